@@ -1,0 +1,2 @@
+add_subdirectory(isa)
+nnpa_layer(nnpa_firmware PUBLIC nnpa_isa)

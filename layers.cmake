@@ -1,0 +1,32 @@
+# nnpa_layer(<target> [RECURSE] [PUBLIC <libraries>...] [PRIVATE <libraries>...])
+#
+# Makes a static library of the current folder's sources (and its subfolders' with RECURSE). Its headers
+# are included as "nnpa/<folder>/<header>", through links that only its dependents can see, so an include
+# that runs against the layers fails to build.
+function(nnpa_layer target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RECURSE" "" "PUBLIC;PRIVATE")
+  set(glob GLOB)
+  if(arg_RECURSE)
+    set(glob GLOB_RECURSE)
+  endif()
+  file(${glob} sources CONFIGURE_DEPENDS *.cpp)
+  file(${glob} headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.hpp)
+
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${target})
+  file(REMOVE_RECURSE ${include_root})
+  foreach(header IN LISTS headers)
+    cmake_path(GET header PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${include_root}/nnpa/${folder})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${header} ${include_root}/nnpa/${header} SYMBOLIC)
+  endforeach()
+
+  if(sources)
+    add_library(${target} STATIC ${sources})
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${include_root}>)
+    target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  else()
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${include_root}>)
+    target_link_libraries(${target} INTERFACE ${arg_PUBLIC})
+  endif()
+endfunction()

@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_datapath PUBLIC nnpa_isa PRIVATE nnpa_kernels)

@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_kernels PRIVATE hwy::hwy TBB::tbb)

@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_model PUBLIC nnpa_firmware nnpa_traces PRIVATE nnpa_datapath)

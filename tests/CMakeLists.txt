@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+
+# nnpa_test(<name> <libraries>...): one GoogleTest program from the current folder's sources.
+function(nnpa_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  # GoogleTest's macros compile several times faster unoptimised, and the product's code does the work.
+  target_compile_options(${name} PRIVATE -O0)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  # gtest_main goes first: SystemC also exports a main.
+  target_link_libraries(${name} PRIVATE GTest::gmock_main ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+# Every folder with a CMakeLists.txt is a suite of its own.
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  if(NOT folder STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

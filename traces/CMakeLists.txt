@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_traces PRIVATE fmt::fmt)
