@@ -47,6 +47,9 @@ struct MatmulCall {
   bool transpose_a = false, transpose_b = false;
 };
 
+/// The instruction that Driver::matmul submits.
+isa::Instruction matmul_instruction(const MatmulCall& call);
+
 class Driver {
  public:
   /// Queries the device, which must outlive the driver.

@@ -1,0 +1,1 @@
+nnpa_test(driver_test nnpa_driver hwy::hwy)
