@@ -1,1 +1,7 @@
-
+add_subdirectory(graph)
+add_subdirectory(onnx)
+add_subdirectory(ops)
+add_subdirectory(passes)
+add_subdirectory(plan)
+add_subdirectory(session)
+add_subdirectory(cli)

@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_graph PUBLIC nnpa_isa)

@@ -1,0 +1,58 @@
+// What a user may choose about a session.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace nnpa {
+
+enum class Mode : std::uint8_t {
+  full,        ///< Values and time.
+  functional,  ///< Values only.
+  timing,      ///< Time, and only those values that decide a shape or a branch.
+  lockstep,    ///< The SystemC units compute the values themselves. Slow.
+};
+
+enum class Placement : std::uint8_t {
+  automatic,  ///< Whatever gives the least simulated time.
+  device,     ///< Every node that qualifies.
+  host,       ///< None.
+};
+
+/// Dynamic int8 quantization of a float model.
+struct Quantization {
+  bool symmetric_activations = false;
+  bool symmetric_weights = true;
+  bool per_channel_weights = false;
+  /// Among "MatMul", "Gemm" and "Conv".
+  std::vector<std::string> op_types = {"MatMul", "Gemm", "Conv"};
+};
+
+/// A choice for one node that overrides the session's.
+struct NodePin {
+  std::optional<bool> on_device;
+  std::optional<bool> quantize;
+};
+
+struct SessionOptions {
+  /// "z16", "z17" or a device file.
+  std::string device = "z17";
+  /// Device settings, as KEY=VALUE.
+  std::vector<std::string> settings;
+  Mode mode = Mode::full;
+  Placement placement = Placement::automatic;
+  std::optional<Quantization> quantization;
+  /// An onnx-mlir configuration file that pins nodes.
+  std::string config_file;
+  /// By node name; these win over the file's.
+  std::map<std::string, NodePin> pins;
+  /// Host threads; zero for one on each core.
+  int threads = 0;
+  /// The most that a plan's buffers and weights, or one tensor, may take; zero for the machine's memory.
+  std::uint64_t max_memory = 0;
+};
+
+}  // namespace nnpa

@@ -1,0 +1,154 @@
+#include "nnpa/runtime/graph/tensor.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <limits>
+#include <mutex>
+#include <new>
+
+#include "nnpa/runtime/graph/half.hpp"
+#include "nnpa/runtime/graph/hash.hpp"
+#include "nnpa/runtime/graph/memory_limit.hpp"
+
+namespace nnpa {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+// Up to this size a tensor is identified by its contents, so that equal shapes and scales are equal.
+constexpr std::size_t kHashedBytes = 1024;
+
+std::uint64_t fresh_identity() {
+  static std::atomic<std::uint64_t> next{1};
+  return next++;
+}
+
+template <typename To, typename From>
+To convert_element(From value) {
+  if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+    if (std::isnan(value)) return 0;
+    if (value >= 0x1p63) return std::numeric_limits<To>::max();
+    if (value < -0x1p63) return std::numeric_limits<To>::min();
+  }
+  return static_cast<To>(value);
+}
+
+template <typename To>
+std::vector<To> convert_elements(const Tensor& tensor) {
+  MemoryLimit::check(tensor.size() * sizeof(To), "a converted tensor");
+  std::vector<To> result(tensor.size());
+  if (is_half(tensor.dtype())) {
+    const auto* cells = tensor.data<std::uint16_t>();
+    for (std::size_t i = 0; i < result.size(); ++i)
+      result[i] = convert_element<To>(widen_half(tensor.dtype(), cells[i]));
+  } else {
+    dispatch(tensor.dtype(), [&]<typename T>(T) {
+      std::transform(tensor.data<T>(), tensor.data<T>() + tensor.size(), result.begin(),
+                     convert_element<To, T>);
+    });
+  }
+  return result;
+}
+
+}  // namespace
+
+struct Tensor::Storage {
+  struct Free {
+    void operator()(std::byte* buffer) const { operator delete(buffer, kCacheLine); }
+  };
+
+  std::uint64_t identity = fresh_identity();
+  std::unique_ptr<std::byte, Free> buffer;
+
+  // Deferred tensors only. `fill` gets the type that it was promised, whatever shape a sharer has.
+  TensorType fill_type;
+  std::function<void(Tensor&)> fill;
+  std::mutex filling;
+  std::atomic<std::byte*> filled{nullptr};
+};
+
+Tensor::Tensor() = default;
+Tensor::Tensor(const Tensor&) = default;
+Tensor::Tensor(Tensor&&) noexcept = default;
+Tensor& Tensor::operator=(const Tensor&) = default;
+Tensor& Tensor::operator=(Tensor&&) noexcept = default;
+Tensor::~Tensor() = default;
+
+Tensor::Tensor(TensorType type, std::shared_ptr<Storage> storage, std::byte* data)
+    : type_(std::move(type)), size_(type_.size()), storage_(std::move(storage)), data_(data) {
+  if (element_size(dtype()) == 0) unsupported("the element type ", dtype_name(dtype()), " is not supported");
+  require(shape().size() <= kMaxRank, "rank ", rank(), " is over the limit of ", kMaxRank);
+}
+
+Tensor::Tensor(TensorType type) : Tensor(std::move(type), std::make_shared<Storage>(), nullptr) {
+  MemoryLimit::check(byte_size(), "a tensor");
+  data_ = static_cast<std::byte*>(operator new(byte_size(), kCacheLine));
+  storage_->buffer.reset(data_);
+}
+
+Tensor Tensor::zeros(TensorType type) {
+  Tensor tensor(std::move(type));
+  std::memset(tensor.bytes(), 0, tensor.byte_size());
+  return tensor;
+}
+
+Tensor Tensor::borrow(TensorType type, void* data) {
+  return {std::move(type), nullptr, static_cast<std::byte*>(data)};
+}
+
+Tensor Tensor::deferred(TensorType type, std::function<void(Tensor&)> fill, std::uint64_t identity) {
+  auto storage = std::make_shared<Storage>();
+  if (identity != 0) storage->identity = identity;
+  storage->fill_type = type;
+  storage->fill = std::move(fill);
+  return {std::move(type), std::move(storage), nullptr};
+}
+
+std::byte* Tensor::load() const {
+  if (!storage_) return nullptr;
+  if (std::byte* data = storage_->filled) return data;
+  const std::scoped_lock lock(storage_->filling);
+  if (!storage_->buffer) {
+    Tensor target(storage_->fill_type);
+    storage_->fill(target);
+    storage_->buffer = std::move(target.storage_->buffer);
+    storage_->filled = storage_->buffer.get();
+  }
+  return storage_->filled;
+}
+
+bool Tensor::is_loaded() const { return data_ != nullptr || !storage_ || storage_->filled != nullptr; }
+
+Tensor Tensor::snapshot() const {
+  if (is_loaded()) return *this;
+  Tensor target(storage_->fill_type);
+  storage_->fill(target);
+  return target.reshaped(shape());
+}
+
+Tensor Tensor::reshaped(Shape shape) const {
+  Tensor result({dtype(), std::move(shape)}, storage_, data_);
+  require(result.size() == size(), "the shape ", this->shape(), " cannot become ", result.shape());
+  return result;
+}
+
+Tensor Tensor::clone() const {
+  Tensor copy(type_);
+  std::copy_n(bytes(), byte_size(), copy.bytes());
+  return copy;
+}
+
+std::uint64_t Tensor::identity() const {
+  Hash hash;
+  hash.add(static_cast<std::uint64_t>(dtype())).add(shape());
+  const bool by_contents = !storage_ || (data_ != nullptr && byte_size() <= kHashedBytes);
+  return (by_contents ? hash.add(data_, byte_size()) : hash.add(storage_->identity)).value();
+}
+
+void Tensor::expect(DType dtype) const {
+  if (dtype != type_.dtype) fail("the tensor holds ", dtype_name(type_.dtype), ", not ", dtype_name(dtype));
+}
+
+std::vector<std::int64_t> Tensor::to_ints() const { return convert_elements<std::int64_t>(*this); }
+std::vector<double> Tensor::to_doubles() const { return convert_elements<double>(*this); }
+
+}  // namespace nnpa

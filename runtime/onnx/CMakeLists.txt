@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_onnx PUBLIC nnpa_graph)

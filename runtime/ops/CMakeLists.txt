@@ -1,0 +1,26 @@
+# Operators describe their cost with a header of sim and need none of its code.
+add_library(nnpa_host_work INTERFACE)
+target_include_directories(nnpa_host_work INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/layers/nnpa_sim>)
+
+nnpa_layer(nnpa_ops RECURSE PUBLIC nnpa_graph nnpa_host_work PRIVATE nnpa_kernels)
+
+# Each <family>/<name>.cpp that defines register_<name>(Registry&) is called from a generated list:
+# a static link would drop self-registering initialisers.
+file(GLOB operator_files CONFIGURE_DEPENDS */*.cpp)
+foreach(file IN LISTS operator_files)
+  cmake_path(GET file STEM name)
+  file(STRINGS ${file} registers REGEX "^void register_${name}\\(")
+  if(registers)
+    string(APPEND declarations "void register_${name}(Registry&);\n")
+    string(APPEND calls "  register_${name}(registry);\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT register_all.cpp CONTENT [=[
+namespace nnpa::ops {
+class Registry;
+@declarations@
+void register_all([[maybe_unused]] Registry& registry) {
+@calls@}
+}  // namespace nnpa::ops
+]=] @ONLY)
+target_sources(nnpa_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/register_all.cpp)

@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_passes RECURSE PUBLIC nnpa_ops)

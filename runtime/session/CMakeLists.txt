@@ -1,0 +1,3 @@
+nnpa_layer(nnpa_session RECURSE
+  PUBLIC nnpa_graph nnpa_traces
+  PRIVATE nnpa_onnx nnpa_plan nnpa_kernels nlohmann_json::nlohmann_json)

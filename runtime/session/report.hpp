@@ -1,0 +1,69 @@
+// Where an inference ran and what it cost. Times are seconds; simulated ones are for one warm inference.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "nnpa/runtime/graph/options.hpp"
+#include "nnpa/runtime/graph/types.hpp"
+
+namespace nnpa {
+
+struct MacCounts {
+  std::uint64_t fp16 = 0, s8 = 0, host = 0;
+
+  std::uint64_t total() const { return fp16 + s8 + host; }
+};
+
+/// One node of the model. Those in a branch or a loop body appear if they ran, with sums over the trips.
+struct NodeReport {
+  std::string name, op;
+  /// "nnpa" if any of it ran there, "host", or "folded": computed when the plan was made, or not needed.
+  std::string unit;
+  /// "fp16" or "s8" on the device; on the host "fp32", "s8" or another element type.
+  std::string precision;
+  std::string reason;
+  /// The node that does this one's work and carries its time, if any. It has the same unit and precision.
+  std::string fused_into;
+  /// With the layout conversions of its operands, which `layout_seconds` gives alone.
+  double seconds = 0, layout_seconds = 0;
+  MacCounts macs;
+  /// Values that were clamped on their way to the device, and reruns on the host.
+  std::uint64_t saturated = 0, range_violations = 0;
+};
+
+struct Report {
+  static constexpr int kSchema = 1;
+
+  Mode mode = Mode::full;
+  Placement placement = Placement::automatic;
+  std::string device_name;
+  /// Every setting, as key and TOML value.
+  std::vector<std::pair<std::string, std::string>> device_settings;
+
+  struct Simulated {
+    double total_s = 0, device_s = 0, layout_s = 0, host_s = 0;
+    /// One-time work on weights, outside total_s.
+    double prepare_s = 0;
+  } simulated;
+
+  MacCounts macs;
+  std::uint64_t saturated = 0, range_violations = 0;
+  /// In the model's order.
+  std::vector<NodeReport> nodes;
+  std::vector<std::pair<std::string, TensorType>> outputs;
+  /// What the user should know about these figures.
+  std::vector<std::string> warnings;
+
+  /// Real time. A session fills in one run; a caller that loads and repeats fills in the rest.
+  struct Wall {
+    double load_s = 0;
+    std::vector<double> run_s;
+  } wall;
+
+  std::string to_json() const;
+};
+
+}  // namespace nnpa

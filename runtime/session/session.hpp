@@ -1,0 +1,72 @@
+// Runs a model on a simulated machine. Everything here throws nnpa::Error.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "nnpa/runtime/graph/options.hpp"
+#include "nnpa/runtime/graph/tensor.hpp"
+#include "nnpa/runtime/session/model.hpp"
+#include "nnpa/runtime/session/report.hpp"
+#include "nnpa/traces/events.hpp"
+
+namespace nnpa {
+
+using Inputs = std::map<std::string, Tensor>;
+
+struct Output {
+  std::string name;
+  /// In timing mode it has a type and a shape, and reading its elements fails.
+  Tensor tensor;
+  /// For a ZipMap output: the tensor has a row for each map, and these are the columns' keys.
+  std::vector<std::string> map_keys;
+};
+
+/// A value that a node has just computed.
+struct Observation {
+  const std::string& node;
+  /// The model's name for it.
+  const std::string& name;
+  /// Valid during the call. The nodes that follow see what the observer writes here.
+  Tensor& value;
+};
+
+struct RunOptions {
+  /// Gets the whole trace of the run, from begin to finish.
+  traces::Sink* trace = nullptr;
+  /// Sees each of the model's values that fusion left in place. Observing costs no simulated time.
+  std::function<void(const Observation&)> observer;
+  /// Called before each step with the share of the current plan that is done. Throwing cancels the run.
+  std::function<void(double)> progress;
+};
+
+/// One thread at a time may use a session; different sessions may run side by side.
+class Session {
+ public:
+  /// Fails with every unsupported node of the model, by name.
+  explicit Session(Model model, SessionOptions options = {});
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  /// Returns the outputs in the model's order. Shapes may change from call to call; plans are cached.
+  std::vector<Output> run(const Inputs& inputs, const RunOptions& options = {});
+  /// The latest run's.
+  Report report() const;
+
+  const Model& model() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// A complete, commented device file for a preset or a file, with settings applied.
+std::string device_file(const std::string& device, const std::vector<std::string>& settings = {});
+
+std::string version();
+
+}  // namespace nnpa
