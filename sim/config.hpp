@@ -23,8 +23,14 @@ class Config {
  public:
   /// Loads "z16", "z17" or a device file, then applies overrides of the form KEY=VALUE.
   static Config load(const std::string& device, const std::vector<std::string>& overrides = {});
+  /// From the text of a device file. `origin` names it in errors.
+  static Config parse(std::string_view text, const std::string& origin = "device");
+  /// A copy with more overrides.
+  Config with(const std::vector<std::string>& overrides) const;
 
   std::string name() const;
+  /// How many accelerators a core can use.
+  int accelerators() const;
   /// Every setting, as key and TOML value.
   std::vector<std::pair<std::string, std::string>> values() const;
   /// A complete, commented device file.
