@@ -1,0 +1,71 @@
+// The signals of a VCD trace, declared once for its writer and its reader.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nnpa/traces/event_names.hpp"
+
+namespace nnpa::traces {
+
+/// An event sets its other signals first and then writes its wire, even if the wire's value stays the same.
+enum class Signal : std::uint8_t {
+  recording,
+  // Of each core.
+  node_name,
+  node_op,
+  node_active,
+  host_work,
+  host_activity,
+  host_duration,
+  host_macs,
+  host_bytes,
+  host_busy,
+  function,
+  is_layout,
+  instruction_active,
+  total,  ///< One for each of kTotalNames: running sums.
+  // Of each unit.
+  micro_op,
+  stall,
+  unit_bytes,
+  unit_busy,
+  // Of each accelerator.
+  scratchpad_fill,
+};
+
+enum class SignalType : std::uint8_t { wire, integer, string };
+
+struct SignalDeclaration {
+  Signal signal{};
+  SignalType type{};
+  /// With its scopes, such as "nnpa.core0.node.name".
+  std::string path;
+  /// The core, the accelerator, or the unit as index_of(UnitEvent) counts them.
+  int owner = 0;
+};
+
+/// Where each signal stands in declare_signals().
+class SignalIndex {
+ public:
+  explicit SignalIndex(const Header& header = {}) : first_unit_(of_core(header.cores, Signal::node_name)) {}
+
+  static constexpr std::size_t of_core(int core, Signal signal) { return core * kPerCore + index_of(signal); }
+  std::size_t of_unit(std::size_t unit, Signal signal) const {
+    return first_unit_ + unit * kPerUnit + unit / kUnits + index_of(signal) - index_of(Signal::micro_op);
+  }
+  std::size_t of_scratchpad(int accelerator) const {
+    return of_unit((accelerator + 1) * kUnits, Signal::micro_op) - 1;
+  }
+
+ private:
+  static constexpr std::size_t kPerCore = index_of(Signal::total) - 1 + kTotalNames.size();
+  static constexpr std::size_t kPerUnit = index_of(Signal::scratchpad_fill) - index_of(Signal::micro_op);
+
+  std::size_t first_unit_;
+};
+
+std::vector<SignalDeclaration> declare_signals(const Header& header);
+
+}  // namespace nnpa::traces
