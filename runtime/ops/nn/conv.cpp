@@ -1,0 +1,85 @@
+// Conv.
+#include "nnpa/runtime/ops/nn/patches.hpp"
+#include "nnpa/runtime/ops/nn/product.hpp"
+#include "nnpa/sim/kernels/convolution.hpp"
+
+namespace nnpa::ops {
+namespace {
+
+Kernel planar_conv(const NodeView& node, const ConvShape& shape) {
+  const Window& window = shape.patches.window();
+  const auto axis = [&](std::size_t i) {
+    return kernels::ConvAxis{node.shape(0)[i + 2], window.output[i],    window.kernel[i],
+                             window.strides[i],    window.dilations[i], window.pads_begin[i]};
+  };
+  const std::size_t axes = window.kernel.size();
+  const kernels::Convolution fixed{.batch = shape.batch,
+                                   .channels = shape.channels,
+                                   .out_channels = shape.out_channels,
+                                   .groups = shape.groups,
+                                   .height = axes == 2 ? axis(0) : kernels::ConvAxis{},
+                                   .width = axis(axes - 1),
+                                   .clamp = fused_clamp(node.attributes())};
+  Weights<kernels::PackedFilters> packed;
+  if (node.is_constant(1)) {
+    packed = node.weights<kernels::PackedFilters>(
+        1, text("packed filters ", shape.groups), [fixed, size = shape.filter_size](const Tensor& weights) {
+          return kernels::PackedFilters(weights.data<float>(), fixed.out_channels, size, fixed.groups);
+        });
+  }
+  return [fixed, packed](const KernelArgs& args) {
+    kernels::Convolution problem = fixed;
+    problem.input = args.in<float>(0);
+    problem.weights = packed ? nullptr : args.in<float>(1);
+    problem.packed_weights = packed ? &packed->get() : nullptr;
+    problem.bias = args.in<float>(2);
+    problem.output = args.out<float>();
+    kernels::convolve(problem);
+  };
+}
+
+template <typename T>
+void conv_by_patches(const ConvShape& shape, kernels::Clamp clamp, const KernelArgs& args) {
+  const Index planes = shape.channels / shape.groups, filters = shape.out_channels / shape.groups;
+  const Index positions = shape.patches.positions(), depth = shape.filter_size;
+  T* patches = reinterpret_cast<T*>(args.scratch);
+  const T* bias = args.in<T>(2);
+  for (Index part = 0; part < shape.batch * shape.groups; ++part) {
+    const Index first_filter = part % shape.groups * filters;
+    T* y = args.out<T>() + part * filters * positions;
+    shape.patches.unfold(args.in<T>(0) + part * planes * shape.patches.plane_size(), planes, T{}, patches);
+    multiply<T>(filters, positions, depth, {args.in<T>(1) + first_filter * depth, depth},
+                {patches, positions}, y);
+    for (Index filter = 0; filter < filters; ++filter) {
+      const T shift = bias != nullptr ? bias[first_filter + filter] : 0;
+      for (Index i = 0; i < positions; ++i, ++y) *y = clamped(*y + shift, clamp);
+    }
+  }
+}
+
+Prepared prepare_conv(const NodeView& node) {
+  const DType dtype = shared_float_dtype(node, {1, 2});
+  const ConvShape shape(node.attributes(), node.shape(0), node.shape(1));
+  require_shape(node, 2, "the bias", {shape.out_channels});
+
+  Prepared prepared{.outputs = {{dtype, shape.output}}, .cost = product_cost(dtype, shape.multiply_adds())};
+  if (dtype == DType::float32 && node.type(0).rank() <= 4 && node.type(0).size() > 0) {
+    prepared.kernel = planar_conv(node, shape);
+    return prepared;
+  }
+  prepared.scratch_bytes = shape.patch_elements() * element_size(dtype);
+  prepared.kernel = float_kernel(dtype, [&]<typename T>(T) {
+    return [shape, clamp = fused_clamp(node.attributes())](const KernelArgs& args) {
+      conv_by_patches<T>(shape, clamp, args);
+    };
+  });
+  return prepared;
+}
+
+}  // namespace
+
+void register_conv(Registry& registry) {
+  registry.add({.name = "Conv", .min_inputs = 2, .max_inputs = 3, .prepare = prepare_conv});
+}
+
+}  // namespace nnpa::ops
