@@ -1,0 +1,26 @@
+// Session options as users spell them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nnpa/runtime/graph/options.hpp"
+
+namespace nnpa {
+
+std::string to_text(Mode mode);
+std::string to_text(Placement placement);
+/// The list that parse_quantization reads.
+std::string to_text(const Quantization& quantization);
+
+// Each fails on an unknown word, and suggests the nearest.
+Mode parse_mode(std::string_view word);
+Placement parse_placement(std::string_view word);
+/// From the values of --nnpa-quant-dynamic and --nnpa-quant-op-types. An empty list keeps the defaults.
+Quantization parse_quantization(std::string_view scheme, std::string_view op_types = "");
+
+/// The parts between separators, without the spaces around them. Empty text has none.
+std::vector<std::string> split_list(std::string_view list, std::string_view separators = ",");
+
+}  // namespace nnpa

@@ -1,0 +1,42 @@
+#include "nnpa/runtime/onnx/reader.hpp"
+
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/onnx/graph_reader.hpp"
+#include "nnpa/runtime/onnx/skim.hpp"
+
+namespace nnpa::onnx {
+namespace {
+
+/// `what` is "model" or "tensor".
+void parse_file(const InputFile& file, Message kind, std::string_view what,
+                google::protobuf::MessageLite& into) {
+  if (const std::string foreign = file.foreign_kind(); !foreign.empty())
+    fail("not an ONNX ", what, ": the file is ", foreign);
+  require(into.ParseFromString(skim(file, kind)), "the file is not an ONNX ", what,
+          ", is damaged, or nests graphs more than ", kMaxNesting, " deep");
+}
+
+}  // namespace
+
+std::shared_ptr<const Graph> read_model(const std::shared_ptr<const InputFile>& file, ExternalData external) {
+  return at_place(file->path(), [&] {
+    wire::Model model;
+    parse_file(*file, Message::model, "model", model);
+    require(model.has_graph(), "the file holds no graph: it is not an ONNX model, or is truncated");
+    require(model.graph().outputs_size() > 0, "the graph has no outputs");
+    TensorReader tensors(file, external);
+    return read_graph(model, tensors);
+  });
+}
+
+std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile>& file) {
+  return at_place(file->path(), [&] {
+    wire::Tensor message;
+    parse_file(*file, Message::tensor, "tensor", message);
+    require(message.has_dtype(), "the file is not an ONNX tensor");
+    return std::pair(message.name(),
+                     TensorReader(file, ExternalData::beside_the_file).read(message).snapshot());
+  });
+}
+
+}  // namespace nnpa::onnx

@@ -1,0 +1,33 @@
+// Turns ONNX's many ways of storing a tensor into a dense one.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "nnpa/runtime/graph/tensor.hpp"
+#include "nnpa/runtime/onnx/external_files.hpp"
+#include "nnpa/runtime/onnx/reader.hpp"
+#include "nnpa_onnx_schema.pb.h"
+
+namespace nnpa::onnx {
+
+/// Fails on a code that ONNX cannot have.
+DType dtype_from_code(std::int32_t code);
+
+class TensorReader {
+ public:
+  /// `file` is what the messages were skimmed from.
+  TensorReader(std::shared_ptr<const InputFile> file, ExternalData external);
+
+  Tensor read(const wire::Tensor& message);
+  Tensor read(const wire::SparseTensor& message);
+
+ private:
+  Tensor read_external(const wire::Tensor& message, const TensorType& type);
+  Tensor read_left_in_file(const wire::Tensor& message, const TensorType& type) const;
+
+  std::shared_ptr<const InputFile> file_;
+  std::optional<ExternalFiles> external_;
+};
+
+}  // namespace nnpa::onnx

@@ -1,0 +1,41 @@
+// onnx-mlir's JSON configuration file, which pins nodes to a unit and turns their quantization on or off.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/graph/options.hpp"
+
+namespace nnpa::plan {
+
+/// Immutable and cheap to copy. A default-constructed one matches nothing.
+class NodeConfig {
+ public:
+  /// Of the files that the runtime writes, under the key "schema".
+  static constexpr int kSchema = 1;
+
+  static NodeConfig load(const std::string& path);
+  static NodeConfig parse(std::string_view json);
+
+  /// What the first matching pattern asks for. An absent operand has an undefined element type.
+  NodePin match(const Node& node, std::span<const TensorType> inputs,
+                std::span<const TensorType> outputs) const;
+
+  /// What --nnpa-quant-dynamic asks for, if the file's compile options have it. A session's own wins.
+  const std::optional<Quantization>& quantization() const { return quantization_; }
+
+ private:
+  struct Rule;
+
+  std::shared_ptr<const std::vector<Rule>> rules_;
+  std::optional<Quantization> quantization_;
+};
+
+/// A regular expression that matches `name` alone.
+std::string literal_pattern(std::string_view name);
+
+}  // namespace nnpa::plan
