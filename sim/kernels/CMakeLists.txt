@@ -1,1 +1,15 @@
-nnpa_layer(nnpa_kernels PRIVATE hwy::hwy TBB::tbb)
+# nnpa_dispatched(<target> <sources>...): these sources include themselves once for each instruction set.
+function(nnpa_dispatched target)
+  target_link_libraries(${target} PRIVATE hwy::hwy)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  # The register tiles are arrays of vectors, which SVE's sizeless types cannot form; NEON serves there.
+  target_compile_definitions(${target} PRIVATE
+                             "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+nnpa_layer(nnpa_kernels PRIVATE TBB::tbb)
+nnpa_dispatched(nnpa_kernels microkernel.cpp quantize.cpp vector_math.cpp)
+# These files leave their packing loops to the compiler's vectoriser.
+set_source_files_properties(convolution.cpp depthwise.cpp gemm.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

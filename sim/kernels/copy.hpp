@@ -14,4 +14,8 @@ namespace nnpa::kernels {
 void strided_copy(std::span<const Index> shape, std::size_t element_bytes, const void* source,
                   std::span<const Index> source_strides, void* target, std::span<const Index> target_strides);
 
+/// Writes column j of a `rows` x `columns` source to row j of the target, on one thread.
+void transpose(const float* source, Index source_stride, Index rows, Index columns, float* target,
+               Index target_stride);
+
 }  // namespace nnpa::kernels

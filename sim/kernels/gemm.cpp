@@ -1,0 +1,206 @@
+// Strided host matrices as operands of the blocked product.
+#include "nnpa/sim/kernels/gemm.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "nnpa/sim/kernels/copy.hpp"
+#include "nnpa/sim/kernels/packing.hpp"
+#include "nnpa/sim/kernels/product.hpp"
+
+namespace nnpa::kernels {
+namespace {
+
+template <typename T>
+T* element(const Matrix<T>& matrix, Index batch, Index row, Index column) {
+  return matrix.data + batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
+}
+
+/// Copies a block of a matrix to rows `stride` apart.
+void copy_block(const Matrix<const float>& matrix, Index batch, Range rows, Range columns, float* target,
+                Index stride) {
+  const float* source = element(matrix, batch, rows.begin, columns.begin);
+  if (matrix.row_stride == 1 && matrix.column_stride != 1) {
+    transpose(source, matrix.column_stride, columns.size, rows.size, target, stride);
+    return;
+  }
+  for (Index row = 0; row < rows.size; ++row) {
+    for (Index column = 0; column < columns.size; ++column) {
+      target[row * stride + column] = source[row * matrix.row_stride + column * matrix.column_stride];
+    }
+  }
+}
+
+void pack_panels(const Matrix<const float>& b, Index batch, Range depth, Range columns, float* panels) {
+  const Index panel_words = depth.size * kPanelColumns;
+  const Index dense_panels = b.column_stride == 1 ? columns.size / kPanelColumns : 0;
+  for (Index row = 0; row < depth.size; ++row) {
+    for (Index panel = 0; panel < dense_panels; ++panel) {
+      std::memcpy(panels + panel * panel_words + row * kPanelColumns,
+                  element(b, batch, depth.begin + row, columns.begin) + panel * kPanelColumns,
+                  kPanelColumns * sizeof(float));
+    }
+  }
+  for (Index column = dense_panels * kPanelColumns; column < columns.size; column += kPanelColumns) {
+    float* panel = panels + column * depth.size;
+    const Index width = std::min(kPanelColumns, columns.size - column);
+    // Stale subnormals in the spare columns would slow some processors down.
+    if (width < kPanelColumns) std::fill_n(panel, panel_words, 0.0F);
+    copy_block(b, batch, depth, {columns.begin + column, width}, panel, kPanelColumns);
+  }
+}
+
+Index padded_columns(Index n) { return divide_up(n, kPanelColumns) * kPanelColumns; }
+
+/// A packed matrix is its blocks of depth one after another, each a row of panels.
+Index packed_offset(Index n, Range depth, Index column) {
+  return depth.begin * padded_columns(n) + column * depth.size;
+}
+
+class FloatGemm final : public FloatProduct {
+ public:
+  explicit FloatGemm(const Gemm& problem) : problem_(problem) {
+    batches = problem.batches;
+    m = problem.m;
+    n = problem.n;
+    k = problem.k;
+  }
+
+  Rows<float> left(const Patch& patch, float* buffer) const override {
+    const Matrix<const float>& a = problem_.a;
+    if (k == 0) return {buffer, kLeftStride};
+    // Rows that several strips will read are worth copying: in place, they may share a few cache sets.
+    if (a.column_stride == 1 && (n <= kStripColumns || a.row_stride <= kLeftStride)) {
+      return {element(a, patch.batch, patch.rows.begin, patch.depth.begin), a.row_stride};
+    }
+    copy_block(a, patch.batch, patch.rows, patch.depth, buffer, kLeftStride);
+    return {buffer, kLeftStride};
+  }
+
+  const float* right(const Patch& patch, float* buffer) const override {
+    if (problem_.packed_b != nullptr) return packed(patch);
+    if (k > 0) pack_panels(problem_.b, patch.batch, patch.depth, patch.columns, buffer);
+    return buffer;
+  }
+
+  Bytes prefetch(const Patch& patch) const override {
+    if (problem_.packed_b == nullptr) return {};
+    return {packed(patch), patch.depth.size * padded_columns(patch.columns.size) * Index{sizeof(float)}};
+  }
+
+  void finish(const Patch& patch, float* sums) const override {
+    const float alpha = problem_.alpha;
+    const float beta = problem_.beta;
+    const Clamp limits = problem_.clamp;
+    const Index width = patch.columns.size;
+    const Index bias_stride = problem_.bias.column_stride;
+    for (Index row = patch.rows.begin; row < patch.rows.end(); ++row, sums += kStripColumns) {
+      float* c = element(problem_.c, patch.batch, row, patch.columns.begin);
+      if (problem_.bias.data == nullptr) {
+        for (Index i = 0; i < width; ++i) c[i] = clamped(alpha * sums[i], limits);
+        continue;
+      }
+      const float* bias = element(problem_.bias, patch.batch, row, patch.columns.begin);
+      for (Index i = 0; i < width; ++i)
+        c[i] = clamped(alpha * sums[i] + beta * bias[i * bias_stride], limits);
+    }
+  }
+
+ private:
+  const float* packed(const Patch& patch) const {
+    return problem_.packed_b->data() + packed_offset(n, patch.depth, patch.columns.begin);
+  }
+
+  const Gemm& problem_;
+};
+
+/// Widens `count` values of an operand along a row, less their zero points.
+void widen_row(const IntegerOperand& operand, Index batch, Index row, Index column, Index count,
+               std::int16_t* __restrict target) {
+  // Flipping the top bit maps unsigned codes onto signed ones, and keeps their differences.
+  const std::int8_t flip = operand.is_unsigned ? -128 : 0;
+  const auto as_signed = [flip](std::int8_t code) { return static_cast<std::int8_t>(code ^ flip); };
+  const std::int8_t* values = element(operand.values, batch, row, column);
+  const Index stride = operand.values.column_stride;
+  const std::int8_t no_zero_point = 0;
+  const bool has_zeros = operand.zero_points.data != nullptr;
+  const std::int8_t* zeros = has_zeros ? element(operand.zero_points, batch, row, column) : &no_zero_point;
+  const Index zero_stride = has_zeros ? operand.zero_points.column_stride : 0;
+  if (zero_stride == 0) {
+    const std::int8_t zero = as_signed(*zeros);
+    for (Index i = 0; i < count; ++i)
+      target[i] = static_cast<std::int16_t>(as_signed(values[i * stride]) - zero);
+    return;
+  }
+  for (Index i = 0; i < count; ++i) {
+    target[i] = static_cast<std::int16_t>(as_signed(values[i * stride]) - as_signed(zeros[i * zero_stride]));
+  }
+}
+
+class ExactGemm final : public IntegerProduct {
+ public:
+  explicit ExactGemm(const IntegerGemm& problem) : problem_(problem) {
+    batches = problem.batches;
+    m = problem.m;
+    n = problem.n;
+    k = divide_up(problem.k, 2);
+  }
+
+  Rows<Pair> left(const Patch& patch, Pair* buffer) const override {
+    const Index count = std::min(2 * patch.depth.end(), problem_.k) - 2 * patch.depth.begin;
+    for (Index row = 0; row < patch.rows.size && count > 0; ++row) {
+      Pair* words = buffer + row * kLeftStride;
+      words[patch.depth.size - 1].odd = 0;
+      widen_row(problem_.a, patch.batch, patch.rows.begin + row, 2 * patch.depth.begin, count, &words->even);
+    }
+    return {buffer, kLeftStride};
+  }
+
+  const Pair* right(const Patch& patch, Pair* buffer) const override {
+    std::int16_t even[kStripColumns] = {};
+    std::int16_t odd[kStripColumns] = {};
+    for (Index word = 0; word < patch.depth.size; ++word) {
+      const Index row = 2 * (patch.depth.begin + word);
+      widen_row(problem_.b, patch.batch, row, patch.columns.begin, patch.columns.size, even);
+      // Past the last row, whatever is left here meets the left operand's zero.
+      if (row + 1 < problem_.k) {
+        widen_row(problem_.b, patch.batch, row + 1, patch.columns.begin, patch.columns.size, odd);
+      }
+      for (Index column = 0; column < patch.columns.size; column += kPanelColumns) {
+        Pair* words = buffer + column * patch.depth.size + word * kPanelColumns;
+        for (Index i = 0; i < kPanelColumns; ++i) words[i] = {even[column + i], odd[column + i]};
+      }
+    }
+    return buffer;
+  }
+
+  void finish(const Patch& patch, std::int32_t* sums) const override {
+    for (Index row = patch.rows.begin; row < patch.rows.end(); ++row, sums += kStripColumns) {
+      std::copy_n(sums, patch.columns.size, element(problem_.c, patch.batch, row, patch.columns.begin));
+    }
+  }
+
+ private:
+  const IntegerGemm& problem_;
+};
+
+}  // namespace
+
+PackedMatrix::PackedMatrix(Matrix<const float> b, Index k, Index n)
+    : bytes_(static_cast<std::size_t>(k * padded_columns(n)) * sizeof(float)) {
+  data_ = allocate_packed(bytes_);
+  parallel_for(divide_up(k, kBlockDepth), 1, [&](Index begin, Index end) {
+    for (Index row = begin * kBlockDepth; row < std::min(k, end * kBlockDepth); row += kBlockDepth) {
+      const Range depth{row, std::min(kBlockDepth, k - row)};
+      for (Index column = 0; column < n; column += kStripColumns) {
+        pack_panels(b, 0, depth, {column, std::min(kStripColumns, n - column)},
+                    data_.get() + packed_offset(n, depth, column));
+      }
+    }
+  });
+}
+
+void gemm(const Gemm& problem) { multiply(FloatGemm(problem)); }
+void gemm(const IntegerGemm& problem) { multiply(ExactGemm(problem)); }
+
+}  // namespace nnpa::kernels

@@ -1,0 +1,25 @@
+// What the fp32 matmul and convolution share: storage for packed operands, and the finishing of a row.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <new>
+
+#include "nnpa/sim/kernels/vector_math.hpp"
+
+namespace nnpa::kernels {
+
+/// Uninitialised, and aligned to a cache line.
+inline std::shared_ptr<float> allocate_packed(std::size_t bytes) {
+  static constexpr std::align_val_t kAlignment{64};
+  return {static_cast<float*>(::operator new(bytes, kAlignment)),
+          [](float* data) { ::operator delete(data, kAlignment); }};
+}
+
+/// Written so that NaN passes through, and so that it maps to vector minimum and maximum instructions.
+inline float clamped(float value, Clamp limits) {
+  value = limits.low > value ? limits.low : value;
+  return limits.high < value ? limits.high : value;
+}
+
+}  // namespace nnpa::kernels

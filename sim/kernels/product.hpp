@@ -1,0 +1,85 @@
+// The blocked matrix product behind every matmul and convolution. A caller says how to fetch blocks of the
+// operands and what to do with the sums; blocking, threads and registers are handled here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "nnpa/sim/kernels/parallel.hpp"
+
+namespace nnpa::kernels {
+
+/// The right operand is read in panels: for each k, this many consecutive columns.
+inline constexpr Index kPanelColumns = 16;
+/// Columns fetched and finished at a time, and the row stride of the sums.
+inline constexpr Index kStripColumns = 64;
+/// The most words of k fetched at a time.
+inline constexpr Index kBlockDepth = 256;
+/// Row stride of the left operand's buffer. The slack takes whole-vector stores and spreads the cache sets.
+inline constexpr Index kLeftStride = kBlockDepth + 16;
+
+constexpr Index divide_up(Index n, Index d) { return (n + d - 1) / d; }
+
+struct Range {
+  Index begin = 0, size = 0;
+
+  constexpr Index end() const { return begin + size; }
+};
+
+/// The word of an integer product: the operand's values at two consecutive k.
+struct Pair {
+  std::int16_t even, odd;
+};
+
+/// A part of the product. `columns` is at most a strip, and starts on one.
+struct Patch {
+  Index batch = 0;
+  Range rows, columns, depth;
+};
+
+template <typename Word>
+struct Rows {
+  const Word* data = nullptr;
+  Index stride = 0;
+};
+
+struct Bytes {
+  const void* data = nullptr;
+  Index size = 0;
+};
+
+/// The functions may be called from several threads at once, for different patches.
+template <typename Word, typename Sum>
+class Product {
+ public:
+  /// `k` counts words.
+  Index batches = 1, m = 0, n = 0, k = 0;
+
+  /// The patch's rows of the left operand: in place, or written to `buffer` at kLeftStride.
+  virtual Rows<Word> left(const Patch& patch, Word* buffer) const = 0;
+  /// The patch's panels of the right operand, each depth.size * kPanelColumns words: in place, or written to
+  /// `buffer`. The last panel's spare columns may hold anything.
+  virtual const Word* right(const Patch& patch, Word* buffer) const = 0;
+  /// Takes the patch's complete sums, and may overwrite them.
+  virtual void finish(const Patch& patch, Sum* sums) const = 0;
+
+  /// Fills in sums to continue from and returns true, or leaves them to start at zero.
+  virtual bool resume(const Patch& /*patch*/, Sum* /*sums*/) const { return false; }
+  /// Where a block of depth that could reach `limit` should end instead.
+  virtual Index depth_boundary(Index limit) const { return limit; }
+  /// Memory that fetching the patch will read, to be brought into the cache during the patch before it.
+  virtual Bytes prefetch(const Patch& /*patch*/) const { return {}; }
+
+ protected:
+  ~Product() = default;
+};
+
+using FloatProduct = Product<float, float>;
+using IntegerProduct = Product<Pair, std::int32_t>;
+
+/// Each sum adds its products in ascending k. Multiply and add are fused where the processor can, which
+/// changes nothing if the products are exact.
+void multiply(const FloatProduct& product);
+void multiply(const IntegerProduct& product);
+
+}  // namespace nnpa::kernels
