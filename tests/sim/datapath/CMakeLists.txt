@@ -1,0 +1,1 @@
+nnpa_test(datapath_test nnpa_datapath nnpa_kernels)

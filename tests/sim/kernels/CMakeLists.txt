@@ -1,0 +1,1 @@
+nnpa_test(kernels_test nnpa_kernels)
