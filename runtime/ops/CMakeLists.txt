@@ -24,3 +24,6 @@ void register_all([[maybe_unused]] Registry& registry) {
 }  // namespace nnpa::ops
 ]=] @ONLY)
 target_sources(nnpa_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/register_all.cpp)
+
+# Honours `#pragma omp simd` and links nothing: -O2 alone leaves loops of unknown length scalar.
+target_compile_options(nnpa_ops PRIVATE -fopenmp-simd)

@@ -1,0 +1,124 @@
+// Cast, CastLike and BitCast.
+#include "nnpa/runtime/ops/elementwise/cast.hpp"
+
+#include "nnpa/runtime/graph/half.hpp"
+#include "nnpa/runtime/ops/elementwise/broadcast.hpp"
+#include "nnpa/runtime/ops/support/checks.hpp"
+#include "nnpa/runtime/ops/support/numeric.hpp"
+
+namespace nnpa::ops {
+namespace {
+
+// isa::from_binary16 with masks for its branches, so that it vectorises: fp16 weights all pass through it.
+struct WidenBinary16 {
+  float operator()(std::uint16_t cell) const {
+    constexpr std::int32_t kRebias = (127 - 15) << 23;
+    const std::int32_t size = cell & 0x7FFF;
+    const std::int32_t is_special = -static_cast<std::int32_t>(size >= 0x7C00);
+    const std::int32_t is_subnormal = -static_cast<std::int32_t>(size < 0x0400);
+    const std::int32_t normal = (size << 13) + kRebias + (kRebias & is_special);
+    const auto subnormal = std::bit_cast<std::int32_t>(static_cast<float>(size) * 0x1p-24F);
+    return std::bit_cast<float>(((cell & 0x8000U) << 16) | (subnormal & is_subnormal) |
+                                (normal & ~is_subnormal));
+  }
+};
+
+using WidenBfloat16 = decltype([](std::uint16_t cell) { return widen_half(DType::bfloat16, cell); });
+
+template <DType kHalf>
+struct NarrowFloat {
+  std::uint16_t operator()(float x) const { return narrow_to_half(kHalf, x); }
+};
+
+template <typename To>
+struct ConvertTo {
+  To operator()(auto x) const { return convert_number<To>(x); }
+};
+
+using IsNonzero = decltype([](auto x) { return x != 0; });
+
+// A half type goes only to and from fp32.
+RunFunction cast_loop(DType from, DType to) {
+  if (from == DType::float16) return map_one<std::uint16_t, float, WidenBinary16, true>;
+  if (from == DType::bfloat16) return map_one<std::uint16_t, float, WidenBfloat16, true>;
+  if (to == DType::float16) return map_one<float, std::uint16_t, NarrowFloat<DType::float16>, false>;
+  if (to == DType::bfloat16) return map_one<float, std::uint16_t, NarrowFloat<DType::bfloat16>>;
+  if (from == DType::boolean) {
+    return dispatch_number(bool_as_byte(to), []<typename To>(To) -> RunFunction {
+      return map_one<std::uint8_t, To, IsNonzero, kWorthVectors<To>>;
+    });
+  }
+  return dispatch_number(from, [&]<typename From>(From) -> RunFunction {
+    if (to == DType::boolean) return map_one<From, std::uint8_t, IsNonzero>;
+    return dispatch_number(to, []<typename To>(To) -> RunFunction {
+      return map_one < From, To, ConvertTo<To>, std::is_same_v<To, float> && sizeof(From) <= 4 > ;
+    });
+  });
+}
+
+// Input 0 as `to`.
+Prepared map_cast(const NodeView& node, DType to) {
+  const DType from = node.dtype(0);
+  if (from == to) return as_view(node, node.shape(0));
+  if ((!is_half(from) && !is_half(to)) || from == DType::float32 || to == DType::float32)
+    return map_elements(node, to, {cast_loop(from, to)}, {HostKernel::arithmetic});
+
+  const Index count = node.type(0).size();
+  return {.outputs = {{to, node.shape(0)}},
+          .kernel =
+              [count, widen = cast_loop(from, DType::float32),
+               narrow = cast_loop(DType::float32, to)](const KernelArgs& args) {
+                widen({.inputs = {args.in<std::byte>(0)}, .output = args.scratch, .count = count});
+                narrow({.inputs = {args.scratch}, .output = args.out<std::byte>(), .count = count});
+              },
+          .cost = {{HostKernel::arithmetic, 2 * count}},
+          .scratch_bytes = count * sizeof(float)};
+}
+
+Prepared prepare_cast(const NodeView& node) { return map_cast(node, attribute_dtype(node, "to")); }
+
+DType declared_dtype(const NodeView& node, std::size_t input) {
+  const Operand& operand = node.operand(input);
+  return is_half(operand.declared) && operand.type.dtype == DType::float32 ? operand.declared
+                                                                           : operand.type.dtype;
+}
+
+ValueIds expand_cast_like(const NodeView& node, const ValueIds& inputs, Builder& builder) {
+  return {builder.op("Cast", {inputs[0]}, {{"to", static_cast<std::int64_t>(declared_dtype(node, 1))}})};
+}
+
+Prepared prepare_bit_cast(const NodeView& node) {
+  const DType from = declared_dtype(node, 0), to = attribute_dtype(node, "to");
+  require(element_size(from) == element_size(to), dtype_name(from), " and ", dtype_name(to),
+          " differ in width");
+  // The planner has widened a half input: narrowing it gives its bits back.
+  if (from != node.dtype(0))
+    return map_elements(node, to, {cast_loop(node.dtype(0), from)}, {HostKernel::arithmetic});
+  if (to == DType::boolean) return map_cast(node, to);
+  const auto bytes = static_cast<Index>(node.type(0).byte_size());
+  return {
+      .outputs = {{to, node.shape(0)}},
+      .kernel =
+          [=](const KernelArgs& args) { move_bytes(args.out<std::byte>(), args.in<std::byte>(0), bytes); },
+      .cost = {{HostKernel::copy, bytes}}};
+}
+
+}  // namespace
+
+void cast_elements(const Tensor& source, Index offset, Index count, DType to, void* target) {
+  const std::byte* first = source.bytes() + offset * element_size(source.dtype());
+  cast_loop(source.dtype(), to)({.inputs = {first}, .output = target, .count = count});
+}
+
+void register_cast(Registry& registry) {
+  add_elementwise(registry, "Cast", 1, prepare_cast,
+                  "A float beyond an integer type's range saturates; NaN gives 0.");
+  add_elementwise(registry, "BitCast", 1, prepare_bit_cast);
+  registry.add({.name = "CastLike",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .shape_inputs = {1},
+                .expand = expand_cast_like});
+}
+
+}  // namespace nnpa::ops
