@@ -1,0 +1,43 @@
+// Builds the machine, and opens and closes its trace.
+#include "machine.hpp"
+
+#include <tbb/global_control.h>
+
+#include <cerrno>
+
+#include "nnpa/traces/trace_file.hpp"
+
+namespace nnpa::zdnn {
+
+Machine::Machine(const MachineSettings& settings)
+    : simulator_(sim::Config::load(settings.device, settings.overrides), settings.mode),
+      driver_(simulator_),
+      thread_limit_(settings.threads) {
+  if (settings.trace.empty()) return;
+  trace_ = traces::open_trace(settings.trace);
+  traces::Header header = simulator_.trace_header();
+  header.subject = program_invocation_short_name;
+  trace_->begin(header);
+  simulator_.set_trace(trace_.get());
+}
+
+kernels::ThreadScope& Machine::threads() { return threads_ ? *threads_ : threads_.emplace(thread_limit_); }
+
+void Machine::release_threads() {
+  if (!threads_) return;
+  threads_.reset();
+  tbb::task_scheduler_handle scheduler{tbb::attach{}};
+  tbb::finalize(scheduler, std::nothrow);
+}
+
+void Machine::finish_trace() {
+  simulator_.set_trace(nullptr);
+  if (const auto trace = std::move(trace_)) trace->finish(simulator_.now());
+}
+
+void Machine::abandon_trace() {
+  simulator_.set_trace(nullptr);
+  trace_.reset();
+}
+
+}  // namespace nnpa::zdnn
