@@ -93,10 +93,9 @@ void print_backtrace() {
 
 void report(Library& library, const char* function, zdnn_status status, const char* reason, bool fatal) {
   const std::string_view name = status_name(status);
-  const auto length = static_cast<int>(name.size());
   std::array<char, thread_error.size()> message{};
-  std::snprintf(message.data(), message.size(), "%s: %.*s%s%s", function, length, name.data(),
-                *reason != '\0' ? ": " : "", reason);
+  std::snprintf(message.data(), message.size(), "%s: %.*s%s%s", function, static_cast<int>(name.size()),
+                name.data(), *reason != '\0' ? ": " : "", reason);
   LogLevel level = LogLevel::debug;
   if (status != ZDNN_OK) {
     thread_error = message;

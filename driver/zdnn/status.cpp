@@ -67,7 +67,7 @@ constexpr std::array kStatusMessages{
 #undef NNPA_FUNCTION_STATUS
 #undef NNPA_STATUS
 
-zdnn_status status_of(isa::DataException exception) {
+zdnn_status exception_status(isa::DataException exception) {
   switch (exception) {
     case isa::DataException::shape: return ZDNN_INVALID_SHAPE;
     case isa::DataException::type: return ZDNN_INVALID_TYPE;
@@ -90,7 +90,7 @@ zdnn_status status_of(const isa::Completion& completion) {
     return completion.range_violation ? ZDNN_ELEMENT_RANGE_VIOLATION : ZDNN_OK;
   }
   if (completion.response == isa::ResponseCode::none)
-    fail_fatally(status_of(completion.exception), completion.detail);
+    fail_fatally(exception_status(completion.exception), completion.detail);
   if (completion.response == isa::ResponseCode::unsupported_format)
     fail(ZDNN_UNAVAILABLE_FUNCTION, completion.detail);
   fail(static_cast<zdnn_status>(ZDNN_HW_ERROR + static_cast<int>(completion.response)), completion.detail);
