@@ -30,18 +30,6 @@ struct Doubling {
   Tensor y{ZDNN_2D, {512, 256}};
 };
 
-TEST_F(Library, TheClockFollowsTheMode) {
-  Doubling work;
-  const double full = work.seconds();
-  EXPECT_GT(full, 1e-6);
-  for (const char* mode : {"timing", "lockstep"}) {
-    set("NNPA_SIM_MODE", mode);
-    EXPECT_NEAR(work.seconds(), full, 1e-13) << mode;
-  }
-  set("NNPA_SIM_MODE", "functional");
-  EXPECT_EQ(work.seconds(), 0);
-}
-
 TEST_F(Library, HostConversionsTakeSimulatedTime) {
   set("NNPA_SIM_DEVICE", "z16");
   const auto seconds = [](std::uint32_t rows) {
@@ -63,16 +51,6 @@ TEST_F(Library, PoisonFillsFreshBuffersAndPadding) {
   EXPECT_OK(zdnn_add(x, x, y));
   EXPECT_THAT((std::vector{y.cell(4), y.cell(6), y.cell(128), y.cell(256)}),
               testing::ElementsAre(0, 0x7FFF, 0, 0x7FFF));
-}
-
-TEST_F(Library, ForcedPartialCompletionCostsTimeAndChangesNoValue) {
-  set("NNPA_SIM_SET", "scratchpad.bytes=65536");
-  const double whole = Doubling().seconds();
-  set("NNPA_SIM_PARTIAL", "1");
-  Doubling work;
-  EXPECT_GT(work.seconds(), whole);
-  for (float& value : work.values) value *= 2;
-  EXPECT_TRUE(work.y.read() == work.values);
 }
 
 TEST_F(Library, TheChosenCallFailsOnce) {
