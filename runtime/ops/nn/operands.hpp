@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "nnpa/runtime/ops/operator.hpp"
+#include "nnpa/runtime/ops/support/numeric.hpp"
 #include "nnpa/sim/kernels/vector_math.hpp"
 
 namespace nnpa::ops {
@@ -38,7 +39,7 @@ inline Index grain_for(Index work) { return 1 + 16384 / (work + 1); }
 /// Calls `make(T{})` for fp32 or fp64, and returns the kernel that it makes.
 template <typename Make>
 Kernel float_kernel(DType dtype, const Make& make) {
-  return dispatch_among<float, double>(dtype, [&](auto zero) -> Kernel { return make(zero); });
+  return dispatch_float(dtype, [&](auto zero) -> Kernel { return make(zero); });
 }
 
 /// A constant of one value throughout.

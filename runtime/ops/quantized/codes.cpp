@@ -1,0 +1,26 @@
+#include "nnpa/runtime/ops/quantized/codes.hpp"
+
+#include <cmath>
+
+namespace nnpa::ops {
+
+QuantizationStep step_for(kernels::ValueRange range, DType codes, bool symmetric) {
+  const float low = std::min(range.min, 0.0F), high = std::max(range.max, 0.0F);
+  const std::int32_t least_code = codes == DType::int8 ? -128 : 0;
+  float scale = symmetric ? std::max(-low, high) / 127 : (high - low) / 255;
+  if (scale == 0) scale = 1;
+  if (symmetric) return {scale, least_code + 128};
+  // fmax turns the NaN of an infinite range into the least code.
+  const float zero = std::fmin(std::fmax(least_code - low / scale, least_code), least_code + 255);
+  return {scale, static_cast<std::int32_t>(std::nearbyint(zero))};
+}
+
+void quantize_into(const float* x, QuantizationStep step, Tensor& codes, Index first, Index count) {
+  if (codes.dtype() == DType::uint8) {
+    kernels::quantize(x, step.scale, step.zero_point, codes.data<std::uint8_t>() + first, count);
+  } else {
+    kernels::quantize(x, step.scale, step.zero_point, codes.data<std::int8_t>() + first, count);
+  }
+}
+
+}  // namespace nnpa::ops
