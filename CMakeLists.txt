@@ -4,6 +4,7 @@ project(nnpa-sim VERSION 0.1.0 LANGUAGES C CXX
 
 option(NNPA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(NNPA_WERROR "Treat compiler warnings as errors" OFF)
+option(NNPA_VALUES_ONLY "Build only the kernels and the datapath, to test them on another processor" OFF)
 set(NNPA_SHARED_DIR "" CACHE PATH "Folder of reference models and timings; the tests that need it run when set")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,12 +24,21 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 include(layers.cmake)
 
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
+
+if(NNPA_VALUES_ONLY)
+  enable_testing()
+  foreach(folder firmware/isa sim/kernels sim/datapath tests)
+    add_subdirectory(${folder})
+  endforeach()
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 # Sources made at build time hang on this target, so that lint can have them without a full build.
 add_custom_target(nnpa_generated)

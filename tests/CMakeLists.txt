@@ -16,6 +16,9 @@ endfunction()
 
 # Every folder with a CMakeLists.txt is a suite of its own.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
+if(NNPA_VALUES_ONLY)
+  list(FILTER suites INCLUDE REGEX "/sim/(kernels|datapath)/CMakeLists.txt$")
+endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   if(NOT folder STREQUAL CMAKE_CURRENT_SOURCE_DIR)
