@@ -1,1 +1,2 @@
-nnpa_layer(nnpa_traces PRIVATE fmt::fmt)
+nnpa_layer(nnpa_traces PRIVATE nlohmann_json::nlohmann_json)
+add_subdirectory(analysis)

@@ -1,0 +1,1 @@
+nnpa_test(traces_test nnpa_analysis)

@@ -1,0 +1,61 @@
+// Where a trace's time went.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "nnpa/traces/analysis/cost.hpp"
+#include "nnpa/traces/analysis/timeline.hpp"
+
+namespace nnpa::traces {
+
+/// All runs of the nodes with one name and operator, or of all nodes of an operator.
+struct CostRow {
+  std::string name, op;
+  Cost cost;
+};
+
+/// Picoseconds.
+struct UnitUse {
+  double busy = 0;
+  /// By Stall.
+  std::array<double, kStallNames.size()> stalled{};
+  double micro_ops = 0, bytes = 0;
+
+  double all_stalled() const;
+};
+
+struct Analysis {
+  Header header;
+  /// The finest that the trace shows.
+  Detail detail = Detail::nodes;
+  Picoseconds start = 0, end = 0;
+  /// Its time is the cores' together: the span, times their number.
+  Cost total;
+  /// In order of first appearance. They add up to the total, as do the operators.
+  std::vector<CostRow> nodes;
+  /// Costliest first.
+  std::vector<CostRow> operators;
+  /// As index_of(UnitEvent) counts them. Empty unless the trace has micro-ops.
+  std::vector<UnitUse> units;
+  double peak_scratchpad_bytes = 0;
+  /// Empty unless it was asked for.
+  Timeline timeline;
+
+  double span() const { return static_cast<double>(end - start); }
+  /// The value of a device setting, without a string's quotes; empty if there is none.
+  std::string setting(std::string_view key) const;
+  /// "mover", or "accelerator 1 mover" among several.
+  std::string unit_name(std::size_t unit) const;
+};
+
+/// A sink that fills `result`, which is complete after finish(). Its memory is bounded: past 50,000
+/// different nodes, the rest share one row.
+std::unique_ptr<Sink> make_analyzer(Analysis& result, bool with_timeline = false);
+
+/// Throws ReadError.
+Analysis analyze_trace(const std::string& path, bool with_timeline = false);
+
+}  // namespace nnpa::traces

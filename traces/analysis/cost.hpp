@@ -1,0 +1,52 @@
+// What a node, an operator or a whole trace cost, and the figures that reports derive from it.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "nnpa/traces/event_names.hpp"
+
+namespace nnpa::traces {
+
+/// Times are picoseconds. Doubles hold them exactly for over two simulated hours, and never overflow.
+struct Cost {
+  double total = 0;
+  /// Instructions that compute. Their call overhead, their waiting and `limited_by` add up to this.
+  double device = 0;
+  double overhead = 0, waiting = 0;
+  /// Each instruction's working time goes to the unit that was busy longest during it.
+  std::array<double, kUnits> limited_by{};
+  /// The part of the arrays' `limited_by` that the instructions would save if they had no padding.
+  double padding = 0;
+  double layout_on_host = 0, layout_on_device = 0;
+  double host = 0;
+
+  double runs = 0, instructions = 0;
+  double fp16_macs = 0, s8_macs = 0, host_macs = 0, issued_macs = 0;
+  double bytes_read = 0, bytes_written = 0, host_bytes = 0;
+
+  Cost& operator+=(const Cost& other);
+
+  double limited(Unit unit) const { return limited_by[index_of(unit)]; }
+  double layout() const { return layout_on_host + layout_on_device; }
+  double padding_macs() const;
+  /// "compute", "memory", "overhead" or "host"; "none" if the trace shows no work.
+  std::string_view bound() const;
+};
+
+constexpr double seconds(double picoseconds) { return picoseconds / 1e12; }
+constexpr double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+/// A figure of a Cost, in seconds if its key ends in "_s".
+struct Figure {
+  std::string_view key, label;
+  double (*of)(const Cost&);
+};
+
+/// Every figure that JSON and CSV give.
+std::span<const Figure> figures();
+/// Those among them that add up to the total time, one cause each.
+std::span<const Figure> time_parts();
+
+}  // namespace nnpa::traces

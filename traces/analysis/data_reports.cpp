@@ -1,0 +1,185 @@
+// An analysis for scripts: JSON and CSV, with the same figures under the same keys.
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "nnpa/traces/analysis/comparison.hpp"
+#include "nnpa/traces/analysis/findings.hpp"
+#include "nnpa/traces/analysis/json_stream.hpp"
+#include "nnpa/traces/analysis/reports.hpp"
+
+namespace nnpa::traces {
+namespace {
+
+std::vector<std::pair<std::string, double>> unit_figures(const UnitUse& use, double span) {
+  std::vector<std::pair<std::string, double>> figures{{"utilisation", share(use.busy, span)},
+                                                      {"busy_s", seconds(use.busy)}};
+  for (std::size_t stall = 1; stall < kStallNames.size(); ++stall) {
+    figures.emplace_back("stall_" + std::string(kStallNames[stall]) + "_s", seconds(use.stalled[stall]));
+  }
+  figures.emplace_back("idle_s", seconds(span - use.busy - use.all_stalled()));
+  figures.emplace_back("micro_ops", use.micro_ops);
+  figures.emplace_back("bytes", use.bytes);
+  return figures;
+}
+
+void write_cost(JsonStream& json, const Cost& cost) {
+  json.key("bound").text(cost.bound());
+  for (const Figure& figure : figures()) json.key(figure.key).number(figure.of(cost));
+}
+
+void write_setting(JsonStream& json, std::string_view toml) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(toml.data(), toml.data() + toml.size(), number);
+  if (error == std::errc{} && end == toml.data() + toml.size()) return json.number(number);
+  if (toml == "true" || toml == "false") return json.raw(toml);
+  json.text(toml.size() >= 2 && toml.front() == '"' ? toml.substr(1, toml.size() - 2) : toml);
+}
+
+/// "simulated" and "macs" are as in the report of a run.
+void write_summary(JsonStream& json, const Analysis& analysis) {
+  const Header& header = analysis.header;
+  const Cost& total = analysis.total;
+  json.key("subject").text(header.subject);
+  json.key("tool_version").text(header.tool_version);
+  json.key("detail").text(kDetailNames[index_of(analysis.detail)]);
+  json.key("cores").number(header.cores);
+  json.key("accelerators").number(header.accelerators);
+  json.key("start_s").number(to_seconds(analysis.start));
+  json.key("span_s").number(seconds(analysis.span()));
+  json.key("simulated").object([&] {
+    json.key("total_s").number(seconds(total.total));
+    json.key("device_s").number(seconds(total.device));
+    json.key("layout_s").number(seconds(total.layout()));
+    json.key("host_s").number(seconds(total.host));
+    json.key(time_parts().back().key).number(time_parts().back().of(total));
+  });
+  json.key("macs").object([&] {
+    json.key("fp16").number(total.fp16_macs);
+    json.key("s8").number(total.s8_macs);
+    json.key("host").number(total.host_macs);
+  });
+  json.key("total").object([&] { write_cost(json, total); });
+}
+
+void write_comparison(JsonStream& json, const Analysis& before, const Analysis& after) {
+  const Comparison comparison = compare_traces(before, after);
+  write_summary(json, before);
+  json.key("settings").objects(comparison.settings, [&](const SettingChange& setting) {
+    json.key("key").text(setting.key);
+    write_setting(json.key("before"), setting.before);
+    write_setting(json.key("after"), setting.after);
+  });
+  const auto write_change = [&](const TimeChange& row) {
+    json.key("name").text(row.name);
+    json.key("op").text(row.op);
+    json.key("before_s").number(row.before);
+    json.key("after_s").number(row.after);
+    json.key("change_s").number(row.change());
+  };
+  json.key("operators").objects(comparison.operators, write_change);
+  json.key("nodes").objects(comparison.nodes, write_change);
+}
+
+/// One table: a row has the columns of its kind, and leaves the others empty.
+class AnalysisCsv {
+ public:
+  AnalysisCsv(OutputFile& file, bool compared) : file_(file), compared_(compared) {
+    std::string line = "schema,kind,name,op,bound";
+    for (const Figure& figure : figures()) line.append(",").append(figure.key);
+    for (const auto& figure : unit_figures({}, 0)) line.append(",").append(figure.first);
+    file_.write(line + (compared_ ? ",before_s,change_s\n" : "\n"));
+  }
+
+  /// A row that only the earlier run has is written with a cost of zero.
+  void write_costs(std::string_view kind, const std::vector<CostRow>& rows,
+                   const std::vector<TimeChange>& changes) {
+    std::map<std::string_view, const TimeChange*> unwritten;
+    for (const TimeChange& change : changes) unwritten.emplace(change.name, &change);
+    for (const CostRow& row : rows) {
+      const auto change = unwritten.extract(row.name);
+      write_cost_row(kind, row, change ? change.mapped()->before : 0);
+    }
+    for (const auto& [name, change] : unwritten)
+      write_cost_row(kind, {change->name, change->op}, change->before);
+  }
+
+  void write_unit(const std::string& name, const UnitUse& use, double span) {
+    std::string line = line_start("unit", name) + ",," + std::string(figures().size(), ',');
+    for (const auto& figure : unit_figures(use, span)) line += ',' + json_number(figure.second);
+    file_.write(line + (compared_ ? ",,\n" : "\n"));
+  }
+
+ private:
+  static std::string line_start(std::string_view kind, std::string_view name) {
+    return std::to_string(kAnalysisSchema) + ',' + std::string(kind) + ',' + csv_field(name);
+  }
+
+  void write_cost_row(std::string_view kind, const CostRow& row, double before) {
+    std::string line =
+        line_start(kind, row.name) + ',' + csv_field(row.op) + ',' + std::string(row.cost.bound());
+    for (const Figure& figure : figures()) line += ',' + json_number(figure.of(row.cost));
+    line.append(unit_columns_, ',');
+    if (compared_) line += ',' + json_number(before) + ',' + json_number(seconds(row.cost.total) - before);
+    file_.write(line + '\n');
+  }
+
+  OutputFile& file_;
+  bool compared_;
+  std::size_t unit_columns_ = unit_figures({}, 0).size();
+};
+
+}  // namespace
+
+void write_analysis_json(OutputFile& file, const Analysis& analysis, const Analysis* against) {
+  JsonStream json(file);
+  json.object([&] {
+    json.key("schema").number(kAnalysisSchema);
+    write_summary(json, analysis);
+    json.key("peaks").object([&] {
+      json.key("fp16_macs_per_s").number(analysis.header.peak_fp16_macs);
+      json.key("s8_macs_per_s").number(analysis.header.peak_s8_macs);
+      json.key("read_bytes_per_s").number(analysis.header.peak_read_bytes);
+    });
+    json.key("peak_scratchpad_bytes").number(analysis.peak_scratchpad_bytes);
+    json.key("findings").objects(find_bottlenecks(analysis), [&](const Finding& finding) {
+      json.key("cause").text(finding.cause);
+      json.key("seconds").number(finding.seconds);
+      json.key("text").text(finding.text);
+      json.key("advice").text(finding.advice);
+    });
+    json.key("units").objects(analysis.units, [&](const UnitUse& use) {
+      json.key("name").text(analysis.unit_name(&use - analysis.units.data()));
+      for (const auto& [key, value] : unit_figures(use, analysis.span())) json.key(key).number(value);
+    });
+    const auto write_row = [&](const CostRow& row) {
+      json.key("name").text(row.name);
+      json.key("op").text(row.op);
+      write_cost(json, row.cost);
+    };
+    json.key("operators").objects(analysis.operators, write_row);
+    json.key("nodes").objects(analysis.nodes, write_row);
+    json.key("device").object([&] {
+      for (const auto& [key, value] : analysis.header.settings) write_setting(json.key(key), value);
+    });
+    if (against != nullptr) json.key("against").object([&] { write_comparison(json, *against, analysis); });
+  });
+  file.write("\n");
+}
+
+void write_analysis_csv(OutputFile& file, const Analysis& analysis, const Analysis* against) {
+  Comparison comparison;
+  if (against != nullptr) {
+    comparison = compare_traces(*against, analysis);
+    comparison.parts.resize(1);
+  }
+  AnalysisCsv csv(file, against != nullptr);
+  csv.write_costs("total", {{"total", "", analysis.total}}, comparison.parts);
+  csv.write_costs("operator", analysis.operators, comparison.operators);
+  csv.write_costs("node", analysis.nodes, comparison.nodes);
+  for (std::size_t unit = 0; unit < analysis.units.size(); ++unit) {
+    csv.write_unit(analysis.unit_name(unit), analysis.units[unit], analysis.span());
+  }
+}
+
+}  // namespace nnpa::traces

@@ -1,0 +1,178 @@
+// An analysis for a terminal.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "nnpa/traces/analysis/comparison.hpp"
+#include "nnpa/traces/analysis/findings.hpp"
+#include "nnpa/traces/analysis/reports.hpp"
+#include "nnpa/traces/text.hpp"
+
+namespace nnpa::traces {
+namespace {
+
+std::string time_text(double picoseconds) { return format_time(seconds(picoseconds)); }
+std::string percent(double part, double whole) { return fmt::format("{:.1f}%", 100 * share(part, whole)); }
+
+/// With an SI prefix, such as "4.09 G".
+std::string scaled(double count) {
+  constexpr std::array<std::string_view, 6> kPrefixes{"", "k", "M", "G", "T", "P"};
+  std::size_t prefix = 0;
+  for (; count >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) count /= 1000;
+  return fmt::format("{:.3g} {}", count, kPrefixes[prefix]);
+}
+
+/// Breaks `text` into lines that each start at column `indent`, where the first one already stands.
+std::string wrapped(std::string_view text, std::size_t indent) {
+  const std::size_t width = 100 - indent;
+  std::string lines;
+  for (std::size_t cut = 0;
+       text.size() > width && (cut = text.rfind(' ', width)) != std::string_view::npos;) {
+    lines.append(text.substr(0, cut)).append(1, '\n').append(indent, ' ');
+    text.remove_prefix(cut + 1);
+  }
+  return lines.append(text).append(1, '\n');
+}
+
+std::string title(const Analysis& analysis) {
+  const Header& header = analysis.header;
+  std::string text = header.subject.empty() ? "trace" : header.subject;
+  if (const std::string device = analysis.setting("name"); !device.empty()) text += " on " + device;
+  text += ": " + time_text(analysis.span());
+  if (analysis.start != 0) text += ", from " + format_time(to_seconds(analysis.start));
+  if (header.cores > 1) {
+    text += fmt::format(" on {} cores, {} of core time", header.cores, time_text(analysis.total.total));
+  }
+  return printable(text);
+}
+
+std::string parts_table(const Cost& total) {
+  std::string text = "\nWhere the time went\n";
+  for (const Figure& part : time_parts()) {
+    const double time = part.of(total);
+    if (time == 0) continue;
+    const double fraction = std::clamp(share(time, seconds(total.total)), 0.0, 1.0);
+    text += fmt::format("  {:<25}{:>9} {:>6}  {}\n", part.label, format_time(time), percent(fraction, 1),
+                        std::string(std::lround(fraction * 40), '#'));
+  }
+  return text;
+}
+
+std::string work_summary(const Analysis& analysis) {
+  const Cost& total = analysis.total;
+  if (total.instructions == 0) return "";
+  const double span = seconds(analysis.span());
+  std::string text = fmt::format("\nWork on the device, in {:.0f} instruction{}\n", total.instructions,
+                                 total.instructions == 1 ? "" : "s");
+  const auto add_macs = [&](std::string_view type, double macs, double peak) {
+    if (macs == 0) return;
+    text += fmt::format("  {:<9}{}MAC, {} of the array's peak\n", type, scaled(macs),
+                        percent(macs, peak * span * analysis.header.accelerators));
+  };
+  add_macs("fp16", total.fp16_macs, analysis.header.peak_fp16_macs);
+  add_macs("s8", total.s8_macs, analysis.header.peak_s8_macs);
+  if (total.padding_macs() > 0) {
+    text += fmt::format("  padding  {}MAC, {} of those issued, costing {}\n", scaled(total.padding_macs()),
+                        percent(total.padding_macs(), total.issued_macs), time_text(total.padding));
+  }
+  return text + fmt::format("  read     {}B, {}B/s on average\n  written  {}B, {}B/s on average\n",
+                            scaled(total.bytes_read), scaled(share(total.bytes_read, span)),
+                            scaled(total.bytes_written), scaled(share(total.bytes_written, span)));
+}
+
+std::string units_table(const Analysis& analysis) {
+  if (analysis.units.empty()) return "";
+  const std::size_t width = analysis.unit_name(analysis.units.size() - 1).size() + 2;
+  std::string text = fmt::format("\n{:<{}}{:>8}{:>8}  stalled on:", "Units", width + 2, "busy", "idle");
+  for (std::size_t stall = 1; stall < kStallNames.size(); ++stall)
+    text += fmt::format("{:>9}", kStallNames[stall]);
+  for (std::size_t unit = 0; unit < analysis.units.size(); ++unit) {
+    const UnitUse& use = analysis.units[unit];
+    const double span = analysis.span();
+    text += fmt::format("\n  {:<{}}{:>8}{:>8}{:13}", analysis.unit_name(unit), width, percent(use.busy, span),
+                        percent(span - use.busy - use.all_stalled(), span), "");
+    for (std::size_t stall = 1; stall < kStallNames.size(); ++stall) {
+      text += fmt::format("{:>9}", percent(use.stalled[stall], span));
+    }
+  }
+  return text + '\n';
+}
+
+std::string row_name(const std::string& name, const std::string& op) {
+  return printable(name == op ? name : name + " (" + op + ')');
+}
+
+std::string heading(std::string_view kind, std::size_t top, std::size_t count) {
+  return top < count ? fmt::format("\n{}, {} of {}\n", kind, top, count) : fmt::format("\n{}\n", kind);
+}
+
+std::string cost_table(std::string_view kind, const std::vector<CostRow>& rows, const Cost& total,
+                       std::size_t top) {
+  if (rows.empty() || top == 0) return "";
+  std::vector<std::pair<double, const CostRow*>> order;
+  order.reserve(rows.size());
+  for (const CostRow& row : rows) order.emplace_back(-row.cost.total, &row);
+  std::ranges::sort(order);
+  order.resize(std::min(top, rows.size()));
+  std::string text = heading(kind, top, rows.size()) + "       time  share    layout  runs  bound     name\n";
+  for (const auto& [key, row] : order) {
+    const Cost& cost = row->cost;
+    text += fmt::format("  {:>9} {:>6} {:>9} {:>5.0f}  {:<9} {}\n", time_text(cost.total),
+                        percent(cost.total, total.total), time_text(cost.layout()), cost.runs, cost.bound(),
+                        row_name(row->name, row->op));
+  }
+  return text;
+}
+
+std::string findings_list(const Analysis& analysis) {
+  std::string text;
+  for (const Finding& finding : find_bottlenecks(analysis)) {
+    text += fmt::format("  {:>9} {:>6}  ", format_time(finding.seconds),
+                        percent(finding.seconds, seconds(analysis.total.total))) +
+            wrapped(printable(finding.text + ' ' + finding.advice), 20);
+  }
+  if (analysis.detail == Detail::nodes)
+    text += "  The trace has nodes only; causes need instructions or micro-ops.\n";
+  if (analysis.detail == Detail::instructions && analysis.total.instructions > 0) {
+    text += "  The trace has no micro-ops, so compute and memory are told apart by the roofline alone.\n";
+  }
+  return text.empty() ? text : "\nFindings, with the time at stake\n" + text;
+}
+
+std::string change_table(std::string_view kind, std::vector<TimeChange> rows, std::size_t top) {
+  std::erase_if(rows, [](const TimeChange& row) { return row.change() == 0; });
+  if (rows.empty() || top == 0) return "";
+  std::string text = heading(kind, top, rows.size()) + "     before      after     change\n";
+  rows.resize(std::min(top, rows.size()));
+  for (const TimeChange& row : rows) {
+    text += fmt::format("  {:>9}  {:>9}  {:>9} {:>8}  {}\n", format_time(row.before), format_time(row.after),
+                        (row.change() > 0 ? "+" : "") + format_time(row.change()),
+                        row.before > 0 ? fmt::format("{:+.1f}%", 100 * row.change() / row.before) : "new",
+                        row_name(row.name, row.op));
+  }
+  return text;
+}
+
+std::string comparison_text(const Analysis& before, const Analysis& after, std::size_t top) {
+  Comparison comparison = compare_traces(before, after);
+  std::string text = "\nAgainst " + title(before) + '\n';
+  for (const SettingChange& setting : comparison.settings) {
+    text += printable(fmt::format("  {}: {} -> {}", setting.key, setting.before, setting.after)) + '\n';
+  }
+  const std::string tables = change_table("Change by cause", comparison.parts, comparison.parts.size()) +
+                             change_table("Change by operator", std::move(comparison.operators), top) +
+                             change_table("Change by node", std::move(comparison.nodes), top);
+  return text + (tables.empty() ? "  No time changed.\n" : tables);
+}
+
+}  // namespace
+
+std::string analysis_text(const Analysis& analysis, const Analysis* against, std::size_t top) {
+  return title(analysis) + '\n' + parts_table(analysis.total) + work_summary(analysis) +
+         units_table(analysis) + cost_table("Operators", analysis.operators, analysis.total, top) +
+         cost_table("Nodes", analysis.nodes, analysis.total, top) + findings_list(analysis) +
+         (against != nullptr ? comparison_text(*against, analysis, top) : "");
+}
+
+}  // namespace nnpa::traces
