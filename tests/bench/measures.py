@@ -1,0 +1,166 @@
+"""The rows of the speed table. A measure is a function that yields rows; its docstring is its help text."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from subjects import Bench, Inferences, Workload
+
+RESNET = Workload("resnet50")
+BERT = Workload("bert_base", {"batch": 1, "seq": 128}, warm_runs=5)
+LSTM = Workload("fraud_lstm", {"batch": 128}, warm_runs=20)
+MOBILENET = Workload("mobilenet_v2", warm_runs=20)
+
+UNITS = {"ms": 1e-3, "MiB": 2.0**20, "GOP/s": 1e9}
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    ours: float
+    theirs: float
+    yardstick: str
+    target: float
+    unit: str = "ms"
+    at_least: bool = False
+
+    def markdown(self) -> str:
+        ratio = self.ours / self.theirs
+        met = ratio >= self.target if self.at_least else ratio <= self.target
+        ours, theirs = (f"{value / UNITS[self.unit]:.1f} {self.unit}" for value in (self.ours, self.theirs))
+        target = f"{'≥' if self.at_least else '≤'} {self.target:g}"
+        cells = [
+            self.what,
+            ours,
+            f"{theirs}, {self.yardstick}",
+            f"{ratio:.2f}",
+            target,
+            "yes" if met else "no",
+        ]
+        return f"| {' | '.join(cells)} |"
+
+
+Measure = Callable[[Bench], Iterator[Row]]
+MEASURES: dict[str, Measure] = {}
+
+
+def measure(function: Measure) -> Measure:
+    MEASURES[function.__name__] = function
+    return function
+
+
+def label(what: str, work: Workload, threads: int) -> str:
+    return f"{what}: `{work.model}`, {threads} thread{'s' if threads > 1 else ''}"
+
+
+def warm(turns: list[Inferences]) -> float:
+    return median(seconds for turn in turns for seconds in turn.run_s[1:])
+
+
+def beside_onnx_runtime(
+    bench: Bench, what: str, target: float, *options: str, works: tuple[Workload, ...] = (RESNET, BERT)
+) -> Iterator[Row]:
+    for work in works:
+        for threads in bench.threads:
+            ours, theirs = bench.alternate(
+                partial(bench.simulator, work, threads, *options), partial(bench.onnx_runtime, work, threads)
+            )
+            yield Row(label(what, work, threads), warm(ours), warm(theirs), "ONNX Runtime", target)
+
+
+@measure
+def full(bench: Bench) -> Iterator[Row]:
+    """warm inference with values and timing"""
+    return beside_onnx_runtime(bench, "`full` mode", 1.5)
+
+
+@measure
+def s8(bench: Bench) -> Iterator[Row]:
+    """the same with dynamic s8 quantization"""
+    return beside_onnx_runtime(bench, "Dynamic s8", 1.5, "--nnpa-quant-dynamic")
+
+
+@measure
+def host(bench: Bench) -> Iterator[Row]:
+    """the same with every node on the host"""
+    return beside_onnx_runtime(bench, "Host placement", 1.5, "--placement", "host")
+
+
+@measure
+def timing(bench: Bench) -> Iterator[Row]:
+    """warm inference with timing alone"""
+    # The model runs on one thread, so the most threads are the hardest yardstick.
+    return beside_onnx_runtime(
+        replace(bench, threads=[max(bench.threads)]), "`timing` mode", 0.25, "--mode", "timing"
+    )
+
+
+@measure
+def small(bench: Bench) -> Iterator[Row]:
+    """warm inference of the fraud LSTM at batch 128, and of MobileNetV2"""
+    return beside_onnx_runtime(bench, "`full` mode", 3, works=(LSTM, MOBILENET))
+
+
+@measure
+def start(bench: Bench) -> Iterator[Row]:
+    """a whole process that runs one inference"""
+    threads = max(bench.threads)
+    for work in (replace(RESNET, warm_runs=0), replace(BERT, warm_runs=0)):
+        ours, theirs = bench.alternate(
+            partial(bench.simulator, work, threads), partial(bench.onnx_runtime, work, threads)
+        )
+        yield Row(
+            label("Start to first result", work, threads),
+            median(turn.process.seconds for turn in ours),
+            median(turn.load_s + turn.run_s[0] for turn in theirs),
+            "ONNX Runtime",
+            2,
+        )
+
+
+@measure
+def trace(bench: Bench) -> Iterator[Row]:
+    """warm inference that writes a VCD trace"""
+    threads = max(bench.threads)
+    with tempfile.TemporaryDirectory() as folder:
+        for work in (RESNET, BERT):
+            plain = partial(bench.simulator, work, threads)
+            traced, untraced = bench.alternate(partial(plain, "--trace", Path(folder) / "trace.vcd"), plain)
+            yield Row(label("VCD trace", work, threads), warm(traced), warm(untraced), "untraced", 1.3)
+
+
+@measure
+def memory(bench: Bench) -> Iterator[Row]:
+    """peak resident memory on BERT-base"""
+    threads = max(bench.threads)
+    peak = bench.simulator(replace(BERT, warm_runs=1), threads).process.peak_bytes
+    size = bench.model_file(BERT.model).stat().st_size
+    yield Row(label("Peak memory", BERT, threads), peak, size, "the model file", 1.75, "MiB")
+
+
+@measure
+def matmul(bench: Bench) -> Iterator[Row]:
+    """a 1024-cubed matmul through libzdnn.so"""
+    rates = bench.matmul_rates()
+    for kind, target in (("fp16", 0.9), ("s8", 1.4)):
+        what = f"1024³ {kind} matmul: `libzdnn.so`, 1 thread"
+        yield Row(what, rates[kind], rates["sgemm"], "OpenBLAS sgemm", target, "GOP/s", at_least=True)
+
+
+@measure
+def scaling(bench: Bench) -> Iterator[Row]:
+    """ten times the batch, and ten times the nodes"""
+    threads = max(bench.threads)
+    for work in (RESNET, BERT):
+        batch = replace(work, dims=work.dims | {"batch": 10}, warm_runs=1)
+        large, base = bench.alternate(*(partial(bench.simulator, each, threads) for each in (batch, work)))
+        yield Row(label("Batch 10", work, threads), warm(large), warm(base), "batch 1", 11)
+
+    chains = [Workload(f"chain_{nodes}", {"batch": 32}) for nodes in (10_000, 1_000)]
+    large, base = bench.alternate(*(partial(bench.simulator, chain, threads) for chain in chains))
+    yield Row(label("Warm inference", chains[0], threads), warm(large), warm(base), "1,000 nodes", 11)
+    long, short = (median(turn.load_s + turn.run_s[0] for turn in turns) for turns in (large, base))
+    yield Row(label("Load and first inference", chains[0], threads), long, short, "1,000 nodes", 11)
