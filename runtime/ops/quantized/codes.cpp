@@ -15,12 +15,17 @@ QuantizationStep step_for(kernels::ValueRange range, DType codes, bool symmetric
   return {scale, static_cast<std::int32_t>(std::nearbyint(zero))};
 }
 
-void quantize_into(const float* x, QuantizationStep step, Tensor& codes, Index first, Index count) {
-  if (codes.dtype() == DType::uint8) {
-    kernels::quantize(x, step.scale, step.zero_point, codes.data<std::uint8_t>() + first, count);
+void quantize_as(DType codes, const float* x, QuantizationStep step, std::byte* target, Index count) {
+  if (codes == DType::uint8) {
+    kernels::quantize(x, step.scale, step.zero_point, reinterpret_cast<std::uint8_t*>(target), count);
   } else {
-    kernels::quantize(x, step.scale, step.zero_point, codes.data<std::int8_t>() + first, count);
+    kernels::quantize(x, step.scale, step.zero_point, reinterpret_cast<std::int8_t*>(target), count);
   }
+}
+
+void flip_bits(const std::int8_t* source, std::uint8_t mask, std::int8_t* target, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) target[i] = static_cast<std::int8_t>(source[i] ^ mask);
 }
 
 }  // namespace nnpa::ops

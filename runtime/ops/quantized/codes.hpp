@@ -19,13 +19,16 @@ struct QuantizationStep {
 /// `symmetric`, zero is the middle code and 127 codes lie on each side. A range of zero has the scale 1.
 QuantizationStep step_for(kernels::ValueRange range, DType codes, bool symmetric);
 
-/// Element `index` of an int8 or uint8 tensor; zero if the tensor is absent.
+/// Element `index` of an int8 or uint8 tensor.
 inline std::int32_t code_at(const Tensor& codes, Index index = 0) {
-  if (!codes) return 0;
-  return codes.dtype() == DType::uint8 ? codes.data<std::uint8_t>()[index] : codes.data<std::int8_t>()[index];
+  const std::uint8_t bits = codes.data<std::uint8_t>()[index];
+  return codes.dtype() == DType::uint8 || bits < 128 ? bits : bits - 256;
 }
 
-/// kernels::quantize, into elements [first, first + count) of an int8 or uint8 tensor.
-void quantize_into(const float* x, QuantizationStep step, Tensor& codes, Index first, Index count);
+/// kernels::quantize, to int8 or uint8.
+void quantize_as(DType codes, const float* x, QuantizationStep step, std::byte* target, Index count);
+
+/// target = source XOR mask, perhaps in place.
+void flip_bits(const std::int8_t* source, std::uint8_t mask, std::int8_t* target, Index count);
 
 }  // namespace nnpa::ops

@@ -1,8 +1,10 @@
-// QuantizeLinear, DequantizeLinear and the dynamic forms that find their own scale.
+// QuantizeLinear, DequantizeLinear, and the two joined.
+#include <array>
 #include <cmath>
 #include <limits>
 
 #include "nnpa/runtime/ops/quantized/codes.hpp"
+#include "nnpa/runtime/ops/quantized/quantized_product.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -125,20 +127,28 @@ Prepared prepare_dequantize(const NodeView& node) {
   return prepared;
 }
 
-/// ONNX's operator gives uint8. The runtime's gives int8, and has the attribute "symmetric".
-Prepared prepare_dynamic_quantize(const NodeView& node) {
-  require(node.dtype(0) == DType::float32, "x must be float32");
-  const DType codes = node.op() == "DynamicQuantizeLinear" ? DType::uint8 : DType::int8;
+/// Looks each code up in a table of what the two steps make of it.
+Prepared prepare_requantize(const NodeView& node) {
+  const DType from = shared_dtype(node, {2}), to = node.dtype(4);
+  require(is_8_bit(from) && is_8_bit(to), "the codes must be int8 or uint8");
+  for (const std::size_t input : {1, 3}) {
+    require(node.dtype(input) == DType::float32 && node.type(input).size() == 1 &&
+                node.type(input + 1).size() == 1,
+            "each side needs one float32 scale and one zero point");
+  }
   const Index size = node.type(0).size();
-  const auto kernel = [=, symmetric = node.attributes().flag("symmetric")](const KernelArgs& args) {
-    const QuantizationStep step = step_for(kernels::value_range(args.in<float>(0), size), codes, symmetric);
-    quantize_into(args.in<float>(0), step, args.outputs[0], 0, size);
-    *args.out<float>(1) = step.scale;
-    *args.out<std::uint8_t>(2) = step.zero_point;
+  const auto kernel = [=](const KernelArgs& args) {
+    std::array<float, 256> values;
+    for (int bits = 0; bits < 256; ++bits) {
+      const int code = from == DType::uint8 || bits < 128 ? bits : bits - 256;
+      values[bits] = static_cast<float>(code - code_at(args.inputs[2])) * *args.in<float>(1);
+    }
+    std::array<std::byte, 256> table;
+    quantize_as(to, values.data(), {*args.in<float>(3), code_at(args.inputs[4])}, table.data(), table.size());
+    std::transform(args.in<std::uint8_t>(0), args.in<std::uint8_t>(0) + size, args.out<std::byte>(),
+                   [&](std::uint8_t bits) { return table[bits]; });
   };
-  return {{{codes, node.shape(0)}, {DType::float32, {}}, {codes, {}}},
-          kernel,
-          {{HostKernel::reduce, size}, {HostKernel::quantize, size}}};
+  return {{{to, node.shape(0)}}, kernel, {{HostKernel::quantize, size}}};
 }
 
 }  // namespace
@@ -158,10 +168,8 @@ void register_quantize_linear(Registry& registry) {
                   .prepare = prepare_dequantize,
                   .note = limits});
   }
-  registry.add({.name = "DynamicQuantizeLinear",
-                .prepare = prepare_dynamic_quantize,
-                .note = "An all-zero input has the scale 1"});
-  registry.add({.name = "nnpa::DynamicQuantize", .prepare = prepare_dynamic_quantize});
+  registry.add(
+      {.name = std::string(kRequantize), .min_inputs = 5, .max_inputs = 5, .prepare = prepare_requantize});
 }
 
 }  // namespace nnpa::ops
