@@ -59,6 +59,18 @@ class Patches {
     });
   }
 
+  /// The transpose of unfold, for one image with its channels innermost: row p, `pitch` elements after the
+  /// one before, gets the channels under each tap in turn. What lies in the padding is not written.
+  template <typename T>
+  void unfold_rows(const T* image, Index channels, T* rows, Index pitch) const {
+    const Index step = window_.strides.back() * channels;
+    for_each_run([&](Index patch_offset, Index plane_offset, Index count) {
+      const T* source = image + plane_offset * channels;
+      T* target = rows + patch_offset % positions_ * pitch + patch_offset / positions_ * channels;
+      for (Index i = 0; i < count; ++i) std::copy_n(source + i * step, channels, target + i * pitch);
+    });
+  }
+
  private:
   using RunVisitor = kernels::FunctionRef<void(Index patch_offset, Index plane_offset, Index count)>;
 

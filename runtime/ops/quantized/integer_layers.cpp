@@ -1,17 +1,32 @@
 // The quantized products of ONNX and ONNX Runtime: other spellings of the runtime's own two.
 #include "nnpa/runtime/ops/composite/expression.hpp"
+#include "nnpa/runtime/ops/quantized/codes.hpp"
 #include "nnpa/runtime/ops/quantized/quantized_product.hpp"
 
 namespace nnpa::ops {
 namespace {
 
-/// `roles` says what each of the operator's inputs is to the product.
+/// QGemm's inputs are a product's, and then these two.
+constexpr std::size_t kOutputScale = kQuantizedInputs, kOutputZero = kOutputScale + 1;
+
+/// `operands` are in QGemm's order. The result is quantized if they have an output scale.
+ValueIds emit_product(Builder& builder, std::string_view product, const ValueIds& operands,
+                      const Attributes& attributes) {
+  require(is_8_bit(builder.type(operands[kOperandA]).dtype), "input 0 must be int8 or uint8");
+  const ValueId y = builder.op(product, {operands.begin(), operands.begin() + kQuantizedInputs}, attributes);
+  const ValueId scale = operands[kOutputScale];
+  if (scale == kAbsent) return {y};
+  if (builder.type(scale).size() != 1) unsupported("the output must have one scale");
+  return {builder.op("QuantizeLinear", {y, scale, operands[kOutputZero]})};
+}
+
+/// `roles` has, for each of the operator's inputs, its place among QGemm's.
 void add_spelling(Registry& registry, const std::string& name, std::string_view product,
-                  std::size_t min_inputs, const std::vector<QuantizedInput>& roles) {
-  const auto expand = [=](const NodeView& node, const ValueIds& inputs, Builder& builder) -> ValueIds {
-    ValueIds operands(kQuantizedInputs, kAbsent);
+                  std::size_t min_inputs, const std::vector<std::size_t>& roles) {
+  const auto expand = [=](const NodeView& node, const ValueIds& inputs, Builder& builder) {
+    ValueIds operands(kOutputZero + 1, kAbsent);
     for (std::size_t i = 0; i < roles.size(); ++i) operands[roles[i]] = inputs[i];
-    return {builder.op(product, operands, node.attributes())};
+    return emit_product(builder, product, operands, node.attributes());
   };
   registry.add({.name = name, .min_inputs = min_inputs, .max_inputs = roles.size(), .expand = expand});
 }
@@ -19,7 +34,7 @@ void add_spelling(Registry& registry, const std::string& name, std::string_view 
 ValueIds expand_quantized_gemm(const NodeView& node, const ValueIds& inputs, Builder& builder) {
   const Attributes& attributes = node.attributes();
   const std::int64_t transpose_a = attributes.flag("transA"), transpose_b = attributes.flag("transB");
-  const std::int64_t columns = shape_of_rank(builder, inputs[kCodesB], 2, "B")[1 - transpose_b];
+  const std::int64_t columns = shape_of_rank(builder, inputs[kOperandB], 2, "B")[1 - transpose_b];
   ValueIds operands = inputs;
   if (const float alpha = attributes.real("alpha", 1); alpha != 1)
     operands[kScaleA] = with_scalar(builder, "Mul", inputs[kScaleA], alpha);
@@ -29,8 +44,8 @@ ValueIds expand_quantized_gemm(const NodeView& node, const ValueIds& inputs, Bui
     if (c.size() == 1)
       operands[kProductBias] = builder.op("Expand", {inputs[kProductBias], builder.ints({columns})});
   }
-  return {
-      builder.op(kQuantizedMatMul, operands, {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}})};
+  return emit_product(builder, kQuantizedMatMul, operands,
+                      {{"transpose_a", transpose_a}, {"transpose_b", transpose_b}});
 }
 
 ValueIds expand_dynamic_matmul(const NodeView& /*node*/, const ValueIds& inputs, Builder& builder) {
@@ -66,18 +81,19 @@ ValueIds expand_dynamic_lstm(const NodeView& node, const ValueIds& inputs, Build
 }  // namespace
 
 void register_integer_layers(Registry& registry) {
-  const std::vector<QuantizedInput> integer{kCodesA, kCodesB, kZeroA, kZeroB};
-  std::vector<QuantizedInput> linear{kCodesA, kScaleA, kZeroA, kCodesB, kScaleB, kZeroB, kScaleY, kZeroY};
+  const std::vector<std::size_t> integer{kOperandA, kOperandB, kZeroA, kZeroB};
+  std::vector<std::size_t> linear{kOperandA, kScaleA, kZeroA,       kOperandB,
+                                  kScaleB,   kZeroB,  kOutputScale, kOutputZero};
   add_spelling(registry, "MatMulInteger", kQuantizedMatMul, 2, integer);
   add_spelling(registry, "ConvInteger", kQuantizedConv, 2, integer);
   add_spelling(registry, "QLinearMatMul", kQuantizedMatMul, 8, linear);
   linear.push_back(kProductBias);
   add_spelling(registry, "QLinearConv", kQuantizedConv, 8, linear);
   add_spelling(registry, "com.microsoft::MatMulIntegerToFloat", kQuantizedMatMul, 4,
-               {kCodesA, kCodesB, kScaleA, kScaleB, kZeroA, kZeroB, kProductBias});
+               {kOperandA, kOperandB, kScaleA, kScaleB, kZeroA, kZeroB, kProductBias});
   registry.add({.name = "com.microsoft::QGemm",
                 .min_inputs = 6,
-                .max_inputs = kQuantizedInputs,
+                .max_inputs = kOutputZero + 1,
                 .expand = expand_quantized_gemm,
                 .note = "C is a scalar or a row"});
   registry.add({.name = "com.microsoft::DynamicQuantizeMatMul",
