@@ -60,28 +60,30 @@ struct Binary16 {
 };
 
 template <typename Format>
-HWY_INLINE void decode_as(Sticks sticks, float* values, Index stride, Index group_stride) {
+HWY_INLINE void decode_as(const Sticks& sticks, float* values, Index stride, Index group_stride) {
   const hn::Rebind<std::int16_t, FloatTag> halves;
-  for (Index i = 0; i < sticks.count; ++i, sticks.data += sticks.stride, values += stride) {
-    const auto* cells = reinterpret_cast<const std::int16_t*>(sticks.data);
+  const auto [data, pitch, count, lanes] = sticks;
+  for (Index i = 0; i < count; ++i, values += stride) {
+    const auto* cells = reinterpret_cast<const std::int16_t*>(data + i * pitch);
 #pragma GCC unroll 8
     for (Index lane = 0; lane < kCells; lane += kLanes) {
-      if (lane >= sticks.lanes) break;
+      if (lane >= lanes) break;
       hn::StoreU(Format::decode(hn::PromoteTo(IntegerTag(), hn::LoadU(halves, cells + lane))), FloatTag(),
                  values + lane / kGroup * group_stride + lane % kGroup);
     }
   }
 }
 
-void decode_sticks(isa::CellFormat format, Sticks sticks, float* values, Index stride, Index group_stride) {
+void decode_sticks(isa::CellFormat format, const Sticks& sticks, float* values, Index stride,
+                   Index group_stride) {
   if (format == isa::CellFormat::dlfloat16) return decode_as<Dlfloat16>(sticks, values, stride, group_stride);
   decode_as<Binary16>(sticks, values, stride, group_stride);
 }
 
 /// `prepare(values, lane)` gives what to round. Bit patterns below `negative` get a sign.
 template <typename Format, typename Prepare>
-HWY_INLINE bool encode_prepared(const float* values, Index stride, Sticks sticks, std::int32_t negative,
-                                Prepare prepare) {
+HWY_INLINE bool encode_prepared(const float* values, Index stride, const Sticks& sticks,
+                                std::int32_t negative, Prepare prepare) {
   const hn::Rebind<std::uint16_t, FloatTag> halves;
   Integers largest = splat_integer(0);
   const auto store = [&](Floats value, std::uint16_t* cells) HWY_ATTR {
@@ -91,14 +93,15 @@ HWY_INLINE bool encode_prepared(const float* values, Index stride, Sticks sticks
     largest = hn::Max(largest, magnitude);
     hn::StoreU(hn::DemoteTo(halves, hn::Or(magnitude, sign)), halves, cells);
   };
-  for (Index i = 0; i < sticks.count; ++i, sticks.data += sticks.stride, values += stride) {
-    auto* cells = reinterpret_cast<std::uint16_t*>(sticks.data);
+  const auto [data, pitch, count, lanes] = sticks;
+  for (Index i = 0; i < count; ++i, values += stride) {
+    auto* cells = reinterpret_cast<std::uint16_t*>(data + i * pitch);
     const auto prepared = [&](Index lane)
                               HWY_ATTR { return prepare(hn::LoadU(FloatTag(), values + lane), lane); };
     Index lane = 0;
-    for (; lane + kLanes <= sticks.lanes; lane += kLanes) store(prepared(lane), cells + lane);
-    if (lane < sticks.lanes) {
-      store(hn::IfThenElseZero(hn::FirstN(FloatTag(), sticks.lanes - lane), prepared(lane)), cells + lane);
+    for (; lane + kLanes <= lanes; lane += kLanes) store(prepared(lane), cells + lane);
+    if (lane < lanes) {
+      store(hn::IfThenElseZero(hn::FirstN(FloatTag(), lanes - lane), prepared(lane)), cells + lane);
       lane += kLanes;
     }
     for (; lane < kCells; lane += kLanes) hn::StoreU(hn::Zero(halves), halves, cells + lane);
@@ -107,7 +110,7 @@ HWY_INLINE bool encode_prepared(const float* values, Index stride, Sticks sticks
 }
 
 template <typename Format>
-HWY_INLINE bool encode_as(const float* values, Index stride, Sticks sticks, const Encoding& encoding) {
+HWY_INLINE bool encode_as(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding) {
   // As signed integers, the negative NaNs are the patterns from this one up to -1.
   constexpr std::int32_t kNegativeNan = -0x7FFFFF;
   const Floats low = splat(encoding.clamp.low);
@@ -126,20 +129,21 @@ HWY_INLINE bool encode_as(const float* values, Index stride, Sticks sticks, cons
                                  [](Floats x, Index /*lane*/) HWY_ATTR { return x; });
 }
 
-bool encode_sticks(isa::CellFormat format, const float* values, Index stride, Sticks sticks,
+bool encode_sticks(isa::CellFormat format, const float* values, Index stride, const Sticks& sticks,
                    const Encoding& encoding) {
   if (format == isa::CellFormat::dlfloat16) return encode_as<Dlfloat16>(values, stride, sticks, encoding);
   return encode_as<Binary16>(values, stride, sticks, encoding);
 }
 
-void widen_sticks(Sticks sticks, kernels::Pair* words, Index stride, Index group_stride) {
+void widen_sticks(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride) {
   const hn::ScalableTag<std::int16_t> d;
   const hn::Rebind<std::int8_t, decltype(d)> narrow;
   constexpr std::size_t kWidth = hn::MaxLanes(d);
   constexpr std::size_t kGroupValues = 2 * kGroup;
-  const auto lanes = static_cast<std::size_t>(sticks.lanes);
-  for (Index i = 0; i < sticks.count; ++i, sticks.data += sticks.stride, words += stride) {
-    const auto* bytes = reinterpret_cast<const std::int8_t*>(sticks.data);
+  const auto [data, pitch, count, width] = sticks;
+  const auto lanes = static_cast<std::size_t>(width);
+  for (Index i = 0; i < count; ++i, words += stride) {
+    const auto* bytes = reinterpret_cast<const std::int8_t*>(data + i * pitch);
     const auto place = [&](std::size_t lane) {
       return reinterpret_cast<std::int16_t*>(words + lane / kGroupValues * group_stride) +
              lane % kGroupValues;
@@ -170,15 +174,15 @@ float Codec::value(std::uint16_t cell) const {
                                             : std::numeric_limits<float>::quiet_NaN();
 }
 
-void Codec::decode(Sticks sticks, float* values, Index stride, Index group_stride) const {
+void Codec::decode(const Sticks& sticks, float* values, Index stride, Index group_stride) const {
   HWY_DYNAMIC_DISPATCH(decode_sticks)(format_, sticks, values, stride, group_stride);
 }
 
-bool Codec::encode(const float* values, Index stride, Sticks sticks, const Encoding& encoding) const {
+bool Codec::encode(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding) const {
   return HWY_DYNAMIC_DISPATCH(encode_sticks)(format_, values, stride, sticks, encoding);
 }
 
-void widen(Sticks sticks, kernels::Pair* words, Index stride, Index group_stride) {
+void widen(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride) {
   HWY_DYNAMIC_DISPATCH(widen_sticks)(sticks, words, stride, group_stride);
 }
 

@@ -43,17 +43,17 @@ class Codec {
 
   /// Writes stick i's values at i * stride, with their groups `group_stride` apart. It may read and write on
   /// to the end of the last group.
-  void decode(Sticks sticks, float* values, Index stride, Index group_stride = kGroup) const;
+  void decode(const Sticks& sticks, float* values, Index stride, Index group_stride = kGroup) const;
 
   /// Rounds values into whole sticks, with zeros past `lanes`; it may read to the end of the last group.
   /// Returns whether any cell holds no finite number, which is a range violation.
-  bool encode(const float* values, Index stride, Sticks sticks, const Encoding& encoding = {}) const;
+  bool encode(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding = {}) const;
 
  private:
   isa::CellFormat format_;
 };
 
 /// Widens the first `lanes` bytes of each stick, placed as by `decode` but with groups of kGroup pairs.
-void widen(Sticks sticks, kernels::Pair* words, Index stride, Index group_stride = kGroup);
+void widen(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride = kGroup);
 
 }  // namespace nnpa::datapath

@@ -15,7 +15,8 @@ using kernels::Unary;
 /// A run's values. Operations work in place, so that a formula reads as a chain.
 class Values {
  public:
-  Values(const Step& step, const Run& run, Sticks sticks) : codec_(step.extensions.cell_format), run_(run) {
+  Values(const Step& step, const Run& run, const Sticks& sticks)
+      : codec_(step.extensions.cell_format), run_(run) {
     run.decode(codec_, sticks, data_);
   }
   Values(const Step& step, const Run& run, int input) : Values(step, run, run.in(step.inputs[input])) {}

@@ -13,7 +13,7 @@ Row nth_row(const Block& block, Index index) {
           block.origin.e2 + index % block.dims.e2};
 }
 
-void decode_from_lane(const Codec& codec, Sticks sticks, Index lane, float* values, Index stride) {
+void decode_from_lane(const Codec& codec, const Sticks& sticks, Index lane, float* values, Index stride) {
   if (lane % kGroup == 0) {
     codec.decode(sticks, values, stride);
     return;
@@ -25,13 +25,13 @@ void decode_from_lane(const Codec& codec, Sticks sticks, Index lane, float* valu
   }
 }
 
-void decode_row(const Codec& codec, const Block& block, Row row, Range columns, float* values) {
+void decode_row(const Codec& codec, const Block& block, const Row& row, Range columns, float* values) {
   codec.decode({block.stick(row.e4, row.e3, row.e2, columns.begin), static_cast<Index>(block.stride_tile),
                 divide_up(columns.size, kCells), std::min(columns.size, kCells)},
                values, kCells);
 }
 
-bool encode_row(const Codec& codec, const float* values, const Block& block, Row row, Range columns) {
+bool encode_row(const Codec& codec, const float* values, const Block& block, const Row& row, Range columns) {
   const Index whole = columns.size / kCells;
   const Index rest = columns.size % kCells;
   const auto stride = static_cast<Index>(block.stride_tile);

@@ -47,11 +47,11 @@ inline Sticks down_rows(const Block& block, Row first, Index count, Range column
 }
 
 /// As Codec::decode, for sticks that begin `lane` cells in: whole groups from there might leave the buffer.
-void decode_from_lane(const Codec& codec, Sticks sticks, Index lane, float* values, Index stride);
+void decode_from_lane(const Codec& codec, const Sticks& sticks, Index lane, float* values, Index stride);
 
 /// Some columns of a row, from a stick's start, as consecutive values. `values` holds whole sticks.
-void decode_row(const Codec& codec, const Block& block, Row row, Range columns, float* values);
-bool encode_row(const Codec& codec, const float* values, const Block& block, Row row, Range columns);
+void decode_row(const Codec& codec, const Block& block, const Row& row, Range columns, float* values);
+bool encode_row(const Codec& codec, const float* values, const Block& block, const Row& row, Range columns);
 
 /// Runs `visit` on the threads for each index below `count`; an index costs about `sticks` of work. Returns
 /// whether any call returned true.
@@ -80,9 +80,8 @@ struct Run {
     return {block.stick(row.e4, row.e3, row.e2, column),
             static_cast<Index>(along_e1 ? block.stride_tile : block.stride_e2), count, lanes};
   }
-  void decode(const Codec& codec, Sticks sticks, float* values) const {
-    sticks.lanes = pitch();
-    codec.decode(sticks, values, pitch());
+  void decode(const Codec& codec, const Sticks& sticks, float* values) const {
+    codec.decode({sticks.data, sticks.stride, sticks.count, pitch()}, values, pitch());
   }
 };
 

@@ -50,12 +50,7 @@ HWY_INLINE Integers multiply_add(Integers a, Integers b, Integers sum) {
   Integers second = hn::Zero(d);
   const Integers first = hn::ReorderWidenMulAccumulate(d, hn::BitCast(Halves(), a), hn::BitCast(Halves(), b),
                                                        hn::Zero(d), second);
-  sum = hn::Add(sum, hn::RearrangeToOddPlusEven(first, second));
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
-  // Integer sums may be reordered, and GCC then holds every product of the tile at once and spills.
-  asm("" : "+v"(sum.raw));
-#endif
-  return sum;
+  return hn::Add(sum, hn::RearrangeToOddPlusEven(first, second));
 }
 #endif
 
