@@ -39,4 +39,26 @@ std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile
   });
 }
 
+std::pair<Strings, Tensor> read_maps(const std::shared_ptr<const InputFile>& file) {
+  return at_place(file->path(), [&] {
+    wire::Sequence message;
+    parse_file(*file, Message::other, "sequence", message);
+    require(message.tensors_size() == 0, "the sequence holds tensors, not maps");
+    TensorReader tensors(file, ExternalData::refused);
+    Strings keys;
+    Floats cells;
+    for (const wire::Sequence::Map& map : message.maps()) {
+      Strings own(map.text_keys().begin(), map.text_keys().end());
+      for (const std::int64_t key : map.keys()) own.push_back(text(key));
+      if (keys.empty()) keys = own;
+      require(own == keys && map.values().tensors_size() == std::ssize(keys),
+              "the maps do not have the same keys");
+      for (const wire::Tensor& value : map.values().tensors()) {
+        for (const double cell : tensors.read(value).to_doubles()) cells.push_back(static_cast<float>(cell));
+      }
+    }
+    return std::pair(keys, Tensor::of<float>({message.maps_size(), std::ssize(keys)}, cells));
+  });
+}
+
 }  // namespace nnpa::onnx

@@ -22,4 +22,7 @@ std::shared_ptr<const Graph> read_model(const std::shared_ptr<const InputFile>& 
 /// Reads a serialized TensorProto. The name may be empty.
 std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile>& file);
 
+/// Reads a serialized sequence of maps with the same keys, as ZipMap makes: the keys, and a row for each map.
+std::pair<Strings, Tensor> read_maps(const std::shared_ptr<const InputFile>& file);
+
 }  // namespace nnpa::onnx

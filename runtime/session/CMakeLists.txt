@@ -1,3 +1,5 @@
+find_package(ZLIB REQUIRED)
+
 nnpa_layer(nnpa_session RECURSE
   PUBLIC nnpa_graph nnpa_traces
-  PRIVATE nnpa_onnx nnpa_plan nnpa_kernels nlohmann_json::nlohmann_json)
+  PRIVATE nnpa_onnx nnpa_plan nnpa_kernels nlohmann_json::nlohmann_json ZLIB::ZLIB)

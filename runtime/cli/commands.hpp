@@ -1,0 +1,24 @@
+// Every command. A new one is a file of its own and a line here.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "nnpa/runtime/cli/command.hpp"
+
+namespace nnpa::cli {
+
+std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> plan_command();
+std::unique_ptr<Command> verify_command();
+std::unique_ptr<Command> device_command();
+
+/// In the order of the help text.
+inline constexpr std::array kCommands = {
+    run_command,
+    plan_command,
+    verify_command,
+    device_command,
+};
+
+}  // namespace nnpa::cli

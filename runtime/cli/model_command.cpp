@@ -1,0 +1,40 @@
+#include "nnpa/runtime/cli/model_command.hpp"
+
+#include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/session/config_file.hpp"
+
+namespace nnpa::cli {
+
+void ModelCommand::declare_model(OptionList& options) {
+  options.add("MODEL", "", "an ONNX file", model_path_);
+  inputs_.declare(options);
+  session_.declare(options);
+}
+
+void ModelCommand::declare_report_files(OptionList& options) {
+  options.heading("Outputs");
+  options.add("--json", "FILE", "write the report; - is standard output", json_path_);
+  options.add("--save-config-file", "FILE", "write each node's unit and precision as an onnx-mlir JSON file",
+              saved_config_path_);
+}
+
+OutputPaths ModelCommand::output_paths() const {
+  const SessionOptions options = session_.get();
+  std::vector<std::string> read = {model_path_, options.device};
+  for (const std::string& file : inputs_.files) read.push_back(file.substr(file.find('=') + 1));
+  // A configuration may be saved over itself on purpose.
+  if (options.config_file != saved_config_path_) read.push_back(options.config_file);
+  return OutputPaths(read);
+}
+
+ModelCommand::ReportFiles ModelCommand::open_report_files(OutputPaths& paths) const {
+  return {paths.open(json_path_), paths.open(saved_config_path_)};
+}
+
+void ModelCommand::write_report_files(ReportFiles& files, const Report& report) const {
+  if (files.json) complete(files.json, report.to_json());
+  if (files.config) complete(files.config, config_file_text(report, session_.get()));
+  for (const std::string& warning : report.warnings) print_message("warning", warning);
+}
+
+}  // namespace nnpa::cli

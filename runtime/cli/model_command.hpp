@@ -1,0 +1,30 @@
+// What the commands that run one model and write its report have in common.
+#pragma once
+
+#include "nnpa/runtime/cli/shared_options.hpp"
+
+namespace nnpa::cli {
+
+class ModelCommand : public Command {
+ protected:
+  /// --json and --save-config-file, opened.
+  struct ReportFiles {
+    std::optional<traces::OutputFile> json, config;
+  };
+
+  /// MODEL, and the options about inputs and the session.
+  void declare_model(OptionList& options);
+  void declare_report_files(OptionList& options);
+  /// Guards the files that the command reads.
+  OutputPaths output_paths() const;
+  ReportFiles open_report_files(OutputPaths& paths) const;
+  /// Also prints the report's warnings.
+  void write_report_files(ReportFiles& files, const Report& report) const;
+
+  std::string model_path_;
+  InputArguments inputs_;
+  SessionArguments session_;
+  std::string json_path_, saved_config_path_;
+};
+
+}  // namespace nnpa::cli

@@ -1,0 +1,163 @@
+#include "nnpa/runtime/cli/report_view.hpp"
+
+#include <cmath>
+
+#include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/traces/text.hpp"
+
+namespace nnpa::cli {
+namespace {
+
+using traces::format_time;
+
+constexpr std::size_t kValuesShown = 4;
+
+std::string format_value(double value, DType dtype) { return format_number(value, is_float(dtype) ? 4 : 19); }
+
+std::string brief_maps(const Output& output) {
+  const std::vector<double> values = output.tensor.to_doubles();
+  std::vector<std::string> pairs;
+  for (std::size_t i = 0; i < std::min({output.map_keys.size(), values.size(), kValuesShown}); ++i)
+    pairs.push_back(text(output.map_keys[i], ": ", format_number(values[i])));
+  if (pairs.size() < output.map_keys.size()) pairs.emplace_back("...");
+  return values.empty() ? ""
+                        : text("{", joined(pairs), "}", values.size() > output.map_keys.size() ? " ..." : "");
+}
+
+std::string brief_values(const Tensor& tensor) {
+  // In pieces, so that a large output needs no copy of twice its size.
+  constexpr std::int64_t kPiece = 1 << 16;
+  std::vector<std::string> words;
+  double least = HUGE_VAL, most = -HUGE_VAL;
+  std::int64_t peak = 0, not_numbers = 0;
+  for (std::int64_t start = 0; start < tensor.size(); start += kPiece) {
+    auto* first = const_cast<std::byte*>(tensor.bytes()) + (start * element_size(tensor.dtype()));
+    std::int64_t index = start;
+    for (const double value :
+         Tensor::borrow({tensor.dtype(), {std::min(kPiece, tensor.size() - start)}}, first).to_doubles()) {
+      if (words.size() < kValuesShown) words.push_back(format_value(value, tensor.dtype()));
+      if (value > most) most = value, peak = index;
+      least = std::min(least, value);
+      not_numbers += std::isnan(value) ? 1 : 0;
+      ++index;
+    }
+  }
+  if (std::ssize(words) == tensor.size()) return joined(words, " ");
+  return text(joined(words, " "), " ...  min ", format_value(least, tensor.dtype()), ", max ",
+              format_value(most, tensor.dtype()), " at ", peak,
+              not_numbers > 0 ? text(", ", not_numbers, " NaN") : "");
+}
+
+std::string reason_of(const NodeReport& node) {
+  return node.reason.empty() && !node.fused_into.empty() ? "fused into " + node.fused_into : node.reason;
+}
+
+}  // namespace
+
+std::string view_title(const Model& model, const Report& report) {
+  return traces::printable(text(model.name(), " on ", report.device_name, ", placement ",
+                                to_text(report.placement), ", ", to_text(report.mode), " mode")) +
+         '\n';
+}
+
+std::string view_inputs(const Model& model, const GatheredInputs& inputs, std::uint64_t seed) {
+  if (inputs.tensors.empty()) return "";
+  Table table("<<<");
+  for (const ValueInfo& input : model.inputs()) {
+    if (!inputs.tensors.contains(input.name)) continue;
+    const std::string type = inputs.tensors.at(input.name).type().describe();
+    const bool generated = std::ranges::find(inputs.generated, input.name) != inputs.generated.end();
+    const std::string declared = input.describe() == type ? "" : " as " + input.describe();
+    table.add({input.name, type, generated ? text("generated from seed ", seed, declared) : "given"});
+  }
+  return "\nInputs\n" + table.render();
+}
+
+std::string view_outputs(const std::vector<Output>& outputs, Mode mode) {
+  Table table("<<<");
+  for (const Output& output : outputs) {
+    const bool is_tensor = output.map_keys.empty();
+    std::string values = "not computed in timing mode";
+    if (mode != Mode::timing) values = is_tensor ? brief_values(output.tensor) : brief_maps(output);
+    table.add({output.name,
+               is_tensor ? output.tensor.type().describe()
+                         : count_of(output.tensor.size() / output.map_keys.size(), "map"),
+               values});
+  }
+  return "\nOutputs\n" + table.render();
+}
+
+std::string view_latency(const Report& report) {
+  if (report.mode == Mode::functional) return "";
+  const Report::Simulated& time = report.simulated;
+  Table table("<>><");
+  const auto add = [&](const std::string& label, double seconds) {
+    constexpr double kBarWidth = 40;
+    const std::string bar(
+        time.total_s > 0 ? std::lround(kBarWidth * std::clamp(seconds / time.total_s, 0.0, 1.0)) : 0, '#');
+    table.add({label, format_time(seconds), format_share(seconds, time.total_s), bar});
+  };
+  add("accelerator", time.device_s);
+  add("layout conversion", time.layout_s);
+  add("host", time.host_s);
+  return text(
+      "\nSimulated latency: ", format_time(time.total_s),
+      time.prepare_s > 0 ? text(", after ", format_time(time.prepare_s), " to prepare the weights once") : "",
+      "\n", table.render());
+}
+
+std::string view_offload(const Report& report) {
+  const auto nodes_on = [&](std::string_view unit) {
+    return std::ranges::count(report.nodes, unit, &NodeReport::unit);
+  };
+  std::string lines = text("\nNodes: ", nodes_on("nnpa"), " on the accelerator, ", nodes_on("host"),
+                           " on the host, ", nodes_on("folded"), " folded\n");
+  const MacCounts& macs = report.macs;
+  if (macs.total() == 0) return lines;
+  const auto share = [&](std::uint64_t part) {
+    return format_share(static_cast<double>(part), static_cast<double>(macs.total()));
+  };
+  return text(lines, "Multiply-adds: ", format_count(macs.total()), ", ", share(macs.fp16 + macs.s8),
+              " offloaded",
+              macs.s8 > 0 ? text(" (", share(macs.fp16), " in fp16, ", share(macs.s8), " in s8)") : "", "\n");
+}
+
+std::string view_costliest_nodes(const Report& report, std::size_t count) {
+  std::vector<const NodeReport*> nodes;
+  for (const NodeReport& node : report.nodes) {
+    if (node.seconds > 0) nodes.push_back(&node);
+  }
+  if (nodes.empty() || count == 0) return "";
+  std::ranges::stable_sort(nodes, std::greater(), &NodeReport::seconds);
+  nodes.resize(std::min(nodes.size(), count));
+  Table table("<<<<>>");
+  table.add({"node", "op", "unit", "precision", "time", "share"});
+  for (const NodeReport* node : nodes)
+    table.add({node->name, node->op, node->unit, node->precision, format_time(node->seconds),
+               format_share(node->seconds, report.simulated.total_s)});
+  return "\nCostliest nodes\n" + table.render();
+}
+
+std::string view_all_nodes(const Report& report) {
+  Table table("<<<<><");
+  table.add({"node", "op", "unit", "precision", "time", "reason"});
+  for (const NodeReport& node : report.nodes)
+    table.add({node.name, node.op, node.unit, node.precision,
+               node.seconds > 0 ? format_time(node.seconds) : "-", reason_of(node)});
+  return "\nNodes\n" + table.render();
+}
+
+std::string view_range_problems(const Report& report) {
+  if (report.saturated == 0 && report.range_violations == 0) return "";
+  Table table("<>>");
+  table.add({"node", "saturated values", "reruns on the host"});
+  for (const NodeReport& node : report.nodes) {
+    if (node.saturated > 0 || node.range_violations > 0)
+      table.add({node.name, text(node.saturated), text(node.range_violations)});
+  }
+  return "\nOut of the accelerator's range\n" + table.render();
+}
+
+}  // namespace nnpa::cli

@@ -1,0 +1,140 @@
+// nnpa-sim run
+#include <chrono>
+
+#include "nnpa/runtime/cli/commands.hpp"
+#include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/model_command.hpp"
+#include "nnpa/runtime/cli/report_view.hpp"
+#include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/session/tensor_files.hpp"
+#include "nnpa/traces/text.hpp"
+#include "nnpa/traces/trace_file.hpp"
+
+namespace nnpa::cli {
+namespace {
+
+using WallClock = std::chrono::steady_clock;
+
+double seconds_since(WallClock::time_point start) {
+  return std::chrono::duration<double>(WallClock::now() - start).count();
+}
+
+std::string view_wall_time(const Report::Wall& wall) {
+  std::string line = text("\nReal time: ", traces::format_time(wall.load_s), " to load, ",
+                          traces::format_time(wall.run_s[0]), " to plan and run");
+  if (wall.run_s.size() > 1) {
+    std::vector<double> warm(wall.run_s.begin() + 1, wall.run_s.end());
+    std::ranges::sort(warm);
+    line += text(", ", traces::format_time(warm[warm.size() / 2]), " for a warm run (median of ", warm.size(),
+                 ")");
+  }
+  return line + '\n';
+}
+
+class RunCommand : public ModelCommand {
+ public:
+  std::string name() const override { return "run"; }
+  std::string summary() const override {
+    return "Run a model; show its outputs, its simulated latency and where the time went";
+  }
+
+  void declare(OptionList& options) override {
+    constexpr int kMost = 100'000'000;
+    declare_model(options);
+    session_.declare_mode(options);
+    options.add("--repeat", "N", "inferences in one process (default 1)", repeats_, 1, kMost);
+    declare_report_files(options);
+    options.add("--output-dir", "DIR", "write output_K.npy, K in the graph's order", output_folder_);
+    options.add("--top", "N", "how many of the costliest nodes to show (default 8)", top_, 0, kMost);
+    declare_traces(options);
+  }
+
+  int run() override {
+    const SessionOptions options = session_.get();
+    require(output_folder_.empty() || options.mode != Mode::timing,
+            "--output-dir: timing mode computes no outputs");
+    require(trace_paths_.empty() || options.mode != Mode::functional,
+            "--trace: functional mode simulates no time");
+    const MemoryLimit limit(options.max_memory);
+
+    const auto start = WallClock::now();
+    Session session(Model::load(model_path_), options);
+    Report::Wall wall{.load_s = seconds_since(start)};
+    const GatheredInputs inputs = inputs_.gather(session.model());
+
+    // First, since the other outputs may be meant for it.
+    if (!output_folder_.empty()) prepare_output_folder(output_folder_);
+    OutputPaths paths = output_paths();
+    ReportFiles files = open_report_files(paths);
+    for (const std::string& path : trace_paths_) paths.claim(path);
+    const std::unique_ptr<traces::Sink> trace = traces::open_traces(trace_paths_, trace_options_);
+
+    const std::vector<Output> outputs = repeat_runs(session, inputs.tensors, trace.get(), wall);
+    Report report = session.report();
+    report.wall = wall;
+    if (!output_folder_.empty()) write_outputs(output_folder_, outputs);
+    write_report_files(files, report);
+    print_summary(
+        text(view_title(session.model(), report), view_inputs(session.model(), inputs, inputs_.generate.seed),
+             view_outputs(outputs, report.mode), view_latency(report), view_offload(report),
+             view_costliest_nodes(report, top_), view_range_problems(report), view_wall_time(wall),
+             view_files()),
+        paths.has_standard_output());
+    return kDone;
+  }
+
+ private:
+  void declare_traces(OptionList& options) {
+    options.heading("Traces");
+    options.add("--trace", "FILE", ".vcd for GTKWave, or .json for Perfetto; may be repeated", trace_paths_);
+    options.add("--trace-detail", "LEVEL", "nodes, instructions or micro-ops (default)",
+                [this](const std::string& word) { trace_options_.detail = traces::parse_detail(word); });
+    options.add("--trace-from", "TIME", "start at a simulated time, as in 200us",
+                [this](const std::string& word) { trace_options_.from = traces::parse_time(word); });
+    options.add("--trace-to", "TIME", "stop at a simulated time",
+                [this](const std::string& word) { trace_options_.to = traces::parse_time(word); });
+    options.add("--trace-first-node", "NAME", "start at a node", trace_options_.first_node);
+    options.add("--trace-last-node", "NAME", "stop after a node", trace_options_.last_node);
+  }
+
+  /// The last run is the one traced.
+  std::vector<Output> repeat_runs(Session& session, const Inputs& inputs, traces::Sink* trace,
+                                  Report::Wall& wall) const {
+    // Making up data is no part of a run's time.
+    for (const auto& input : inputs) {
+      if (session_.get().mode != Mode::timing) input.second.bytes();
+    }
+    Progress progress("running");
+    std::vector<Output> outputs;
+    for (int i = 0; i < repeats_; ++i) {
+      const RunOptions options{.trace = i + 1 == repeats_ ? trace : nullptr,
+                               .progress = [&](double share) { progress.update((i + share) / repeats_); }};
+      outputs.clear();
+      const auto start = WallClock::now();
+      outputs = session.run(inputs, options);
+      wall.run_s.push_back(seconds_since(start));
+    }
+    return outputs;
+  }
+
+  std::string view_files() const {
+    std::vector<std::string> written = trace_paths_;
+    for (const std::string& path : {output_folder_, json_path_, saved_config_path_}) {
+      if (!path.empty() && path != "-") written.push_back(path);
+    }
+    return written.empty() ? "" : text("Wrote ", traces::printable(joined(written)), "\n");
+  }
+
+  int repeats_ = 1, top_ = 8;
+  std::string output_folder_;
+  std::vector<std::string> trace_paths_;
+  traces::TraceOptions trace_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<RunCommand>(); }
+
+}  // namespace nnpa::cli

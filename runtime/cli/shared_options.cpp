@@ -1,0 +1,137 @@
+#include "nnpa/runtime/cli/shared_options.hpp"
+
+#include <filesystem>
+
+#include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
+
+namespace nnpa::cli {
+namespace {
+
+/// At the last '=': a name may hold one, and these values do not.
+std::pair<std::string, std::string> split_assignment(const std::string& word, std::string_view example) {
+  const std::size_t split = word.rfind('=');
+  require(split != std::string::npos && split > 0, "'", word, "' is not of the form ", example);
+  return {word.substr(0, split), word.substr(split + 1)};
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  // Devices and pipes can take several writers.
+  if (fs::exists(a, error) && !fs::is_regular_file(a, error)) return false;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(a, error), error);
+  return !error && resolved == fs::weakly_canonical(fs::absolute(b, error), error);
+}
+
+}  // namespace
+
+void SessionArguments::declare(OptionList& options) {
+  options.heading("Device and placement");
+  options.add("--device", "z16|z17|FILE", "the simulated machine (default z17)", options_.device);
+  declare_settings(options);
+  options.add("--placement", "auto|device|host",
+              "what runs on the accelerator: what pays (default), all that can, or nothing",
+              [this](const std::string& word) { options_.placement = parse_placement(word); });
+  options.add("--config-file", "FILE", "an onnx-mlir JSON file that pins nodes", options_.config_file);
+  options.add(
+      "--nnpa-quant-dynamic", "LIST", "quantize to int8: [a]symActivation, [a]symWeight, perChannelWeight",
+      [this](const std::string& list) { parse_quantization(*(quantization_scheme_ = list)); },
+      Option::Kind::flag);
+  options.add("--nnpa-quant-op-types", "LIST", "what to quantize, among MatMul,Gemm,Conv",
+              [this](const std::string& list) { parse_quantization("", quantized_op_types_ = list); });
+  options.heading("Simulation");
+  constexpr int kMostThreads = 1024;
+  options.add("--threads", "N", "host threads (default: one for each core)", options_.threads, 0,
+              kMostThreads);
+  options.add("--max-memory", "SIZE",
+              "refuse a model that needs more, as in 4G (default: the machine's memory)",
+              [this](const std::string& word) { options_.max_memory = parse_bytes(word); });
+}
+
+void SessionArguments::declare_mode(OptionList& options) {
+  options.add("--mode", "MODE", "full (values and time; default), functional (values), timing, or lockstep",
+              [this](const std::string& word) { options_.mode = parse_mode(word); });
+}
+
+void SessionArguments::declare_settings(OptionList& options) {
+  options.add("--set", "KEY=VALUE", "change a device setting, as in scratchpad.bytes=262144; may be repeated",
+              options_.settings);
+}
+
+SessionOptions SessionArguments::get() const {
+  SessionOptions options = options_;
+  // As in onnx-mlir, naming the operators is enough to turn quantization on.
+  if (quantization_scheme_ || !quantized_op_types_.empty())
+    options.quantization = parse_quantization(quantization_scheme_.value_or(""), quantized_op_types_);
+  return options;
+}
+
+void InputArguments::declare(OptionList& options) {
+  options.heading("Inputs (those not given are generated)");
+  options.add("--input", "[NAME=]FILE", "an .npy, .npz or .pb file; may be repeated", files);
+  options.add("--inputs", "DIR", "a folder of input_K.pb, input_K.npy or NAME.npy files", folder);
+  options.add(
+      "--dim", "NAME=N", "the size of a symbolic dimension (default 1); may be repeated",
+      [this](const std::string& word) {
+        const auto [name, size] = split_assignment(word, "batch=8");
+        generate.dims[name] = parse_integer(size, 0);
+      },
+      Option::Kind::repeated);
+  options.add(
+      "--shape", "INPUT=1x128", "the shape of a generated input; may be repeated",
+      [this](const std::string& word) {
+        const auto [name, shape] = split_assignment(word, "input_ids=1x128");
+        generate.shapes[name] = parse_shape(shape);
+      },
+      Option::Kind::repeated);
+  options.add("--seed", "N", "for generated data (default 0)",
+              [this](const std::string& word) { generate.seed = parse_integer(word, 0); });
+}
+
+GatheredInputs InputArguments::gather(const Model& model) const {
+  GatheredInputs inputs;
+  Notes notes;
+  for (const std::string& file : files) add_input_file(inputs.tensors, model, file, notes);
+  if (!folder.empty()) {
+    Inputs from_folder;
+    add_input_folder(from_folder, model, folder, notes);
+    // A file that is named outright takes the place of the folder's.
+    inputs.tensors.merge(from_folder);
+  }
+  inputs.generated = generate_inputs(inputs.tensors, model, generate);
+  for (const std::string& note : notes) print_message("note", note);
+  return inputs;
+}
+
+Shape parse_shape(std::string_view word) {
+  Shape shape;
+  if (word == "scalar") return shape;
+  if (word.starts_with('[') && word.ends_with(']')) word = word.substr(1, word.size() - 2);
+  for (const std::string& size : split_list(word, "xX,")) shape.push_back(parse_integer(size, 0));
+  return shape;
+}
+
+void OutputPaths::claim(const std::string& path) {
+  if (is_standard_output(path)) {
+    require(!std::exchange(has_standard_output_, true), "only one output can go to standard output");
+    return;
+  }
+  for (const std::string& other : taken_)
+    require(!is_same_file(path, other), "'", path, "' is already an input or an output of this command");
+  taken_.push_back(path);
+}
+
+std::optional<traces::OutputFile> OutputPaths::open(const std::string& path) {
+  if (path.empty()) return std::nullopt;
+  claim(path);
+  return traces::OutputFile(path);
+}
+
+void complete(std::optional<traces::OutputFile>& file, std::string_view contents) {
+  if (!file) return;
+  file->write(contents);
+  file->commit();
+}
+
+}  // namespace nnpa::cli

@@ -1,0 +1,70 @@
+// The options that several commands have in common.
+#pragma once
+
+#include <optional>
+
+#include "nnpa/runtime/cli/command.hpp"
+#include "nnpa/runtime/session/inputs.hpp"
+#include "nnpa/traces/output_file.hpp"
+
+namespace nnpa::cli {
+
+/// The device, the placement, the quantization and the limits of a session.
+class SessionArguments {
+ public:
+  void declare(OptionList& options);
+  /// --mode, for the commands that leave it to the user.
+  void declare_mode(OptionList& options);
+  /// --set alone.
+  void declare_settings(OptionList& options);
+
+  SessionOptions get() const;
+
+ private:
+  SessionOptions options_;
+  std::optional<std::string> quantization_scheme_;
+  std::string quantized_op_types_;
+};
+
+struct GatheredInputs {
+  Inputs tensors;
+  /// The names of those that were made up.
+  std::vector<std::string> generated;
+};
+
+/// Where the inputs come from.
+struct InputArguments {
+  std::vector<std::string> files;
+  std::string folder;
+  GenerateOptions generate;
+
+  void declare(OptionList& options);
+  /// Reads, converts and generates, and prints the notes.
+  GatheredInputs gather(const Model& model) const;
+};
+
+/// Reads "1x128"; "scalar" has no dimensions.
+Shape parse_shape(std::string_view word);
+
+/// Opens a command's outputs before the work starts, so that a bad path costs no time.
+class OutputPaths {
+ public:
+  /// Fails later claims on these files, which the command reads.
+  explicit OutputPaths(std::vector<std::string> inputs) : taken_(std::move(inputs)) {}
+
+  /// Fails if `path` is an input, or was claimed before.
+  void claim(const std::string& path);
+  /// Claims and opens; nothing for an empty path.
+  std::optional<traces::OutputFile> open(const std::string& path);
+
+  bool has_standard_output() const { return has_standard_output_; }
+
+ private:
+  std::vector<std::string> taken_;
+  bool has_standard_output_ = false;
+};
+
+/// Writes and commits, if the file was asked for.
+void complete(std::optional<traces::OutputFile>& file, std::string_view contents);
+
+}  // namespace nnpa::cli
