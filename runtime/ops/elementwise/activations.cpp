@@ -226,6 +226,11 @@ Prepared prepare_clip(const NodeView& node) {
           .cost = {{HostKernel::arithmetic, node.type(0).size()}}};
 }
 
+ValueIds expand_gated_unit(const NodeView& node, const ValueIds& inputs, Builder& builder) {
+  const ValueId gate = builder.op(node.op() == "SwiGLU" ? "Swish" : "Gelu", {inputs[0]}, node.attributes());
+  return {builder.op("Mul", {gate, inputs[1]})};
+}
+
 }  // namespace
 
 void register_activations(Registry& registry) {
@@ -246,6 +251,8 @@ void register_activations(Registry& registry) {
   add_elementwise(registry, "Mish", 1, prepare_mish);
   add_elementwise(registry, "Shrink", 1, prepare_shrink);
   registry.add({.name = "Clip", .max_inputs = 3, .prepare = prepare_clip});
+  for (const char* name : {"SwiGLU", "GeGLU"})
+    registry.add({.name = name, .min_inputs = 2, .max_inputs = 2, .expand = expand_gated_unit});
 }
 
 }  // namespace nnpa::ops

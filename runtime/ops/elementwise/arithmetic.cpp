@@ -164,7 +164,7 @@ ValueIds expand_sum_or_mean(const NodeView& node, const ValueIds& inputs, Builde
 }  // namespace
 
 void register_arithmetic(Registry& registry) {
-  constexpr const char* kZeroDivisor = "Integer division by zero is an error.";
+  constexpr const char* kZeroDivisor = "Integer division by zero is an error";
   add_elementwise(registry, "Add", 2, prepare_arithmetic<Binary::add, Plus>);
   add_elementwise(registry, "Sub", 2, prepare_arithmetic<Binary::sub, Minus>);
   add_elementwise(registry, "Mul", 2, prepare_arithmetic<Binary::mul, Times>);

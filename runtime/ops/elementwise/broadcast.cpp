@@ -135,8 +135,6 @@ class BroadcastKernel {
 
 Prepared map_elements(const NodeView& node, DType output, ElementLoop loop,
                       const std::vector<HostKernel>& work) {
-  if (node.opset() < 7 && node.attributes().has("axis"))
-    unsupported("broadcasting along an axis, from before opset 7, is not supported");
   TensorType type{output, node.shape(0)};
   for (std::size_t k = 1; k < node.input_count(); ++k)
     type.shape = broadcast_shapes(type.shape, node.shape(k));

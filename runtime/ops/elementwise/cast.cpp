@@ -112,7 +112,7 @@ void cast_elements(const Tensor& source, Index offset, Index count, DType to, vo
 
 void register_cast(Registry& registry) {
   add_elementwise(registry, "Cast", 1, prepare_cast,
-                  "A float beyond an integer type's range saturates; NaN gives 0.");
+                  "A float beyond an integer type's range saturates; NaN gives 0");
   add_elementwise(registry, "BitCast", 1, prepare_bit_cast);
   registry.add({.name = "CastLike",
                 .min_inputs = 2,

@@ -22,13 +22,14 @@ ApplyUpdates combining_updates(DType dtype) {
 ApplyUpdates scatter_reduction(const NodeView& node) {
   check_same_type(node, 0, 2);
   const DType dtype = node.dtype(0);
-  switch (attribute_choice(node, "reduction", {"none", "add", "mul", "max", "min"})) {
+  switch (attribute_choice(node, "reduction", {"none", "add", "mul", "max", "min", "mean"})) {
     case 0: return move_bytes;
     case 1:
       return dtype == DType::boolean ? combining_updates<Larger>(dtype) : combining_updates<Plus>(dtype);
     case 2: return combining_updates<Times>(dtype);
     case 3: return combining_updates<Larger>(dtype);
-    default: return combining_updates<Smaller>(dtype);
+    case 4: return combining_updates<Smaller>(dtype);
+    default: unsupported("the reduction mean is not supported");
   }
 }
 
@@ -111,9 +112,12 @@ Prepared prepare_tensor_scatter(const NodeView& node) {
 }  // namespace
 
 void register_scatter(Registry& registry) {
-  for (const char* name : {"Scatter", "ScatterElements"})
-    registry.add({.name = name, .min_inputs = 3, .max_inputs = 3, .prepare = prepare_scatter_elements});
-  registry.add({.name = "ScatterND", .min_inputs = 3, .max_inputs = 3, .prepare = prepare_scatter_nd});
+  const auto add = [&](const char* name, Prepared (*prepare)(const NodeView&), const char* note) {
+    registry.add({.name = name, .min_inputs = 3, .max_inputs = 3, .prepare = prepare, .note = note});
+  };
+  add("Scatter", prepare_scatter_elements, "");
+  add("ScatterElements", prepare_scatter_elements, "No mean reduction");
+  add("ScatterND", prepare_scatter_nd, "No mean reduction");
   registry.add(
       {.name = "TensorScatter", .min_inputs = 2, .max_inputs = 3, .prepare = prepare_tensor_scatter});
 }

@@ -95,7 +95,8 @@ Evaluated evaluate_unique(const NodeView& node) {
     return std::lexicographical_compare(left, left + width, right, right + width);
   };
   Ints order = all_axes(count);
-  std::stable_sort(order.begin(), order.end(), before);
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return a < b ? !before(b, a) : before(a, b); });
 
   // Each slice's leader is the first that equals it.
   Ints leaders, leader_of(count);

@@ -108,10 +108,10 @@ Prepared prepare_label_encoder(const NodeView& node) {
 void register_encoders(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::OneHotEncoder",
                 .prepare = prepare_one_hot_encoder,
-                .note = "Integer categories."});
+                .note = "Integer categories"});
   registry.add({.name = "ai.onnx.ml::LabelEncoder",
                 .prepare = prepare_label_encoder,
-                .note = "Numeric keys and values."});
+                .note = "Numeric keys and values"});
 }
 
 }  // namespace nnpa::ops

@@ -43,7 +43,7 @@ Prepared prepare_scaler(const NodeView& node) {
 }
 
 template <typename T, typename Listed>
-Kernel imputer_kernel(const NodeView& node, std::vector<Listed> imputed, Listed missing) {
+Kernel imputer_kernel(const NodeView& node, const std::vector<Listed>& imputed, Listed missing) {
   const Index features = feature_count(node), count = node.type(0).size();
   const Index step = feature_step(imputed.size(), features, "imputed values");
   return [=](const KernelArgs& args) {
@@ -143,7 +143,7 @@ void register_preprocessing(Registry& registry) {
                 .max_inputs = kVariadic,
                 .expand = expand_feature_vectorizer});
   registry.add(
-      {.name = "ai.onnx.ml::ZipMap", .prepare = prepare_zip_map, .note = "As an output of the model only."});
+      {.name = "ai.onnx.ml::ZipMap", .prepare = prepare_zip_map, .note = "As an output of the model only"});
 }
 
 }  // namespace nnpa::ops

@@ -201,7 +201,7 @@ Prepared prepare_svm_regressor(const NodeView& node) {
 
 void register_support_vectors(Registry& registry) {
   registry.add(
-      {.name = "ai.onnx.ml::SVMClassifier", .prepare = prepare_svm_classifier, .note = "Integer labels."});
+      {.name = "ai.onnx.ml::SVMClassifier", .prepare = prepare_svm_classifier, .note = "Integer labels"});
   registry.add({.name = "ai.onnx.ml::SVMRegressor", .prepare = prepare_svm_regressor});
 }
 

@@ -118,7 +118,7 @@ Prepared prepare_tree_ensemble(const NodeView& node) {
 void register_tree_ensembles(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::TreeEnsembleClassifier",
                 .prepare = prepare_tree_classifier,
-                .note = "Integer labels."});
+                .note = "Integer labels"});
   registry.add({.name = "ai.onnx.ml::TreeEnsembleRegressor", .prepare = prepare_tree_regressor});
   registry.add({.name = "ai.onnx.ml::TreeEnsemble", .prepare = prepare_tree_ensemble});
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "nnpa/runtime/ops/operator.hpp"
+#include "nnpa/runtime/ops/support/movement.hpp"
 #include "nnpa/runtime/ops/support/numeric.hpp"
 #include "nnpa/sim/kernels/vector_math.hpp"
 
@@ -32,9 +33,6 @@ T clamped(T value, kernels::Clamp limits) {
   if (value < limits.low) value = static_cast<T>(limits.low);
   return value > limits.high ? static_cast<T>(limits.high) : value;
 }
-
-/// The grain that gives a thread enough to do, for items that take about `work` operations each.
-inline Index grain_for(Index work) { return 1 + 16384 / (work + 1); }
 
 /// Calls `make(T{})` for fp32 or fp64, and returns the kernel that it makes.
 template <typename Make>

@@ -93,7 +93,7 @@ void register_reshape(Registry& registry) {
                 .value_inputs = {1, 2},
                 .prepare = prepare_identity,
                 .expand = expand_dropout,
-                .note = "Inference only."});
+                .note = "Inference only"});
 }
 
 }  // namespace nnpa::ops

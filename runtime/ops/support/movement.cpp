@@ -22,8 +22,9 @@ Prepared as_strided_read(const NodeView& node, Shape output, const Shape& walk, 
                          Index offset) {
   const Index elements = element_count(output);
   Index run = 1;
-  for (std::size_t i = walk.size(); elements > 0 && i-- > 0 && (walk[i] == 1 || strides[i] == run);)
-    run *= walk[i];
+  for (std::size_t i = elements > 0 ? walk.size() : 0; i-- > 0; run *= walk[i]) {
+    if (walk[i] != 1 && strides[i] != run) break;
+  }
   if (elements == node.type(0).size() && run >= elements) return as_view(node, std::move(output));
 
   // Repeating one element is as quick as copying.

@@ -19,7 +19,7 @@ struct AroundAxis {
 /// The product of the dimensions [begin, end).
 Index size_between(const Shape& shape, std::int64_t begin, std::int64_t end);
 /// How many items of this many elements each are worth handing to another thread.
-inline Index grain_for(Index item_elements) { return 1 + 32768 / std::max<Index>(item_elements, 1); }
+inline Index grain_for(Index item_elements) { return 1 + 16384 / std::max<Index>(item_elements, 1); }
 
 /// Input 0 under another shape, at no cost.
 Prepared as_view(const NodeView& node, Shape shape);
