@@ -6,16 +6,9 @@
 #include <string_view>
 
 #include "nnpa/firmware/capabilities.hpp"
-#include "nnpa/firmware/isa/instruction.hpp"
+#include "nnpa/firmware/operand.hpp"
 
 namespace nnpa::firmware {
-
-enum class Operand : std::uint8_t { input1, input2, input3, output1, output2 };
-
-inline const isa::TensorView& tensor_of(const isa::Instruction& instruction, Operand operand) {
-  const auto index = static_cast<std::size_t>(operand);
-  return index < 3 ? instruction.inputs[index] : instruction.outputs[index - 3];
-}
 
 class Checker {
  public:
@@ -25,7 +18,9 @@ class Checker {
   const isa::Instruction& instruction() const { return instruction_; }
   const isa::Parameters& parameters() const { return instruction_.parameters; }
   const isa::Extensions& extensions() const { return extensions_; }
-  const isa::TensorView& tensor(Operand operand) const { return tensor_of(instruction_, operand); }
+  const isa::TensorView& tensor(Operand operand) const {
+    return tensor_of(instruction_, static_cast<std::size_t>(operand));
+  }
   /// NaN if the cell holds no finite number, so that every comparison with it fails.
   float scalar(std::uint16_t cell) const;
 

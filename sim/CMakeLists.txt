@@ -1,9 +1,10 @@
 add_subdirectory(kernels)
 add_subdirectory(datapath)
+add_subdirectory(activity)
 add_subdirectory(model)
 
 find_package(tomlplusplus REQUIRED)
-nnpa_layer(nnpa_sim PUBLIC nnpa_isa nnpa_traces
+nnpa_layer(nnpa_sim PUBLIC nnpa_isa nnpa_traces nnpa_activity
            PRIVATE nnpa_firmware nnpa_datapath nnpa_model fmt::fmt tomlplusplus::tomlplusplus)
 set_source_files_properties(simulator.cpp PROPERTIES COMPILE_DEFINITIONS NNPA_VERSION="${PROJECT_VERSION}")
 

@@ -1,30 +1,104 @@
-// Takes an instruction through the firmware to the datapath.
+// Takes an instruction through the firmware to the SystemC model and the datapath.
 #include "nnpa/sim/simulator.hpp"
 
 #include <cstring>
-#include <map>
+#include <utility>
 
+#include "nnpa/firmware/program.hpp"
 #include "nnpa/firmware/validate.hpp"
 #include "nnpa/sim/datapath/datapath.hpp"
 #include "nnpa/sim/host_model.hpp"
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/ledger.hpp"
+#include "nnpa/sim/model/machine.hpp"
+#include "nnpa/sim/recording.hpp"
+#include "nnpa/sim/residency.hpp"
 
 namespace nnpa::sim {
+namespace {
 
-struct Simulator::State {
-  Config config;
-  firmware::Capabilities capabilities;
-  Mode mode;
-  Totals totals;
-  std::uint64_t weight_footprint = 0;
-  std::map<const std::byte*, std::uint64_t> weights;
-  traces::Sink* sink = nullptr;
+class OneTask final : public CoreScript {
+ public:
+  explicit OneTask(const Task& task) : task_(task) {}
+
+  bool next(int /*core*/, Picoseconds /*now*/, Task& task) override {
+    task = std::exchange(task_, {});
+    return !task.jobs.empty();
+  }
+
+ private:
+  Task task_;
 };
 
-Simulator::Simulator(const Config& config, Mode mode)
-    : state_(new State{
-          config, firmware::capabilities(config.settings().generation, config.settings().extensions), mode}) {
-}
+}  // namespace
+
+struct Simulator::State {
+  State(Config machine_config, Mode initial_mode) : config(std::move(machine_config)), mode(initial_mode) {}
+
+  Picoseconds now() const { return totals.device + totals.layout + totals.host; }
+
+  /// Validates a block, and adds its instruction to `jobs` if it is accepted.
+  isa::Completion admit(isa::Function function, const isa::ParameterBlock& block) {
+    const isa::Instruction instruction = isa::decode(function, block);
+    const auto access = mode == Mode::timing ? firmware::Access::addresses_only : firmware::Access::data;
+    isa::Completion completion =
+        firmware::validate(instruction, isa::block_format(block), capabilities, access);
+    if (completion.condition == isa::ConditionCode::complete) {
+      jobs.push_back({.instruction = instruction, .progress = firmware::load_progress(block)});
+    }
+    return completion;
+  }
+
+  /// Executes `jobs` once, or until they are complete. Returns the range-violation flag.
+  bool run(bool repeats) {
+    if (mode != Mode::functional) {
+      simulate(repeats);
+    } else if (!repeats) {
+      untimed_program.start(jobs[0].instruction, firmware_target(settings), jobs[0].progress.next_tile);
+      jobs[0].progress.next_tile = untimed_program.next_tile();
+    }
+    // A program may not look at the outputs of a partial instruction, so the fast path computes them at the
+    // end.
+    const bool computes = mode == Mode::full || mode == Mode::functional;
+    bool violation = false;
+    for (const Job& job : jobs) {
+      violation |= job.progress.range_violation;
+      if (computes && !job.progress.is_partial())
+        violation |= datapath::execute(job.instruction, settings.extensions);
+    }
+    return violation;
+  }
+
+  void simulate(bool repeats) {
+    for (Job& job : jobs) residency.locate(settings, job);
+    if (recording && !jobs[0].progress.is_partial()) recording->entries.emplace_back(jobs);
+    for (Job& job : jobs) job.moves_data = mode == Mode::lockstep;
+
+    const Picoseconds start = now();
+    ledger.begin_jobs(0, start, jobs);
+    OneTask script({.jobs = jobs, .repeats = repeats});
+    machine.run(script, start, ledger.sink);
+    const Activity activity = ledger.end_jobs(0, start, jobs);
+    (is_layout(jobs[0]) ? totals.layout : totals.device) += activity.time;
+    totals.fp16_macs += activity.fp16_macs;
+    totals.s8_macs += activity.s8_macs;
+  }
+
+  const Config config;
+  const Settings& settings = config.settings();
+  const firmware::Capabilities capabilities =
+      firmware::capabilities(settings.generation, settings.extensions);
+  Mode mode;
+  Totals totals;
+  Ledger ledger{settings.generation};
+  Residency residency;
+  Machine machine{settings, 1};
+  /// Tells functional mode where an execution would end.
+  firmware::Program untimed_program;
+  std::vector<Job> jobs;
+  std::shared_ptr<Recording> recording;
+};
+
+Simulator::Simulator(const Config& config, Mode mode) : state_(std::make_unique<State>(config, mode)) {}
 
 Simulator::~Simulator() = default;
 
@@ -33,56 +107,94 @@ isa::Completion Simulator::execute(isa::Function function, isa::ParameterBlock& 
     std::memcpy(static_cast<void*>(&block), &state_->capabilities.query, sizeof(isa::QueryBlock));
     return {};
   }
-  const isa::Instruction instruction = isa::decode(function, block);
-  const bool has_values = state_->mode != Mode::timing;
-  isa::Completion completion =
-      firmware::validate(instruction, isa::block_format(block), state_->capabilities,
-                         has_values ? firmware::Access::data : firmware::Access::addresses_only);
-  if (completion.condition == isa::ConditionCode::complete && has_values) {
-    completion.range_violation = datapath::execute(instruction, extensions());
-  }
+  state_->jobs.clear();
+  isa::Completion completion = state_->admit(function, block);
+  if (state_->jobs.empty()) return completion;
+
+  completion.range_violation = state_->run(/*repeats=*/false);
+  const firmware::Progress& progress = state_->jobs[0].progress;
+  firmware::save_progress(progress, block);
+  if (progress.is_partial()) completion.condition = isa::ConditionCode::partial;
   return completion;
 }
 
-isa::Extensions Simulator::extensions() const { return state_->capabilities.extensions; }
+isa::Completion Simulator::execute_side_by_side(std::span<const isa::Instruction> instructions) {
+  state_->jobs.clear();
+  for (const isa::Instruction& instruction : instructions) {
+    if (instruction.function == isa::Function::query) continue;
+    isa::Completion completion = state_->admit(instruction.function, isa::encode(instruction));
+    if (completion.condition == isa::ConditionCode::rejected) return completion;
+  }
+  return {.range_violation = !state_->jobs.empty() && state_->run(/*repeats=*/true)};
+}
+
+isa::Extensions Simulator::extensions() const { return state_->settings.extensions; }
+
+const Config& Simulator::config() const { return state_->config; }
 
 void Simulator::run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work) {
   if (state_->mode == Mode::functional) return;
-  const Picoseconds duration = price(work);
-  if (state_->sink != nullptr) state_->sink->host(now(), {0, activity, what, duration, 0, work.bytes});
-  (activity == traces::HostActivity::layout ? state_->totals.layout : state_->totals.host) += duration;
+  const bool is_matmul = work.kernel == HostKernel::matmul_fp32 || work.kernel == HostKernel::matmul_s8;
+  const traces::HostEvent event{0, activity, what, price(work), is_matmul ? work.items : 0, work.bytes};
+  if (state_->recording) state_->recording->entries.emplace_back(Recording::Host{event, std::string(what)});
+  state_->ledger.host(now(), event);
+  (activity == traces::HostActivity::layout ? state_->totals.layout : state_->totals.host) += event.duration;
 }
 
 Picoseconds Simulator::price(const HostWork& work) const {
-  return host_time(state_->config.settings(), work, state_->weight_footprint);
+  return host_time(state_->settings, work, state_->residency.weight_footprint);
 }
 
-void Simulator::set_weight_footprint(std::uint64_t bytes) { state_->weight_footprint = bytes; }
+void Simulator::set_weight_footprint(std::uint64_t bytes) { state_->residency.weight_footprint = bytes; }
+
 void Simulator::declare_weights(const std::byte* address, std::uint64_t bytes) {
-  state_->weights[address] = bytes;
+  state_->residency.declare_weights(address, bytes);
 }
-void Simulator::forget_weights(const std::byte* address) { state_->weights.erase(address); }
+
+void Simulator::forget_weights(const std::byte* address) { state_->residency.forget_weights(address); }
 
 Mode Simulator::mode() const { return state_->mode; }
 void Simulator::set_mode(Mode mode) { state_->mode = mode; }
-Picoseconds Simulator::now() const {
-  return state_->totals.device + state_->totals.layout + state_->totals.host;
-}
+Picoseconds Simulator::now() const { return state_->now(); }
 const Totals& Simulator::totals() const { return state_->totals; }
-void Simulator::reset() { state_->totals = {}; }
+const Counters& Simulator::counters() const { return state_->ledger.counters; }
 
-void Simulator::set_trace(traces::Sink* sink) { state_->sink = sink; }
+void Simulator::reset() {
+  state_->totals = {};
+  state_->ledger.counters = {};
+}
+
+void Simulator::start_recording() { state_->recording = std::make_shared<Recording>(); }
+
+std::shared_ptr<const Recording> Simulator::stop_recording() {
+  if (!state_->recording) start_recording();
+  return std::move(state_->recording);
+}
+
+void Simulator::set_trace(traces::Sink* sink) { state_->ledger.sink = sink; }
 
 traces::Header Simulator::trace_header() const {
-  return {.tool_version = NNPA_VERSION, .settings = state_->config.values()};
+  const Settings& settings = state_->settings;
+  const auto peak = [&](const ArraySettings& array) {
+    return static_cast<double>(array.rows * array.columns) * settings.clock_ghz * 1e9;
+  };
+  return {.tool_version = NNPA_VERSION,
+          .settings = state_->config.values(),
+          .accelerators = state_->config.accelerators(),
+          .peak_fp16_macs = peak(settings.fp16_array),
+          .peak_s8_macs = settings.generation == isa::Generation::z16 ? 0 : peak(settings.s8_array),
+          .peak_read_bytes = settings.memory.read_gbps * 1e9};
 }
 
 void Simulator::begin_node(std::string_view name, std::string_view op) {
-  if (state_->sink != nullptr) state_->sink->begin_node(now(), {0, name, op});
+  if (state_->recording)
+    state_->recording->entries.emplace_back(Recording::BeginNode{std::string(name), std::string(op)});
+  if (state_->ledger.sink != nullptr) state_->ledger.sink->begin_node(now(), {0, name, op});
 }
 
 void Simulator::end_node() {
-  if (state_->sink != nullptr) state_->sink->end_node(now(), 0);
+  if (state_->recording) state_->recording->entries.emplace_back(Recording::EndNode{});
+  if (state_->ledger.sink != nullptr) state_->ledger.sink->end_node(now(), 0);
 }
 
 }  // namespace nnpa::sim

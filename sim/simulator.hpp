@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "nnpa/firmware/isa/device.hpp"
+#include "nnpa/firmware/isa/instruction.hpp"
 #include "nnpa/sim/config.hpp"
 #include "nnpa/sim/host_work.hpp"
 #include "nnpa/traces/events.hpp"
@@ -14,6 +16,9 @@
 namespace nnpa::sim {
 
 using traces::Picoseconds;
+
+struct Counters;
+struct Recording;
 
 enum class Mode : std::uint8_t {
   full,        ///< Values from the datapath, time from the SystemC model.
@@ -38,6 +43,12 @@ class Simulator final : public isa::Device {
   /// Advances the clock by the instruction's time, call overhead included. The query is free.
   isa::Completion execute(isa::Function function, isa::ParameterBlock& block) override;
   isa::Extensions extensions() const override;
+  const Config& config() const;
+
+  /// Issues independent instructions one call after another without waiting, each to the first accelerator
+  /// that is free, and repeats them until all are complete. The clock advances to the end of the last. If one
+  /// is rejected, none runs.
+  isa::Completion execute_side_by_side(std::span<const isa::Instruction> instructions);
 
   /// Advances the clock by the host model's price for `work`.
   void run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work);
@@ -53,8 +64,15 @@ class Simulator final : public isa::Device {
   void set_mode(Mode mode);
   Picoseconds now() const;
   const Totals& totals() const;
+  /// Declared in counters.hpp.
+  const Counters& counters() const;
   /// Zeroes the clock, the totals and the counters.
   void reset();
+
+  /// Keeps the nodes, instructions and host work between the two calls, for `serve` in shared_use.hpp.
+  /// Functional mode has no times, and records none.
+  void start_recording();
+  std::shared_ptr<const Recording> stop_recording();
 
   /// Sends events to `sink`, or to nowhere if it is null. The caller begins and finishes the trace.
   void set_trace(traces::Sink* sink);

@@ -30,7 +30,7 @@ def declared(header):
 def test_exports_its_interface_and_nothing_else():
     exported = {line.split()[-1] for line in output_of("nm", "-D", "--defined-only", LIBRARY).splitlines()}
     assert len(declared("zdnn.h")) == 69
-    assert exported - {"sc_main"} == declared("zdnn.h") | declared("nnpa_sim.h")
+    assert exported - {"sc_main", "nnpa_systemc_lock"} == declared("zdnn.h") | declared("nnpa_sim.h")
 
 
 def test_has_zdnns_soname_and_no_protobuf():

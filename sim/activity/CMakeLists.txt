@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_activity PUBLIC nnpa_traces)

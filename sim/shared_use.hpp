@@ -1,0 +1,45 @@
+// Many cores serve requests, and contend for the accelerators in simulated time.
+#pragma once
+
+#include <cstdint>
+
+#include "nnpa/sim/config.hpp"
+#include "nnpa/sim/counters.hpp"
+
+namespace nnpa::sim {
+
+struct Recording;
+
+struct Load {
+  static constexpr int kMaxCores = 256;
+  static constexpr std::uint64_t kMaxRequests = 10'000'000;
+
+  int cores = 1;
+  std::uint64_t requests = 1;
+  /// Requests a second, arriving as a Poisson process at one queue for all cores. Zero is a closed loop: a
+  /// core takes a new request as soon as it has served one.
+  double arrival_rate = 0;
+  std::uint64_t seed = 0;
+};
+
+struct Service {
+  /// From the first arrival to the end of the last request.
+  Picoseconds duration = 0;
+  double requests_per_second = 0;
+  /// From a request's arrival to its end. Percentiles are by nearest rank.
+  Picoseconds mean_latency = 0, p50_latency = 0, p99_latency = 0, max_latency = 0;
+  /// Means for a request: waiting for an accelerator, and before that for a free core.
+  Picoseconds mean_waiting = 0, mean_queueing = 0;
+  /// The share of the duration for which the accelerators were held, from 0 to 1.
+  double utilisation = 0;
+  /// Of all requests together.
+  Counters counters;
+};
+
+/// Each request does what Simulator::stop_recording returned; no tensor is touched. Events start at time zero
+/// and go to `sink`, which the caller begins, with Header::cores set, and finishes at Service::duration.
+/// Throws ConfigError for a load that is out of range.
+Service serve(const Config& config, const Recording& recording, const Load& load,
+              traces::Sink* sink = nullptr);
+
+}  // namespace nnpa::sim

@@ -1,0 +1,1 @@
+nnpa_test(sim_test nnpa_sim nnpa_driver)
