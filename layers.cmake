@@ -15,9 +15,7 @@ function(nnpa_layer target)
   set(include_root ${PROJECT_BINARY_DIR}/layers/${target})
   file(REMOVE_RECURSE ${include_root})
   foreach(header IN LISTS headers)
-    cmake_path(GET header PARENT_PATH folder)
-    file(MAKE_DIRECTORY ${include_root}/nnpa/${folder})
-    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${header} ${include_root}/nnpa/${header} SYMBOLIC)
+    nnpa_link_header(${include_root} ${header})
   endforeach()
 
   if(sources)
@@ -29,4 +27,17 @@ function(nnpa_layer target)
     target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${include_root}>)
     target_link_libraries(${target} INTERFACE ${arg_PUBLIC})
   endif()
+endfunction()
+
+function(nnpa_link_header include_root header)
+  cmake_path(GET header PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${include_root}/nnpa/${folder})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${header} ${include_root}/nnpa/${header} SYMBOLIC)
+endfunction()
+
+# Limits a shared library's symbols to a version script's. It is never unloaded: it leaves threads and
+# handlers for fork behind.
+function(nnpa_export_only target script)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${script})
 endfunction()

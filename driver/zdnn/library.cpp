@@ -109,7 +109,8 @@ void report(Library& library, const char* function, zdnn_status status, const ch
   }
 }
 
-void inject_failure(InjectedFailure& failure, const char* function) {
+void inject_failure(InjectedFailure& failure, std::string_view function) {
+  if (!function.starts_with("zdnn_")) return;
   if (failure.calls_left == 0 || !(failure.function.empty() || failure.function == function)) return;
   if (--failure.calls_left == 0) fail(failure.status, "as NNPA_SIM_FAIL asks");
 }

@@ -30,6 +30,18 @@ struct Doubling {
   Tensor y{ZDNN_2D, {512, 256}};
 };
 
+TEST_F(Library, TheClockFollowsTheMode) {
+  Doubling work;
+  const double full = work.seconds();
+  EXPECT_GT(full, 1e-6);
+  for (const char* mode : {"timing", "lockstep"}) {
+    set("NNPA_SIM_MODE", mode);
+    EXPECT_NEAR(work.seconds(), full, 1e-13) << mode;
+  }
+  set("NNPA_SIM_MODE", "functional");
+  EXPECT_EQ(work.seconds(), 0);
+}
+
 TEST_F(Library, HostConversionsTakeSimulatedTime) {
   set("NNPA_SIM_DEVICE", "z16");
   const auto seconds = [](std::uint32_t rows) {
@@ -43,6 +55,29 @@ TEST_F(Library, HostConversionsTakeSimulatedTime) {
   EXPECT_NEAR(seconds(1024), large, 1e-13);
 }
 
+TEST_F(Library, CountersTellFunctionsAndUnitsApart) {
+  set("NNPA_SIM_DEVICE", "z16");
+  Tensor a(ZDNN_2D, {3, 3}, Floats(9));
+  Tensor y(ZDNN_2D, {3, 3});
+  EXPECT_OK(zdnn_matmul_op(a, a, Tensor(ZDNN_1D, {3}, Floats(3)), MATMUL_OP_ADDITION, y));
+  const double joules = nnpa_sim_joules();
+  EXPECT_OK(zdnn_tanh(a, y));
+  EXPECT_GT(nnpa_sim_joules(), joules);
+
+  nnpa_sim_counters matmul{};
+  nnpa_sim_counters tanh{};
+  nnpa_sim_counters all{};
+  EXPECT_OK(nnpa_sim_get_counters(NNPA_MATMUL_OP, &matmul));
+  EXPECT_OK(nnpa_sim_get_counters(NNPA_TANH, &tanh));
+  EXPECT_OK(nnpa_sim_get_counters(NNPA_SIM_ALL_FUNCTIONS, &all));
+  EXPECT_THAT((std::vector{matmul.instructions, all.instructions, matmul.fp16_macs, tanh.fp16_macs}),
+              testing::ElementsAre(1, 2, 27, 0));
+  EXPECT_EQ(all.bytes_read, matmul.bytes_read + tanh.bytes_read);
+  EXPECT_GT(matmul.units[NNPA_SIM_UNIT_FP16_ARRAY].busy_cycles, 0U);
+  EXPECT_EQ(tanh.units[NNPA_SIM_UNIT_FP16_ARRAY].busy_cycles, 0U);
+  EXPECT_EQ(nnpa_sim_get_counters(256 + NNPA_ADD, &all), ZDNN_UNAVAILABLE_FUNCTION);
+}
+
 TEST_F(Library, PoisonFillsFreshBuffersAndPadding) {
   Tensor x(ZDNN_2D, {2, 3}, Floats(6));
   Tensor y(ZDNN_2D, {2, 3});
@@ -51,6 +86,19 @@ TEST_F(Library, PoisonFillsFreshBuffersAndPadding) {
   EXPECT_OK(zdnn_add(x, x, y));
   EXPECT_THAT((std::vector{y.cell(4), y.cell(6), y.cell(128), y.cell(256)}),
               testing::ElementsAre(0, 0x7FFF, 0, 0x7FFF));
+}
+
+TEST_F(Library, ForcedPartialCompletionCostsTimeAndChangesNoValue) {
+  set("NNPA_SIM_SET", "scratchpad.bytes=65536");
+  const double whole = Doubling().seconds();
+  set("NNPA_SIM_PARTIAL", "1");
+  Doubling work;
+  EXPECT_GT(work.seconds(), whole);
+  nnpa_sim_counters counters{};
+  EXPECT_OK(nnpa_sim_get_counters(NNPA_ADD, &counters));
+  EXPECT_GT(counters.executions, 8 * counters.instructions);
+  for (float& value : work.values) value *= 2;
+  EXPECT_TRUE(work.y.read() == work.values);
 }
 
 TEST_F(Library, TheChosenCallFailsOnce) {
