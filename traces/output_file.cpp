@@ -96,13 +96,15 @@ std::string create_beside(const std::string& target, Create create) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), creator_(getpid()) {
+OutputFile::OutputFile(std::string path, Kind kind) : path_(std::move(path)), creator_(getpid()) {
   if (path_.empty()) fail(ENOENT);
   std::string target = follow_links(path_);
   struct stat status{};
   if (const int own = own_descriptor(target); own >= 0) {
     if ((fcntl(own, F_GETFL) & O_ACCMODE) == O_RDONLY) fail(EBADF);
     descriptor_ = fcntl(own, F_DUPFD_CLOEXEC, 0);
+  } else if (kind == Kind::log) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
   } else if (stat(path_.c_str(), &status) != 0) {
     if (errno != ENOENT) fail(errno);
     target_ = std::move(target);
@@ -148,10 +150,7 @@ void OutputFile::open_replacement() {
 
 void OutputFile::write(std::string_view bytes) {
   if (descriptor_ < 0) fail(EBADF);
-  if (buffer_.size() + bytes.size() >= kOutputBufferBytes) {
-    send(buffer_);
-    buffer_.clear();
-  }
+  if (buffer_.size() + bytes.size() >= kOutputBufferBytes) flush();
   if (bytes.size() >= kOutputBufferBytes) {
     send(bytes);
   } else {
@@ -177,10 +176,14 @@ void OutputFile::send(std::string_view bytes) {
   }
 }
 
-void OutputFile::commit() {
+void OutputFile::flush() {
   if (descriptor_ < 0) fail(EBADF);
   send(buffer_);
   buffer_.clear();
+}
+
+void OutputFile::commit() {
+  flush();
   if (!target_.empty() && temporary_.empty()) {
     temporary_ = create_beside(target_, [source = descriptor_path(descriptor_)](const char* name) {
       return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;

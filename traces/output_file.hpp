@@ -18,14 +18,18 @@ class WriteError : public std::runtime_error {
 /// standard output) is written in place. A closed pipe or a size limit throws and raises no signal.
 class OutputFile {
  public:
+  /// A log adds to the end of `path` in place, and keeps whatever was flushed.
+  enum class Kind : bool { whole, log };
+
   /// Throws WriteError at once if `path` cannot be written.
-  explicit OutputFile(std::string path);
+  explicit OutputFile(std::string path, Kind kind = Kind::whole);
   OutputFile(OutputFile&& other) noexcept;
   OutputFile& operator=(OutputFile&&) = delete;
   /// Discards what was not committed.
   ~OutputFile();
 
   void write(std::string_view bytes);
+  void flush();
   void commit();
 
   const std::string& path() const { return path_; }

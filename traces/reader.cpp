@@ -5,8 +5,8 @@
 
 namespace nnpa::traces {
 
-void read_trace(const std::string& path, Sink& sink) {
-  TraceInput input(path);
+void read_trace(const std::string& path, Sink& sink, const std::function<void(double)>& progress) {
+  TraceInput input(path, progress);
   if (input.available().starts_with("\xEF\xBB\xBF")) input.skip(3);
   const std::string_view start = input.available();
   const std::size_t first = start.find_first_not_of(" \t\r\n");

@@ -1,6 +1,7 @@
 // Reads a trace file back into the event stream.
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -17,6 +18,7 @@ class ReadError : public std::runtime_error {
 
 /// Streams the VCD or Perfetto trace at `path` into `sink`, in constant memory. The content tells the format,
 /// so `path` may be a pipe. The sink sees only events that are in order, in range and properly nested.
-void read_trace(const std::string& path, Sink& sink);
+/// `progress` gets the share that is read, if the size is known.
+void read_trace(const std::string& path, Sink& sink, const std::function<void(double)>& progress = {});
 
 }  // namespace nnpa::traces

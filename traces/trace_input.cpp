@@ -2,6 +2,7 @@
 #include "nnpa/traces/trace_input.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -46,9 +47,10 @@ std::string quote_excerpt(std::string_view text) {
   return "'" + printable(text.substr(0, 40)) + (text.size() > 40 ? "...'" : "'");
 }
 
-TraceInput::TraceInput(std::string path)
+TraceInput::TraceInput(std::string path, std::function<void(double)> progress)
     : path_(std::move(path)),
       buffer_(kInputBufferBytes, '\0'),
+      progress_(std::move(progress)),
       descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) fail_to_read(path_);
 }
@@ -59,6 +61,9 @@ void TraceInput::refill() {
   if (refills_in_item_ > kMaxRefillsInItem) fail("an entry is longer than the limit of 8 MiB");
   lines_before_ += std::count(filled_.begin(), filled_.end(), '\n');
   bytes_before_ += filled_.size();
+  if (struct stat status{}; progress_ && fstat(descriptor_, &status) == 0 && status.st_size > 0) {
+    progress_(static_cast<double>(bytes_before_) / static_cast<double>(status.st_size));
+  }
   std::size_t size = 0;
   while (size < buffer_.size()) {
     const ssize_t count = read(descriptor_, buffer_.data() + size, buffer_.size() - size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,7 @@ constexpr Picoseconds kMaxTraceTime = Picoseconds{1} << 61;
 /// A file read through a buffer, which knows its place.
 class TraceInput {
  public:
-  explicit TraceInput(std::string path);
+  TraceInput(std::string path, std::function<void(double)> progress);
   TraceInput(const TraceInput&) = delete;
   TraceInput& operator=(const TraceInput&) = delete;
   ~TraceInput();
@@ -38,6 +39,7 @@ class TraceInput {
   void refill();
 
   std::string path_, buffer_;
+  std::function<void(double)> progress_;
   int descriptor_;
   std::string_view filled_, rest_;
   std::uint64_t lines_before_ = 0, bytes_before_ = 0;

@@ -111,6 +111,16 @@ TEST_F(OutputFileTest, ARedirectedDescriptorKeepsWhatItHolds) {
   EXPECT_EQ(contents(path("log")), "first second");
 }
 
+TEST_F(OutputFileTest, ALogKeepsWhatWasFlushed) {
+  for (const char* line : {"one ", "two "}) {
+    OutputFile log(path("log"), OutputFile::Kind::log);
+    log.write(line);
+    log.flush();
+    log.write("never flushed");
+  }
+  EXPECT_EQ(contents(path("log")), "one two ");
+}
+
 TEST_F(OutputFileTest, WritesThroughALink) {
   ASSERT_EQ(symlink("target", path("link").c_str()), 0);
   write_file(path("link"), "one");

@@ -208,7 +208,8 @@ class Analyzer final : public Sink {
 
   void charge_busy_time(Picoseconds time, std::size_t index) {
     UnitState& unit = units_[index];
-    if (unit.busy)
+    // A transfer that waits for memory holds its unit as much as one that moves data.
+    if (unit.busy || unit.stall == Stall::memory)
       busy_[index % kUnits] += static_cast<double>(time - std::exchange(unit.charged_until, time));
   }
 
@@ -273,9 +274,10 @@ std::unique_ptr<Sink> make_analyzer(Analysis& result, bool with_timeline) {
   return std::make_unique<Analyzer>(result, with_timeline);
 }
 
-Analysis analyze_trace(const std::string& path, bool with_timeline) {
+Analysis analyze_trace(const std::string& path, bool with_timeline,
+                       const std::function<void(double)>& progress) {
   Analysis analysis;
-  read_trace(path, *make_analyzer(analysis, with_timeline));
+  read_trace(path, *make_analyzer(analysis, with_timeline), progress);
   return analysis;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -55,7 +56,8 @@ struct Analysis {
 /// different nodes, the rest share one row.
 std::unique_ptr<Sink> make_analyzer(Analysis& result, bool with_timeline = false);
 
-/// Throws ReadError.
-Analysis analyze_trace(const std::string& path, bool with_timeline = false);
+/// Reads the file with read_trace, and throws its ReadError.
+Analysis analyze_trace(const std::string& path, bool with_timeline = false,
+                       const std::function<void(double)>& progress = {});
 
 }  // namespace nnpa::traces
