@@ -1,6 +1,5 @@
 // Resize and Upsample, one axis at a time: a Gather for the nearest element, otherwise a weighted sum.
 #include <array>
-#include <limits>
 
 #include "nnpa/runtime/ops/composite/expression.hpp"
 #include "nnpa/runtime/ops/nn/interpolation.hpp"
@@ -110,7 +109,7 @@ std::vector<ResizedAxis> resized_axes(const NodeView& node, const ResizeRules& r
     axis.output = axis.scale() == 1 ? axis.input : static_cast<Index>(length);
   }
   // Shrinking first leaves the least to do.
-  std::ranges::stable_sort(axes, {}, &ResizedAxis::scale);
+  std::ranges::sort(axes, {}, [](const ResizedAxis& axis) { return std::pair(axis.scale(), axis.axis); });
   return axes;
 }
 
@@ -172,14 +171,8 @@ ValueIds expand_resize(const NodeView& node, const ValueIds& inputs, Builder& bu
     y = (filters ? filter_axis : pick_nearest)(builder, y, axis, rules);
     if (rules.crops) y = extrapolate(builder, y, axis, rules);
   }
-  if (!via_float) return {y};
-  // A cubic filter overshoots.
-  dispatch(dtype, [&]<typename T>(T) {
-    y = builder.op(
-        "Clip", {builder.op("Round", {y}), builder.scalar(std::numeric_limits<T>::lowest(), DType::float64),
-                 builder.scalar(std::numeric_limits<T>::max(), DType::float64)});
-  });
-  return {builder.cast(y, dtype)};
+  // A cubic filter overshoots, and Cast saturates.
+  return {via_float ? builder.cast(builder.op("Round", {y}), dtype) : y};
 }
 
 /// Output o along the axis is the sum over taps t of weights[o, t] times input indices[o, t].
