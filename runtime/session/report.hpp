@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,7 +21,8 @@ struct MacCounts {
 /// One node of the model. Those in a branch or a loop body appear if they ran, with sums over the trips.
 struct NodeReport {
   std::string name, op;
-  /// "nnpa" if any of it ran there, "host", or "folded": computed when the plan was made, or not needed.
+  /// "nnpa", "host", or "folded": computed when the plan was made, or not needed. Of a composite, where its
+  /// multiply-adds ran.
   std::string unit;
   /// "fp16" or "s8" on the device; on the host "fp32", "s8" or another element type.
   std::string precision;
@@ -32,6 +34,32 @@ struct NodeReport {
   MacCounts macs;
   /// Values that were clamped on their way to the device, and reruns on the host.
   std::uint64_t saturated = 0, range_violations = 0;
+};
+
+/// What the accelerator did for one function, or in all.
+struct Counters {
+  struct Unit {
+    std::string name;
+    std::uint64_t micro_ops = 0, busy_cycles = 0;
+    /// Waiting for operands, for a free buffer, and for memory.
+    std::uint64_t operand_stall_cycles = 0, buffer_stall_cycles = 0, memory_stall_cycles = 0;
+  };
+
+  std::string function;
+  std::uint64_t instructions = 0, cycles = 0, bytes_read = 0, bytes_written = 0;
+  std::vector<Unit> units;
+};
+
+/// How simulated cores that share the accelerator fared. Means and percentiles are over requests.
+struct SharedUse {
+  int cores = 1;
+  std::uint64_t requests = 0;
+  double arrival_rate = 0;
+  double duration_s = 0, requests_per_s = 0;
+  double mean_s = 0, p50_s = 0, p99_s = 0, max_s = 0;
+  /// For an accelerator, and before that for a free core.
+  double mean_waiting_s = 0, mean_queueing_s = 0;
+  double utilisation = 0;
 };
 
 struct Report {
@@ -51,6 +79,14 @@ struct Report {
 
   MacCounts macs;
   std::uint64_t saturated = 0, range_violations = 0;
+  /// The share of device time in instructions unlike any that were measured on hardware.
+  double extrapolated_share = 0;
+  /// From the counters, with costs that are all assumed.
+  double energy_j = 0;
+  Counters counters;
+  std::vector<Counters> counters_by_function;
+  /// Present if the run asked for it.
+  std::optional<SharedUse> shared_use;
   /// In the model's order.
   std::vector<NodeReport> nodes;
   std::vector<std::pair<std::string, TensorType>> outputs;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,16 @@ struct Observation {
   Tensor& value;
 };
 
+/// Simulated cores that each serve requests like the one that is run, and contend for the accelerators.
+struct Load {
+  int cores = 1;
+  std::uint64_t requests = 1;
+  /// Requests a second, arriving at random. Zero is a closed loop: a core takes a request as soon as it is
+  /// free.
+  double arrival_rate = 0;
+  std::uint64_t seed = 0;
+};
+
 struct RunOptions {
   /// Gets the whole trace of the run, from begin to finish.
   traces::Sink* trace = nullptr;
@@ -41,6 +52,8 @@ struct RunOptions {
   std::function<void(const Observation&)> observer;
   /// Called before each step with the share of the current plan that is done. Throwing cancels the run.
   std::function<void(double)> progress;
+  /// Fills in Report::shared_use. The trace then shows the whole load, with a track for each core.
+  std::optional<Load> load;
 };
 
 /// One thread at a time may use a session; different sessions may run side by side.

@@ -1,0 +1,54 @@
+#include "nnpa/runtime/passes/folding.hpp"
+
+namespace nnpa::passes {
+namespace {
+
+void run_into(const ops::Prepared& prepared, std::vector<Tensor> inputs, std::vector<Tensor>& outputs) {
+  if (std::ranges::all_of(outputs, [](const Tensor& output) { return output.size() == 0; })) return;
+  for (Tensor& input : inputs) input = input.snapshot();
+  Tensor scratch({DType::uint8, {static_cast<std::int64_t>(prepared.scratch_bytes)}});
+  prepared.kernel({inputs, outputs, scratch.bytes()});
+}
+
+}  // namespace
+
+std::vector<Tensor> run_once(const ops::Prepared& prepared, const std::vector<Tensor>& inputs) {
+  if (!prepared.kernel) return {inputs[0].reshaped(prepared.outputs[0].shape)};
+  std::vector<Tensor> outputs(prepared.outputs.begin(), prepared.outputs.end());
+  run_into(prepared, inputs, outputs);
+  return outputs;
+}
+
+std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared,
+                          const std::vector<Tensor>& inputs) {
+  Hash derivation;
+  derivation.add(ops::qualified_name(node)).add(node.opset).add(node.attributes.identity());
+  for (const Tensor& input : inputs) derivation.add(input.identity());
+  // Covers the inputs that count by their shape alone.
+  for (const TensorType& type : prepared.outputs) derivation.add(type.shape);
+
+  std::vector<Tensor> results;
+  for (std::size_t wanted = 0; wanted < prepared.outputs.size(); ++wanted) {
+    const auto fill = [prepared, inputs, wanted](Tensor& target) {
+      std::vector<Tensor> outputs;
+      outputs.reserve(prepared.outputs.size());
+      for (std::size_t i = 0; i < prepared.outputs.size(); ++i)
+        outputs.push_back(i == wanted ? target : Tensor(prepared.outputs[i]));
+      run_into(prepared, inputs, outputs);
+    };
+    results.push_back(Tensor::deferred(prepared.outputs[wanted], fill, derivation.add(wanted).value()));
+  }
+  return results;
+}
+
+Tensor evaluate(std::string_view op, const std::vector<Tensor>& inputs, Attributes attributes) {
+  const Node node{.op = std::string(op), .outputs = {"_"}, .attributes = std::move(attributes)};
+  std::vector<ops::Operand> operands;
+  operands.reserve(inputs.size());
+  for (const Tensor& input : inputs)
+    operands.push_back({.type = input.type(), .value = input, .declared = input.dtype()});
+  ops::WeightCache unused;
+  return run_once(ops::Registry::instance().find(node)->prepare({node, operands, unused}), inputs)[0];
+}
+
+}  // namespace nnpa::passes

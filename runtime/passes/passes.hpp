@@ -1,0 +1,36 @@
+// The rewrites, and the order they run in. They are the same for every placement.
+#pragma once
+
+#include "nnpa/runtime/passes/program.hpp"
+
+namespace nnpa::passes {
+
+struct PassOptions {
+  std::optional<Quantization> quantization;
+};
+
+void optimize(Program& program, const PassOptions& options);
+
+// Each of these is a rule for Program::rewrite.
+
+/// Drops identities, and joins runs of reshapes and of transposes.
+ValueIds simplify_views(Program& program, const Op& op);
+/// Finds GELU, in its erf and tanh forms, among simple operators.
+ValueIds recognize_gelu(Program& program, const Op& op);
+/// Finds a layer normalisation, then its gain and its bias.
+ValueIds recognize_layer_norm(Program& program, const Op& op);
+/// Makes every fp32 matmul a FusedMatMul, and moves transposes of the last two axes into it.
+ValueIds fuse_transposes(Program& program, const Op& op);
+/// Moves a bias, a scale or a batch norm into the convolution or matmul before it.
+ValueIds fuse_affine(Program& program, const Op& op);
+/// Moves a Relu or a Clip from zero into the convolution or matmul before it.
+ValueIds fuse_clamp(Program& program, const Op& op);
+
+/// An inference batch norm as x * scale + shift, with vectors of one value for each channel.
+struct Affine {
+  ValueId scale = kAbsent, shift = kAbsent;
+};
+/// Nothing unless the statistics are constant.
+std::optional<Affine> batch_norm_as_affine(Program& program, const Op& op);
+
+}  // namespace nnpa::passes

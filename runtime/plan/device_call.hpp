@@ -1,0 +1,97 @@
+// A node as the device runs it: which operands are tiled how, and the instructions that it issues.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "nnpa/runtime/plan/machine.hpp"
+
+namespace nnpa::plan {
+
+using WeightsHandle = std::shared_ptr<TiledWeights>;
+
+/// The numbers did not fit the device; the node must run on the host.
+class RangeViolation : public std::exception {};
+
+/// The device refused an instruction. The planner tries every form once, so a run never sees this.
+class Rejection : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// One execution of a DeviceForm. Without values (Machine::computes_values) the host tensors have no
+/// elements, and the form must issue the same instructions and charge the same host work as it would with
+/// them.
+class DeviceCall {
+ public:
+  DeviceCall(Machine& machine, std::span<const isa::TensorView> inputs,
+             std::span<const isa::TensorView> outputs, std::span<const Tensor> host_inputs,
+             std::span<Tensor> host_outputs)
+      : machine_(&machine),
+        inputs_(inputs),
+        outputs_(outputs),
+        host_inputs_(host_inputs),
+        host_outputs_(host_outputs) {}
+
+  Machine& machine() const { return *machine_; }
+  const isa::TensorView& in(std::size_t index) const { return inputs_[index]; }
+  const isa::TensorView& out(std::size_t index = 0) const { return outputs_[index]; }
+  /// Operands that the form did not ask to have tiled.
+  const Tensor& host_in(std::size_t index) const { return host_inputs_[index]; }
+  Tensor& host_out(std::size_t index = 0) const { return host_outputs_[index]; }
+
+  isa::TensorView weights(const WeightsHandle& weights) const;
+  isa::TensorView scratch(isa::Dims dims, isa::DataType type = isa::DataType::float16) const;
+  /// Converts a host array into scratch memory.
+  isa::TensorView tile(const float* source, const Tiling& tiling);
+  /// Copies `source` into the middle of `target`, on the host, with `fill` around it.
+  void pad(const isa::TensorView& source, const isa::TensorView& target, std::uint32_t top,
+           std::uint32_t left, float fill) const;
+
+  /// Throws RangeViolation or Rejection unless the instruction went well.
+  static void check(const isa::Completion& completion);
+  /// Issues an instruction, in pieces along E4 if its tensors are too large for one.
+  void submit(const isa::Instruction& instruction) const;
+  /// Issues a function of each element alone, in pieces along any dimension that is too large.
+  void map(isa::Function function, std::initializer_list<isa::TensorView> inputs,
+           const isa::TensorView& output, const isa::Parameters& parameters = {}) const;
+  /// Issues a matmul through `issue`, in pieces along the stack and the columns where they are too large.
+  void matmul(const driver::MatmulCall& call,
+              const std::function<isa::Completion(const driver::MatmulCall&)>& issue) const;
+  /// The same for 16-bit operands.
+  void matmul(const driver::MatmulCall& call) const;
+
+  std::uint64_t saturated() const { return saturated_; }
+
+ private:
+  Machine* machine_;
+  std::span<const isa::TensorView> inputs_, outputs_;
+  std::span<const Tensor> host_inputs_;
+  std::span<Tensor> host_outputs_;
+  std::uint64_t saturated_ = 0;
+};
+
+struct DeviceForm {
+  /// One for each operand, or fewer. A tiled operand is fp32 on the host; the others stay there.
+  std::vector<std::optional<Tiling>> inputs, outputs;
+  /// Without it the node is a view: its output is its input's buffer.
+  std::function<void(DeviceCall&)> run;
+  bool uses_s8 = false;
+  /// What the user should know about this form.
+  std::string note;
+
+  // Filled in by the planner: the tiled constants among the inputs, and all the weights that `run` uses.
+  std::vector<WeightsHandle> constant_inputs, weights;
+};
+
+/// `count` entries of E4 from `first` on. A tensor that has only one is broadcast, and stays whole.
+isa::TensorView stack_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
+/// Columns of a tensor whose E4 is one; `first` is the start of a stick.
+isa::TensorView column_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
+
+}  // namespace nnpa::plan

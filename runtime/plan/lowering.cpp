@@ -1,0 +1,90 @@
+#include "nnpa/runtime/plan/lowering.hpp"
+
+namespace nnpa::plan {
+
+const Rules& lowering_rules() {
+  static const Rules rules = [] {
+    Rules all;
+    for (const auto add : {add_view_rules, add_elementwise_rules, add_matmul_rules, add_convolution_rules,
+                           add_pooling_rules, add_row_rules, add_recurrent_rules}) {
+      add(all);
+    }
+    return all;
+  }();
+  return rules;
+}
+
+void need(bool holds, const char* reason) {
+  if (!holds) throw NotLowered(reason);
+}
+
+DeviceForm Lowering::lower() {
+  const auto rule = lowering_rules().find(op_->node.op);
+  if (!op_->is_view() && rule == lowering_rules().end())
+    throw NotLowered(text("the device has no function for ", op_->node.op));
+  // The runtime's own quantized operators take integers; the rest of the device works on floats.
+  const bool quantized = op_->node.domain == "nnpa" && !op_->is("FusedMatMul");
+  const DType dtype = program_->dtype(op_->input(0));
+  if (!quantized && dtype != DType::float32)
+    throw NotLowered(text("the device does not compute in ", dtype_name(dtype)));
+  for (const ValueId value : {op_->input(0), op_->input(1), op_->outputs[0]}) {
+    need(value == kAbsent || program_->type(value).size() > 0 || program_->dtype(value) == DType::int64,
+         "a tensor is empty");
+  }
+
+  DeviceForm form = op_->is_view() ? lower_view(*this) : rule->second(*this);
+  form.inputs.resize(op_->inputs.size());
+  form.outputs.resize(op_->outputs.size());
+  form.constant_inputs.resize(op_->inputs.size());
+  for (std::size_t i = 0; i < form.inputs.size(); ++i) {
+    if (form.inputs[i] && is_constant(i)) form.constant_inputs[i] = weights(op_->input(i), *form.inputs[i]);
+  }
+  form.weights = std::move(weights_);
+  return form;
+}
+
+bool Lowering::uses_output(std::size_t output) const {
+  return output < op_->outputs.size() && (*program_)[op_->outputs[output]].uses > 0;
+}
+
+void Lowering::need_function(isa::Function function, const char* name) const {
+  if (!driver().capabilities().functions.contains(function))
+    throw NotLowered(text("this generation has no ", name, " function"));
+}
+
+const std::optional<Tiling>& Lowering::offered(std::size_t input) const {
+  return tilings_->at(op_->input(input));
+}
+
+Tiling Lowering::rows(std::size_t input) const {
+  const std::optional<Tiling>& tiling = offered(input);
+  if (tiling && holds_rows(*tiling, shape(input)) && tiling->e2.extent <= limits().e2) return *tiling;
+  return tile_rows(shape(input), limits().e2);
+}
+
+WeightsHandle Lowering::weights(ValueId constant, const Tiling& tiling, isa::Layout layout) {
+  const Tensor& source = program_->elements(constant);
+  const isa::TensorView spec{
+      layout, source.dtype() == DType::int8 ? isa::DataType::int8 : isa::DataType::float16, tiling.dims()};
+  Hash key;
+  key.add("tiled").add(source.identity()).add(static_cast<std::uint64_t>(layout));
+  key.add(tiling.stack.data(), tiling.stack.size() * sizeof(Run));
+  for (const Run& run : {tiling.e3, tiling.e2, tiling.e1}) key.add(&run, sizeof run);
+  return weights_.emplace_back(program_->weights().share<TiledWeights>(key.value(), source, tiling, spec));
+}
+
+WeightsHandle Lowering::row(ValueId constant) {
+  return weights(constant, tile_matrices({program_->type(constant).size()}));
+}
+
+WeightsHandle Lowering::filled(float value, isa::Dims dims) {
+  return weights(program_->scalar(value), {{{dims.e4, 0}}, {dims.e3, 0}, {dims.e2, 0}, {dims.e1, 0}});
+}
+
+std::uint16_t Lowering::ceiling(float high) const {
+  if (high > isa::largest_finite(machine_->cell_format())) return 0;
+  need(high > 0 && driver().cell(high) != 0, "the device's clip needs a ceiling above zero");
+  return driver().cell(high);
+}
+
+}  // namespace nnpa::plan

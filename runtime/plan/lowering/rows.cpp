@@ -1,0 +1,62 @@
+// Functions of a whole row: softmax and layer normalisation.
+#include "nnpa/runtime/plan/lowering.hpp"
+
+namespace nnpa::plan {
+namespace {
+
+using isa::Function;
+using isa::TensorView;
+
+// The shape as (before the axis, from the axis on).
+Shape flattened_at(const Shape& shape, std::int64_t axis) {
+  const std::int64_t length = element_count(std::span(shape).subspan(axis));
+  return {element_count(shape) / length, length};
+}
+
+// Other axes have been moved to the end by then.
+DeviceForm lower_softmax(Lowering& node) {
+  const Tiling tiling = node.rows(0);
+  const auto activation =
+      node.op().is("LogSoftmax") ? isa::SoftmaxActivation::log : isa::SoftmaxActivation::none;
+  return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
+            call.submit({Function::softmax, {call.in(0)}, {call.out()}, {.softmax_activation = activation}});
+          }};
+}
+
+DeviceForm lower_layer_norm(Lowering& node) {
+  node.need_function(Function::layernorm, "LAYERNORM");
+  need(!node.uses_output(1) && !node.uses_output(2), "its statistics are outputs too");
+  const Shape& shape = node.shape(0);
+  const Shape flat =
+      flattened_at(shape, normalize_axis(node.attributes().integer("axis", -1), std::ssize(shape)));
+  const auto row = [&](std::size_t input) {
+    need(node.is_constant(input) && element_count(node.shape(input)) == flat[1],
+         "its gain and bias are not constant");
+    return node.row(node.op().input(input));
+  };
+  // MOMENTS covers all of one E4 entry, so each row is an entry.
+  const Tiling tiling = tile_axes(flat, kNoAxis, kNoAxis, 1);
+  const WeightsHandle gain = row(1);
+  const WeightsHandle bias = node.has(2) ? row(2) : node.filled(0, gain->spec().dims);
+  // An epsilon that rounds to zero would leave a constant row undefined.
+  const isa::Parameters parameters{
+      .gamma = node.driver().cell(1),
+      .epsilon = std::max<std::uint16_t>(node.driver().cell(node.attributes().real("epsilon", 1e-5F)), 1)};
+  return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
+            const TensorView mean = call.scratch({call.out().dims.e4, 1, 1, 1});
+            const TensorView variance = call.scratch(mean.dims);
+            const TensorView normalized = call.scratch(call.out().dims);
+            call.submit({Function::moments, {call.in(0)}, {mean, variance}});
+            call.submit({Function::layernorm, {call.in(0), mean, variance}, {normalized}, parameters});
+            call.map(Function::batchnorm, {normalized, call.weights(gain), call.weights(bias)}, call.out());
+          }};
+}
+
+}  // namespace
+
+void add_row_rules(Rules& rules) {
+  rules.insert(
+      {{"Softmax", lower_softmax}, {"LogSoftmax", lower_softmax}, {"LayerNormalization", lower_layer_norm}});
+}
+
+}  // namespace nnpa::plan

@@ -1,0 +1,197 @@
+// Tilings are chosen first, as if all that can run on the device did. What is left is a choice of side for
+// each operation with costs on operations and on crossings, which a minimum cut solves exactly. All-host and
+// all-device are among its candidates, so `auto` is slower than neither.
+#include "nnpa/runtime/plan/placement.hpp"
+
+#include "nnpa/runtime/plan/host_cost.hpp"
+#include "nnpa/runtime/plan/lowering.hpp"
+#include "nnpa/runtime/plan/masks.hpp"
+#include "nnpa/runtime/plan/min_cut.hpp"
+
+namespace nnpa::plan {
+namespace {
+
+using sim::Picoseconds;
+using Item = TwoWaySplit::Item;
+
+std::string microseconds(Picoseconds time) {
+  return text(static_cast<double>((time + 5'000) / 10'000) / 100, " us");
+}
+
+class Placer {
+ public:
+  Placer(Program& program, Machine& pricer, Placement placement)
+      : program_(program),
+        pricer_(pricer),
+        placement_(placement),
+        tilings_(program.value_count()),
+        traffic_(program.value_count()) {}
+
+  std::vector<PlacedOp> place() {
+    const std::vector<bool> masked =
+        find_masked_operations(program_, isa::largest_finite(pricer_.cell_format()));
+    // A copy: lowering emits operations on constants.
+    for (const Op* op : std::vector(program_.schedule())) add_candidate(*op, masked[candidates_.size()]);
+    for (const ValueId result : program_.results())
+      traffic_[result].host_readers.push_back(TwoWaySplit::kHost);
+    for (std::size_t value = 0; value < traffic_.size(); ++value)
+      add_conversions(static_cast<ValueId>(value));
+
+    const std::vector<bool> on_device = split_.solve();
+    std::vector<PlacedOp> placed;
+    placed.reserve(candidates_.size());
+    for (Candidate& candidate : candidates_) {
+      if (candidate.placed.form) decide(candidate, on_device[candidate.item]);
+      if (const std::string& remark = candidate.placed.op->remark; !remark.empty())
+        candidate.placed.reason += "; " + remark;
+      placed.push_back(std::move(candidate.placed));
+    }
+    return placed;
+  }
+
+ private:
+  struct Candidate {
+    PlacedOp placed;
+    Item item = TwoWaySplit::kHost;
+    Picoseconds on_host = 0, on_device = 0;
+  };
+
+  // Who makes a value and who reads it in which form.
+  struct Traffic {
+    /// kHost unless the value is tiled when its producer is on the device.
+    Item producer = TwoWaySplit::kHost;
+    /// The host's copy is needed if any of these is on the host.
+    std::vector<Item> host_readers;
+    std::vector<std::pair<Tiling, std::vector<Item>>> tiled_readers;
+  };
+
+  DeviceForm lower(const Op& op, bool masked) {
+    const std::optional<bool> pin = op.origin.pin.on_device;
+    need(pin.value_or(true), "pinned to the host");
+    need(pin.has_value() || placement_ != Placement::host, "host placement was asked for");
+    DeviceForm form = Lowering(program_, op, pricer_, tilings_).lower();
+    need(!masked, "an operand holds a mask, whose values do not fit 16 bits");
+    return form;
+  }
+
+  Picoseconds price_on_device(const Op& op, const DeviceForm& form) {
+    if (!form.run) return 0;
+    std::vector<isa::TensorView> inputs(op.inputs.size());
+    std::vector<isa::TensorView> outputs(op.outputs.size());
+    std::vector<Tensor> host_inputs(op.inputs.size());
+    std::vector<Tensor> host_outputs(op.outputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (op.inputs[i] != kAbsent) host_inputs[i] = Tensor::borrow(program_.type(op.inputs[i]), nullptr);
+      if (form.inputs[i])
+        inputs[i] = form.constant_inputs[i] ? *pricer_.view_of(*form.constant_inputs[i])
+                                            : form.inputs[i]->view(Machine::nowhere());
+    }
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      host_outputs[i] = Tensor::borrow(program_.type(op.outputs[i]), nullptr);
+      if (form.outputs[i]) outputs[i] = form.outputs[i]->view(Machine::nowhere());
+    }
+    pricer_.simulator().reset();
+    DeviceCall call(pricer_, inputs, outputs, host_inputs, host_outputs);
+    form.run(call);
+    return pricer_.simulator().now();
+  }
+
+  void add_candidate(const Op& op, bool masked) {
+    Candidate& candidate =
+        candidates_.emplace_back(Candidate{{.op = &op, .host_work = host_work(program_, op)}});
+    for (const sim::HostWork& work : candidate.placed.host_work)
+      candidate.on_host += pricer_.simulator().price(work);
+    try {
+      DeviceForm form = lower(op, masked);
+      candidate.on_device = price_on_device(op, form);
+      const bool forced =
+          form.run && (placement_ == Placement::device || op.origin.pin.on_device.has_value());
+      candidate.item =
+          forced ? TwoWaySplit::kDevice : split_.add_item(candidate.on_host, candidate.on_device);
+      candidate.placed.form = std::move(form);
+    } catch (const NotLowered& refusal) {
+      candidate.placed.reason = refusal.what();
+    } catch (const Rejection& rejection) {
+      candidate.placed.reason = text("over a limit of the device: ", rejection.what());
+    }
+    record_traffic(candidate);
+  }
+
+  void record_traffic(const Candidate& candidate) {
+    const Op& op = *candidate.placed.op;
+    const std::optional<DeviceForm>& form = candidate.placed.form;
+    for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+      const ValueId input = op.inputs[i];
+      if (input == kAbsent || program_.is_constant(input)) continue;
+      Traffic& traffic = traffic_[input];
+      const std::optional<Tiling> wanted = form ? form->inputs[i] : std::nullopt;
+      // Tiling anew goes by way of the host's copy.
+      const bool reads_in_place = wanted && tilings_[input] && same_cells(*wanted, *tilings_[input]);
+      traffic.host_readers.push_back(reads_in_place ? candidate.item : TwoWaySplit::kHost);
+      if (!wanted) continue;
+      auto group = std::ranges::find_if(
+          traffic.tiled_readers, [&](const auto& readers) { return same_cells(readers.first, *wanted); });
+      if (group == traffic.tiled_readers.end()) group = traffic.tiled_readers.insert(group, {*wanted, {}});
+      group->second.push_back(candidate.item);
+    }
+    for (std::size_t i = 0; form && i < op.outputs.size(); ++i) {
+      tilings_[op.outputs[i]] = form->outputs[i];
+      if (form->outputs[i]) traffic_[op.outputs[i]].producer = candidate.item;
+    }
+  }
+
+  void add_conversions(ValueId value) {
+    const Traffic& traffic = traffic_[value];
+    const std::optional<Tiling>& produced = tilings_[value];
+    const auto price = [&](sim::HostKernel kernel, const Tiling& tiling) {
+      return pricer_.simulator().price(Machine::conversion_work(kernel, tiling.view()));
+    };
+    if (produced)
+      split_.add_crossing({traffic.producer}, traffic.host_readers,
+                          price(sim::HostKernel::untile, *produced));
+    for (const auto& [tiling, readers] : traffic.tiled_readers) {
+      const bool in_place = produced && same_cells(tiling, *produced);
+      split_.add_crossing(readers, {in_place ? traffic.producer : TwoWaySplit::kHost},
+                          price(sim::HostKernel::tile, tiling));
+    }
+  }
+
+  void decide(Candidate& candidate, bool on_device) const {
+    PlacedOp& placed = candidate.placed;
+    const std::string costs = text(microseconds(candidate.on_device), " on the device against ",
+                                   microseconds(candidate.on_host), " on the host");
+    if (!placed.form->run) {
+      placed.reason = on_device ? "" : "its neighbours have the tensor on the host";
+    } else if (candidate.item == TwoWaySplit::kDevice) {
+      placed.reason = placed.op->origin.pin.on_device ? "pinned to the device" : "it qualifies";
+    } else if (on_device) {
+      placed.reason =
+          text(candidate.on_device < candidate.on_host ? "faster: " : "saves layout conversions: ", costs);
+    } else {
+      placed.reason = text(candidate.on_device < candidate.on_host ? "layout conversions would eat the gain: "
+                                                                   : "it would be slower: ",
+                           costs);
+    }
+    if (!on_device) {
+      placed.form.reset();
+    } else if (!placed.form->note.empty()) {
+      placed.reason += (placed.reason.empty() ? "" : "; ") + placed.form->note;
+    }
+  }
+
+  Program& program_;
+  Machine& pricer_;
+  Placement placement_;
+  std::vector<std::optional<Tiling>> tilings_;
+  std::vector<Traffic> traffic_;
+  std::vector<Candidate> candidates_;
+  TwoWaySplit split_;
+};
+
+}  // namespace
+
+std::vector<PlacedOp> place(Program& program, Machine& pricer, Placement placement) {
+  return Placer(program, pricer, placement).place();
+}
+
+}  // namespace nnpa::plan

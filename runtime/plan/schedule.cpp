@@ -1,0 +1,149 @@
+#include "nnpa/runtime/plan/schedule.hpp"
+
+namespace nnpa::plan {
+namespace {
+
+using passes::kAbsent;
+using passes::ValueId;
+
+constexpr std::uint64_t kCacheLineBytes = 64;
+
+class Scheduler {
+ public:
+  Scheduler(const passes::Program& program, const passes::ValueIds& inputs)
+      : program_(program), copies_(program.value_count()) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) copies_[inputs[i]].host = {Location::Kind::input, i};
+  }
+
+  void add(const PlacedOp& placed) {
+    const passes::Op& op = *placed.op;
+    Step step{.kind = placed.form ? Step::Kind::device : Step::Kind::host, .placed = &placed};
+    for (std::size_t i = 0; i < op.inputs.size(); ++i) {
+      StepOperand& operand = step.inputs.emplace_back(StepOperand{.value = op.inputs[i]});
+      if (operand.value == kAbsent || program_.is_constant(operand.value)) continue;
+      if (placed.form && placed.form->inputs[i]) {
+        operand.tiling = *placed.form->inputs[i];
+        operand.tiled = tiled_copy(operand.value, operand.tiling, placed);
+        operand.host = copies_[operand.value].host;
+      } else {
+        operand.host = host_copy(operand.value);
+      }
+    }
+    const bool is_view = placed.form ? !placed.form->run : op.is_view();
+    for (std::size_t i = 0; i < op.outputs.size(); ++i) {
+      StepOperand& operand = step.outputs.emplace_back(StepOperand{.value = op.outputs[i]});
+      Copies& copies = copies_[operand.value];
+      copies.producer = &placed;
+      if (placed.form && placed.form->outputs[i]) {
+        operand.tiling = *placed.form->outputs[i];
+        operand.tiled =
+            is_view ? step.inputs[0].tiled : new_buffer(operand.tiling.view().bytes(), isa::kPageBytes);
+        copies.tiled.emplace_back(operand.tiling, operand.tiled);
+      } else {
+        operand.host = copies.host = is_view ? step.inputs[0].host : new_host_buffer(operand.value);
+      }
+    }
+    append(std::move(step));
+  }
+
+  Schedule finish(const std::vector<bool>& essential_results) {
+    std::vector<bool> essential(program_.value_count());
+    for (std::size_t i = 0; i < program_.results().size(); ++i) {
+      const ValueId result = program_.results()[i];
+      schedule_.results.push_back(program_.is_constant(result) ? Location{} : host_copy(result));
+      if (essential_results[i]) essential[result] = true;
+    }
+    for (const Location& result : schedule_.results) keep_alive(result);
+    for (auto step = schedule_.steps.rbegin(); step != schedule_.steps.rend(); ++step) {
+      const auto& made = step->outputs.empty() ? step->inputs : step->outputs;
+      step->essential =
+          std::ranges::any_of(made, [&](const StepOperand& operand) { return essential[operand.value]; });
+      for (const StepOperand& input : step->inputs) {
+        if (step->essential && input.value != kAbsent) essential[input.value] = true;
+      }
+    }
+    schedule_.arena_bytes = assign_offsets(schedule_.buffers);
+    return std::move(schedule_);
+  }
+
+ private:
+  struct Copies {
+    const PlacedOp* producer = nullptr;
+    Location host;
+    /// The producer's own comes first.
+    std::vector<std::pair<Tiling, Location>> tiled;
+  };
+
+  Location new_buffer(std::uint64_t bytes, std::uint64_t alignment) {
+    schedule_.buffers.push_back({bytes, alignment, schedule_.steps.size(), schedule_.steps.size()});
+    return {Location::Kind::buffer, schedule_.buffers.size() - 1};
+  }
+
+  Location new_host_buffer(ValueId value) {
+    return new_buffer(program_.type(value).byte_size(), kCacheLineBytes);
+  }
+
+  void keep_alive(const Location& location) {
+    if (location.kind == Location::Kind::buffer)
+      schedule_.buffers[location.index].last_step = schedule_.steps.size();
+  }
+
+  Tensor argument(ValueId value) const {
+    if (value == kAbsent) return {};
+    return program_.is_constant(value) ? program_.elements(value)
+                                       : Tensor::borrow(program_.type(value), nullptr);
+  }
+
+  void append(Step step) {
+    const auto prepare = [&](const std::vector<StepOperand>& operands, std::vector<Tensor>& host,
+                             std::vector<isa::TensorView>& tiled) {
+      for (const StepOperand& operand : operands) {
+        keep_alive(operand.host);
+        keep_alive(operand.tiled);
+        host.push_back(argument(operand.value));
+        tiled.push_back(operand.tiled ? operand.tiling.view() : isa::TensorView{});
+      }
+    };
+    prepare(step.inputs, step.host_inputs, step.tiled_inputs);
+    prepare(step.outputs, step.host_outputs, step.tiled_outputs);
+    schedule_.steps.push_back(std::move(step));
+  }
+
+  Location host_copy(ValueId value) {
+    Copies& copies = copies_[value];
+    if (!copies.host) {
+      copies.host = new_host_buffer(value);
+      const auto& [tiling, tiled] = copies.tiled.front();
+      append({.kind = Step::Kind::untile,
+              .placed = copies.producer,
+              .inputs = {{value, copies.host, tiled, tiling}}});
+    }
+    return copies.host;
+  }
+
+  Location tiled_copy(ValueId value, const Tiling& tiling, const PlacedOp& reader) {
+    for (const auto& [known, location] : copies_[value].tiled) {
+      if (same_cells(known, tiling)) return location;
+    }
+    const Location host = host_copy(value);
+    const Location tiled = new_buffer(tiling.view().bytes(), isa::kPageBytes);
+    copies_[value].tiled.emplace_back(tiling, tiled);
+    append({.kind = Step::Kind::tile, .placed = &reader, .inputs = {{value, host, tiled, tiling}}});
+    return tiled;
+  }
+
+  const passes::Program& program_;
+  std::vector<Copies> copies_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Schedule make_schedule(const passes::Program& program, const passes::ValueIds& inputs,
+                       const std::vector<PlacedOp>& placed, const std::vector<bool>& essential) {
+  Scheduler scheduler(program, inputs);
+  for (const PlacedOp& op : placed) scheduler.add(op);
+  return scheduler.finish(essential);
+}
+
+}  // namespace nnpa::plan

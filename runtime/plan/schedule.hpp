@@ -1,0 +1,59 @@
+// Placed operations as a list of steps, with the conversions between them and a place for every buffer.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "nnpa/runtime/plan/memory_plan.hpp"
+#include "nnpa/runtime/plan/placement.hpp"
+
+namespace nnpa::plan {
+
+/// Where a step finds a tensor.
+struct Location {
+  enum class Kind : std::uint8_t { none, buffer, input };
+
+  Kind kind = Kind::none;
+  /// Among the schedule's buffers, or the program's inputs.
+  std::size_t index = 0;
+
+  explicit operator bool() const { return kind != Kind::none; }
+};
+
+struct StepOperand {
+  passes::ValueId value = passes::kAbsent;
+  /// A device step also knows the host's copy, if there is one, in case it has to fall back.
+  Location host, tiled;
+  Tiling tiling;
+};
+
+struct Step {
+  enum class Kind : std::uint8_t { host, device, tile, untile };
+
+  Kind kind{};
+  /// For a conversion, the operation that is charged for it.
+  const PlacedOp* placed = nullptr;
+  /// A conversion has one input.
+  std::vector<StepOperand> inputs, outputs;
+  /// Even timing mode needs its values.
+  bool essential = false;
+
+  // The kernel's arguments, made once and pointed at their buffers on each run.
+  std::vector<Tensor> host_inputs, host_outputs;
+  std::vector<isa::TensorView> tiled_inputs, tiled_outputs;
+};
+
+struct Schedule {
+  std::vector<Step> steps;
+  std::vector<Buffer> buffers;
+  std::uint64_t arena_bytes = 0;
+  /// On the host, for each of the program's results that is no constant.
+  std::vector<Location> results;
+};
+
+/// `placed` must outlive the schedule. `essential` says, by result, whether timing mode needs its elements.
+Schedule make_schedule(const passes::Program& program, const passes::ValueIds& inputs,
+                       const std::vector<PlacedOp>& placed, const std::vector<bool>& essential);
+
+}  // namespace nnpa::plan

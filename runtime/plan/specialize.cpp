@@ -1,0 +1,234 @@
+#include "nnpa/runtime/plan/specialize.hpp"
+
+#include <deque>
+#include <set>
+
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/plan/host_cost.hpp"
+
+namespace nnpa::plan {
+namespace {
+
+using passes::kAbsent;
+using passes::ValueId;
+using passes::ValueIds;
+
+class Specializer {
+ public:
+  Specializer(Region& region, const Remainder& remainder, const Scope& scope, const Survey& survey,
+              const FindPin& find_pin)
+      : region_(region),
+        program_(region.program),
+        remainder_(remainder),
+        survey_(survey),
+        find_pin_(find_pin),
+        pending_(remainder.nodes.begin(), remainder.nodes.end()) {
+    for (const auto& [name, tensor] : scope) {
+      const ValueId input = program_.input(tensor.type(), declared_type(name));
+      region_.input_names.push_back(name);
+      region_.inputs.push_back(input);
+      given_.push_back(&tensor);
+      values_[name] = input;
+    }
+  }
+
+  void run() {
+    while (!pending_.empty() && region_.barrier == nullptr) {
+      const Remainder::Pending next = pending_.front();
+      pending_.pop_front();
+      if (!at_place(describe(*next.node), [&] { return take(next); })) {
+        pending_.push_front(next);
+        break;
+      }
+      region_.nodes.push_back(next.node);
+    }
+    hand_on();
+  }
+
+ private:
+  DType declared_type(const std::string& name) const {
+    const auto found = remainder_.declared.find(name);
+    return found == remainder_.declared.end() ? DType::undefined : found->second;
+  }
+
+  ValueId lookup(const std::string& name) {
+    if (name.empty()) return kAbsent;
+    if (const auto known = values_.find(name); known != values_.end()) return known->second;
+    const auto folded = remainder_.constants.find(name);
+    const auto initializer = survey_.initializers.find(name);
+    require(folded != remainder_.constants.end() || initializer != survey_.initializers.end(),
+            "nothing gives the value '", name, "'");
+    const ValueId value =
+        program_.constant(folded != remainder_.constants.end() ? folded->second : *initializer->second);
+    if (const DType declared = declared_type(name); declared != DType::undefined)
+      program_[value].operand.declared = declared;
+    return values_[name] = value;
+  }
+
+  // Makes a value's elements known to the plan, which then holds only for them. False if the region computes
+  // it.
+  bool reveal(ValueId value) {
+    if (value == kAbsent || program_[value].operand.value) return true;
+    // The inputs are the program's first values.
+    if (value >= std::ssize(given_)) return false;
+    program_[value].operand.value = given_[value]->clone();
+    return true;
+  }
+
+  void bind(const Node& node, const ValueIds& outputs) {
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (node.outputs[i].empty()) continue;
+      require(i < outputs.size(), "it has no output ", i);
+      values_[node.outputs[i]] = outputs[i];
+    }
+  }
+
+  // False if the node has to wait for the next region.
+  bool take(const Remainder::Pending& next) {
+    const Node& node = *next.node;
+    if (is_if(node)) return take_if(node, next.taken_branch);
+    if (is_loop(node)) {
+      region_.barrier = &node;
+      return true;
+    }
+    ValueIds inputs;
+    for (const std::string& name : node.inputs) inputs.push_back(lookup(name));
+    const ops::Operator& definition = *ops::Registry::instance().find(node);
+    if (definition.evaluate) {
+      fold_or_defer(node, inputs);
+      return true;
+    }
+    for (const std::size_t input : definition.value_inputs) {
+      if (input < inputs.size() && !reveal(inputs[input])) return false;
+    }
+
+    const std::size_t first_new = program_.schedule().size();
+    const ValueIds outputs = program_.add(node, inputs, {&node});
+    bind(node, outputs);
+    if (first_new == program_.schedule().size()) return true;
+    const NodePin pin = find_pin_(node, types_of(inputs), types_of(outputs));
+    for (std::size_t i = first_new; i < program_.schedule().size(); ++i)
+      program_.schedule()[i]->origin.pin = pin;
+    return true;
+  }
+
+  std::vector<TensorType> types_of(const ValueIds& values) const {
+    std::vector<TensorType> types;
+    for (const ValueId value : values)
+      types.push_back(value == kAbsent ? TensorType{} : program_.type(value));
+    return types;
+  }
+
+  // The branch that is taken joins the nodes around it, so that fusion and placement see through the If.
+  bool take_if(const Node& node, const Graph* taken) {
+    if (taken != nullptr) {
+      ValueIds outputs;
+      for (const ValueInfo& output : taken->outputs) outputs.push_back(lookup(output.name));
+      bind(node, outputs);
+      return true;
+    }
+    require(node.inputs.size() == 1 && !node.inputs[0].empty(), "it needs one input, the condition");
+    const ValueId condition = lookup(node.inputs[0]);
+    require(program_.type(condition).size() == 1, "its condition is ", program_.type(condition).describe(),
+            ", not one value");
+    if (!reveal(condition)) return false;
+    const Graph& branch =
+        node.attributes.graph(program_.elements(condition).to_ints()[0] != 0 ? "then_branch" : "else_branch");
+    pending_.push_front({&node, &branch});
+    for (auto inner = branch.nodes.rbegin(); inner != branch.nodes.rend(); ++inner)
+      pending_.push_front({&*inner});
+    return true;
+  }
+
+  void fold_or_defer(const Node& node, const ValueIds& inputs) {
+    if (!std::ranges::all_of(inputs, [&](ValueId v) { return v == kAbsent || program_.is_constant(v); })) {
+      region_.barrier = &node;
+      return;
+    }
+    std::vector<Tensor> constants;
+    for (const ValueId input : inputs)
+      constants.push_back(input == kAbsent ? Tensor() : program_.elements(input));
+    std::vector<sim::HostWork> unpaid;
+    ValueIds outputs;
+    for (Tensor& output : evaluate_node(node, constants, unpaid))
+      outputs.push_back(output ? program_.constant(std::move(output)) : kAbsent);
+    bind(node, outputs);
+  }
+
+  // Makes results of the values that the rest of the graph reads, and gives it the constants.
+  void hand_on() {
+    Remainder& rest = region_.rest;
+    rest.nodes.assign(pending_.begin(), pending_.end());
+    rest.outputs = remainder_.outputs;
+    std::set<std::string> wanted(rest.outputs.begin(), rest.outputs.end());
+    if (region_.barrier != nullptr) pending_.push_back({region_.barrier});
+    for (const Remainder::Pending& later : pending_) {
+      if (later.taken_branch != nullptr) {
+        for (const ValueInfo& output : later.taken_branch->outputs) wanted.insert(output.name);
+      } else {
+        for (std::string& name : values_read(*later.node)) wanted.insert(std::move(name));
+      }
+    }
+    for (const std::string& name : wanted) {
+      const bool ends_here = pending_.empty() || (region_.barrier != nullptr &&
+                                                  std::ranges::count(region_.barrier->inputs, name) != 0);
+      const bool is_output = std::ranges::count(rest.outputs, name) != 0;
+      const bool exists = values_.contains(name) || remainder_.constants.contains(name) ||
+                          ((ends_here || is_output) && survey_.initializers.contains(name));
+      if (!exists) continue;
+      const ValueId value = lookup(name);
+      if (is_half(program_[value].operand.declared)) rest.declared[name] = program_[value].operand.declared;
+      if (program_.is_constant(value)) {
+        rest.constants[name] = program_.elements(value);
+      } else {
+        region_.result_names.push_back(name);
+        program_.add_result(value);
+      }
+    }
+    if (region_.barrier != nullptr && is_loop(*region_.barrier)) {
+      region_.loop_body = std::make_unique<Remainder>(at_place(describe(*region_.barrier), [&] {
+        return Remainder::whole(region_.barrier->attributes.graph("body"));
+      }));
+      region_.loop_body->constants = rest.constants;
+      region_.loop_body->declared = rest.declared;
+    }
+  }
+
+  Region& region_;
+  passes::Program& program_;
+  const Remainder& remainder_;
+  const Survey& survey_;
+  const FindPin& find_pin_;
+  std::deque<Remainder::Pending> pending_;
+  std::vector<const Tensor*> given_;
+  std::unordered_map<std::string, ValueId> values_;
+};
+
+}  // namespace
+
+std::string describe(const Node& node) { return text("node '", node.name, "' (", node.op, ")"); }
+
+void specialize(Region& region, const Remainder& remainder, const Scope& scope, const Survey& survey,
+                const FindPin& find_pin) {
+  Specializer(region, remainder, scope, survey, find_pin).run();
+}
+
+std::vector<Tensor> evaluate_node(const Node& node, const std::vector<Tensor>& inputs,
+                                  std::vector<sim::HostWork>& work) {
+  const ops::Operator& definition = *ops::Registry::instance().find(node);
+  require(inputs.size() >= definition.min_inputs && inputs.size() <= definition.max_inputs, "it cannot take ",
+          inputs.size(), " inputs");
+  std::vector<ops::Operand> operands;
+  operands.reserve(inputs.size());
+  for (const Tensor& input : inputs)
+    operands.push_back({.type = input.type(), .value = input, .declared = input.dtype()});
+  ops::WeightCache unused;
+  ops::Evaluated result = definition.evaluate({node, operands, unused});
+  std::vector<TensorType> types;
+  types.reserve(result.outputs.size());
+  for (const Tensor& output : result.outputs) types.push_back(output.type());
+  work = host_work(result.cost, operands, types);
+  return std::move(result.outputs);
+}
+
+}  // namespace nnpa::plan
