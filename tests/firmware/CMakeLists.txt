@@ -1,0 +1,1 @@
+nnpa_test(firmware_test nnpa_firmware)
