@@ -15,3 +15,5 @@ foreach(preset z16 z17)
   file(CONFIGURE OUTPUT presets/${preset}.toml.inc CONTENT "R\"toml(@text@)toml\"\n" @ONLY)
 endforeach()
 target_include_directories(nnpa_sim PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets)
+
+add_subdirectory(systemc)

@@ -1,0 +1,170 @@
+// Registers and bus transfers around a Simulator, which runs in a SystemC context of its own.
+#include "nnpa/sim/systemc/accelerator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <vector>
+
+#include "nnpa/firmware/operand.hpp"
+#include "nnpa/firmware/validate.hpp"
+#include "nnpa/sim/model/settings.hpp"
+
+namespace nnpa::systemc {
+namespace {
+
+struct alignas(isa::kPageBytes) Page {
+  std::array<std::byte, isa::kPageBytes> bytes{};
+};
+
+std::byte* allocate(std::vector<Page>& pages, std::uint64_t bytes) {
+  pages.resize(isa::ceil_div(bytes, isa::kPageBytes));
+  return reinterpret_cast<std::byte*>(pages.data());
+}
+
+isa::Completion bad_address(const std::string& what) {
+  return {.condition = isa::ConditionCode::rejected,
+          .exception = isa::DataException::address,
+          .detail = "the platform's memory refused an access to " + what};
+}
+
+}  // namespace
+
+// The platform's own processor model pays for the library call.
+Accelerator::Accelerator(const sc_core::sc_module_name& name, const sim::Config& config, sim::Mode mode)
+    : sc_module(name), simulator_(config.with({"command.call_ns=0"}), mode) {
+  registers.register_b_transport(this, &Accelerator::access);
+  SC_THREAD(serve);
+  // The datapath runs on this thread, and SystemC's default stack is small.
+  set_stack_size(8 << 20);
+  SC_METHOD(drive_interrupt);
+  sensitive << interrupt_changed_;
+}
+
+void Accelerator::access(tlm::tlm_generic_payload& transaction, sc_core::sc_time& delay) {
+  const std::uint64_t address = transaction.get_address();
+  if (address != kBlockRegister && address != kFunctionRegister && address != kStatusRegister) {
+    return transaction.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+  std::uint64_t& value =
+      address == kBlockRegister ? block_ : (address == kFunctionRegister ? function_ : status_);
+  if (transaction.get_data_length() != sizeof value)
+    return transaction.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+  if (transaction.get_byte_enable_ptr() != nullptr)
+    return transaction.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+
+  if (transaction.is_read()) {
+    std::memcpy(transaction.get_data_ptr(), &value, sizeof value);
+    if (address == kStatusRegister && is_raised_) {
+      is_raised_ = false;
+      interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
+    }
+  } else if (transaction.is_write()) {
+    if (address == kStatusRegister || (status_ & kBusy) != 0)
+      return transaction.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
+    std::memcpy(&value, transaction.get_data_ptr(), sizeof value);
+    if (address == kFunctionRegister) {
+      status_ = kBusy;
+      is_raised_ = false;
+      interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
+      started_.notify(delay);
+    }
+  }
+  transaction.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+void Accelerator::drive_interrupt() { interrupt.write(is_raised_); }
+
+void Accelerator::serve() {
+  while (true) {
+    wait(started_);
+    const sc_core::sc_time began_at = sc_core::sc_time_stamp();
+    const sim::Picoseconds clock = simulator_.now();
+    bus_delay_ = sc_core::SC_ZERO_TIME;
+    function_ &= 0xFF;
+    const isa::Completion completion = execute(static_cast<isa::Function>(function_));
+
+    const sc_core::sc_time modelled(static_cast<double>(simulator_.now() - clock), sc_core::SC_PS);
+    wait(std::max(began_at + modelled, sc_core::sc_time_stamp() + bus_delay_) - sc_core::sc_time_stamp());
+    function_ |= static_cast<std::uint64_t>(completion.response) << kResponseShift;
+    if (completion.range_violation) function_ |= kRangeViolation;
+    status_ = static_cast<std::uint64_t>(completion.condition) |
+              static_cast<std::uint64_t>(completion.exception) << kExceptionShift;
+    last_error_ = completion.detail;
+    is_raised_ = true;
+    interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
+  }
+}
+
+isa::Completion Accelerator::execute(isa::Function function) {
+  isa::ParameterBlock block;
+  const std::span bytes = std::as_writable_bytes(std::span(&block, 1));
+  if (function == isa::Function::query) {
+    const isa::Completion completion = simulator_.execute(function, block);
+    return transfer(tlm::TLM_WRITE_COMMAND, block_, bytes.first(sizeof(isa::QueryBlock)))
+               ? completion
+               : bad_address("the query block");
+  }
+  if (!transfer(tlm::TLM_READ_COMMAND, block_, bytes)) return bad_address("the parameter block");
+
+  // Sizes mean nothing until they are validated. Address zero may well be memory on the platform.
+  const sim::Settings& settings = simulator_.config().settings();
+  const isa::Instruction instruction = isa::decode(function, block);
+  const isa::Completion verdict = firmware::validate(
+      instruction, isa::block_format(block), firmware::capabilities(settings.generation, settings.extensions),
+      firmware::Access::addresses_only);
+  if (verdict.condition == isa::ConditionCode::rejected) return verdict;
+  if (simulator_.mode() == sim::Mode::timing) return simulator_.execute_side_by_side({&instruction, 1});
+  return execute_on_copies(instruction);
+}
+
+isa::Completion Accelerator::execute_on_copies(isa::Instruction instruction) {
+  const isa::Instruction original = instruction;
+  const auto address = [](const isa::TensorView& tensor) {
+    return std::bit_cast<std::uint64_t>(tensor.data);
+  };
+  std::array<std::vector<Page>, firmware::kOperands + 1> copies;
+  for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
+    isa::TensorView& input = instruction.inputs[i];
+    input.data = allocate(copies[i], input.bytes());
+    if (!transfer(tlm::TLM_READ_COMMAND, address(original.inputs[i]), {input.data, input.bytes()})) {
+      return bad_address("input " + std::to_string(i + 1));
+    }
+  }
+  for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
+    instruction.outputs[i].data = allocate(copies[firmware::kInputs + i], instruction.outputs[i].bytes());
+  }
+  instruction.save_area = allocate(copies.back(), isa::kSaveAreaBytes);
+
+  const isa::Completion completion = simulator_.execute_side_by_side({&instruction, 1});
+  for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
+    const isa::TensorView& output = instruction.outputs[i];
+    if (!transfer(tlm::TLM_WRITE_COMMAND, address(original.outputs[i]), {output.data, output.bytes()})) {
+      return bad_address("output " + std::to_string(i + 1));
+    }
+  }
+  return completion;
+}
+
+/// No transaction crosses a page boundary.
+bool Accelerator::transfer(tlm::tlm_command command, std::uint64_t address, std::span<std::byte> data) {
+  tlm::tlm_generic_payload transaction;
+  while (!data.empty()) {
+    const auto bytes = static_cast<unsigned>(
+        std::min<std::uint64_t>(data.size(), isa::kPageBytes - address % isa::kPageBytes));
+    transaction.set_command(command);
+    transaction.set_address(address);
+    transaction.set_data_ptr(reinterpret_cast<unsigned char*>(data.data()));
+    transaction.set_data_length(bytes);
+    transaction.set_streaming_width(bytes);
+    transaction.set_dmi_allowed(false);
+    transaction.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+    memory->b_transport(transaction, bus_delay_);
+    if (!transaction.is_response_ok()) return false;
+    address += bytes;
+    data = data.subspan(bytes);
+  }
+  return true;
+}
+
+}  // namespace nnpa::systemc
