@@ -1,1 +1,1 @@
-nnpa_layer(nnpa_passes RECURSE PUBLIC nnpa_ops)
+nnpa_layer(nnpa_passes RECURSE PUBLIC nnpa_ops PRIVATE nnpa_kernels)

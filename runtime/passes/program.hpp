@@ -74,6 +74,8 @@ class Program final : public ops::Builder {
   void rewrite(const std::function<ValueIds(Program&, const Op&)>& rule);
   /// Makes what the rule emits from here on count as `op`'s node, not that of the operation it was offered.
   void attribute_to(const Op& op) { origin_ = op.origin; }
+  /// Emits `op` again, on other inputs.
+  ValueIds repeat(const Op& op, const ValueIds& inputs) { return instantiate(op.node, inputs); }
   /// The operation that computes `value` at run time, if it is an `op`.
   const Op* producer(ValueId value, std::string_view op) const;
   /// As producer, if nothing else uses the value and no pin parts it from the offered operation.

@@ -6,7 +6,7 @@ const Rules& lowering_rules() {
   static const Rules rules = [] {
     Rules all;
     for (const auto add : {add_view_rules, add_elementwise_rules, add_matmul_rules, add_convolution_rules,
-                           add_pooling_rules, add_row_rules, add_recurrent_rules}) {
+                           add_pooling_rules, add_row_rules, add_recurrent_rules, add_int8_rules}) {
       add(all);
     }
     return all;
@@ -43,6 +43,12 @@ DeviceForm Lowering::lower() {
   return form;
 }
 
+DeviceForm Lowering::lower_instead(const Op& op) {
+  DeviceForm form = Lowering(*program_, op, *machine_, *tilings_).lower();
+  weights_.insert(weights_.end(), form.weights.begin(), form.weights.end());
+  return form;
+}
+
 bool Lowering::uses_output(std::size_t output) const {
   return output < op_->outputs.size() && (*program_)[op_->outputs[output]].uses > 0;
 }
@@ -53,7 +59,9 @@ void Lowering::need_function(isa::Function function, const char* name) const {
 }
 
 const std::optional<Tiling>& Lowering::offered(std::size_t input) const {
-  return tilings_->at(op_->input(input));
+  // A value that a rule has made has no producer on the device.
+  static const std::optional<Tiling> none;
+  return op_->input(input) < std::ssize(*tilings_) ? tilings_->at(op_->input(input)) : none;
 }
 
 Tiling Lowering::rows(std::size_t input) const {

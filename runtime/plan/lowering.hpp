@@ -36,6 +36,8 @@ class Lowering {
 
   /// The operation's form. Throws NotLowered.
   DeviceForm lower();
+  /// The form of an operation that is in no schedule, for this one's form to run as a part of itself.
+  DeviceForm lower_instead(const Op& op);
 
   Program& program() const { return *program_; }
   const Op& op() const { return *op_; }
@@ -87,5 +89,6 @@ void add_convolution_rules(Rules& rules);
 void add_pooling_rules(Rules& rules);
 void add_row_rules(Rules& rules);
 void add_recurrent_rules(Rules& rules);
+void add_int8_rules(Rules& rules);
 
 }  // namespace nnpa::plan

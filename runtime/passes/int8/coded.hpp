@@ -1,0 +1,45 @@
+// Finds the 8-bit codes behind a real value.
+#pragma once
+
+#include <optional>
+
+#include "nnpa/runtime/ops/quantized/quantized_product.hpp"
+#include "nnpa/runtime/passes/program.hpp"
+
+namespace nnpa::passes {
+
+/// A value as (codes - zero) * scale.
+struct Coded {
+  ValueId codes = kAbsent, scale = kAbsent, zero = kAbsent;
+  /// The axis along which the scale varies; none if there is one for all.
+  std::optional<std::int64_t> axis;
+};
+
+/// What `value` was dequantized from, even if that has been folded into a constant and transposed since.
+std::optional<Coded> coded_source(Program& program, ValueId value);
+
+/// The result of a QuantizeLinear to 8 bits with one scale for all, and with its zero point spelled out.
+std::optional<Coded> coded_result(Program& program, const Op& op);
+
+/// The zero point, or a zero of the codes' type if there is none.
+ValueId explicit_zero(Program& program, const Coded& coded);
+
+/// Whether two single scales and zero points are certain to be equal, and the codes are of one type.
+bool same_step(const Program& program, const Coded& a, const Coded& b);
+
+/// Whether a scale is positive, and far enough from the ends of fp32 for every code to keep a value of its
+/// own.
+bool is_sane_scale(double scale);
+
+bool is_quantized_product(const Op& op);
+
+/// The axis of a matmul's or a convolution's weights that counts the output channels; none for a vector.
+std::optional<std::int64_t> weights_channel_axis(const Program& program, const Op& op);
+
+/// The quantized product that does a float matmul's or convolution's work on these operands.
+ValueId emit_quantized_product(Program& program, const Op& linear, const Coded& a, const Coded& b);
+
+/// Says what the operation that computes `value` stands for, in the plan.
+ValueId remarked(Program& program, ValueId value, std::string remark);
+
+}  // namespace nnpa::passes

@@ -1,0 +1,27 @@
+// The rewrites that bring quantized models, and float models that are to be quantized, to 8-bit products.
+#pragma once
+
+#include "nnpa/runtime/passes/program.hpp"
+
+namespace nnpa::passes {
+
+/// For a model that is quantized already. It must see the weights before any fusion has rescaled them.
+void fuse_quantized(Program& program);
+
+/// Quantizes the matmuls and convolutions that the session's setting or their own pin selects.
+void quantize_dynamically(Program& program, const std::optional<Quantization>& quantization);
+
+// The steps of fuse_quantized, in order.
+
+/// Warns, by node, of constant scales that cannot be meant.
+void check_scales(Program& program);
+/// Delays each dequantization past the operators that only move elements, and joins it to a quantization
+/// that follows.
+void keep_codes(Program& program);
+/// Makes one quantized product of a float one on dequantized operands, or of an integer one and its rescale.
+/// Takes in the bias and the ReLU that follow.
+ValueIds fuse_quantized_product(Program& program, const Op& op);
+/// Where only products read the codes of a tensor, has them quantize it themselves, as the device can.
+void quantize_in_products(Program& program);
+
+}  // namespace nnpa::passes
