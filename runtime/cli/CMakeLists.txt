@@ -2,7 +2,5 @@ find_package(CLI11 REQUIRED)
 
 nnpa_layer(nnpa_cli PUBLIC nnpa_session PRIVATE nnpa_analysis CLI11::CLI11 fmt::fmt)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/runtime/session/session.cpp)
-  add_executable(nnpa-sim main/main.cpp)
-  target_link_libraries(nnpa-sim PRIVATE nnpa_cli)
-endif()
+add_executable(nnpa-sim main/main.cpp)
+target_link_libraries(nnpa-sim PRIVATE nnpa_cli)

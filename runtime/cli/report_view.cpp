@@ -50,6 +50,16 @@ std::string brief_values(const Tensor& tensor) {
               not_numbers > 0 ? text(", ", not_numbers, " NaN") : "");
 }
 
+std::string view_caveats(const Report& report) {
+  std::string lines;
+  if (report.simulated.device_s > 0)
+    lines += text("  ", format_share(report.extrapolated_share, 1),
+                  " of the accelerator's time is extrapolated beyond what was measured on hardware\n");
+  if (report.energy_j > 0)
+    lines += text("  energy, from assumed costs: ", format_number(report.energy_j * 1e3, 3), " mJ\n");
+  return lines;
+}
+
 std::string reason_of(const NodeReport& node) {
   return node.reason.empty() && !node.fused_into.empty() ? "fused into " + node.fused_into : node.reason;
 }
@@ -105,7 +115,7 @@ std::string view_latency(const Report& report) {
   return text(
       "\nSimulated latency: ", format_time(time.total_s),
       time.prepare_s > 0 ? text(", after ", format_time(time.prepare_s), " to prepare the weights once") : "",
-      "\n", table.render());
+      "\n", table.render(), view_caveats(report));
 }
 
 std::string view_offload(const Report& report) {
@@ -147,6 +157,22 @@ std::string view_all_nodes(const Report& report) {
     table.add({node.name, node.op, node.unit, node.precision,
                node.seconds > 0 ? format_time(node.seconds) : "-", reason_of(node)});
   return "\nNodes\n" + table.render();
+}
+
+std::string view_shared_use(const Report& report) {
+  if (!report.shared_use) return "";
+  const SharedUse& use = *report.shared_use;
+  Table table("<<");
+  table.add({"throughput", format_number(use.requests_per_s, 6) + " requests/s"});
+  table.add({"latency", text("p50 ", format_time(use.p50_s), ", p99 ", format_time(use.p99_s), ", mean ",
+                             format_time(use.mean_s), ", max ", format_time(use.max_s))});
+  table.add({"mean wait", text(format_time(use.mean_waiting_s), " for the accelerator, ",
+                               format_time(use.mean_queueing_s), " for a core")});
+  table.add({"accelerator busy", format_share(use.utilisation, 1)});
+  return text(
+      "\nShared use: ", count_of(use.requests, "request"), " on ", count_of(use.cores, "core"),
+      use.arrival_rate > 0 ? text(", arriving at ", use.arrival_rate, " a second") : ", in a closed loop",
+      "\n", table.render());
 }
 
 std::string view_range_problems(const Report& report) {

@@ -15,6 +15,8 @@
 namespace nnpa::cli {
 namespace {
 
+constexpr std::uint64_t kRequestsForEachCore = 16;
+
 using WallClock = std::chrono::steady_clock;
 
 double seconds_since(WallClock::time_point start) {
@@ -45,6 +47,7 @@ class RunCommand : public ModelCommand {
     declare_model(options);
     session_.declare_mode(options);
     options.add("--repeat", "N", "inferences in one process (default 1)", repeats_, 1, kMost);
+    declare_load(options);
     declare_report_files(options);
     options.add("--output-dir", "DIR", "write output_K.npy, K in the graph's order", output_folder_);
     options.add("--top", "N", "how many of the costliest nodes to show (default 8)", top_, 0, kMost);
@@ -79,13 +82,32 @@ class RunCommand : public ModelCommand {
     print_summary(
         text(view_title(session.model(), report), view_inputs(session.model(), inputs, inputs_.generate.seed),
              view_outputs(outputs, report.mode), view_latency(report), view_offload(report),
-             view_costliest_nodes(report, top_), view_range_problems(report), view_wall_time(wall),
-             view_files()),
+             view_costliest_nodes(report, top_), view_range_problems(report), view_shared_use(report),
+             view_wall_time(wall), view_files()),
         paths.has_standard_output());
     return kDone;
   }
 
  private:
+  void declare_load(OptionList& options) {
+    options.heading("Shared use");
+    options.add("--cores", "N", "simulated cores that share the accelerator (default 1)", cores_, 1,
+                INT32_MAX);
+    options.add("--requests", "N",
+                text("requests that they serve (default ", kRequestsForEachCore, " for each core)"),
+                requests_, 1, INT32_MAX);
+    options.add("--arrival-rate", "R",
+                "requests a second, at random times from --seed (default: as fast as they are served)",
+                [this](const std::string& word) { arrival_rate_ = parse_real(word, 1e-3, 1e12); });
+  }
+
+  std::optional<Load> load() const {
+    if (cores_ == 0 && requests_ == 0 && arrival_rate_ == 0) return std::nullopt;
+    const int cores = std::max(cores_, 1);
+    return Load{cores, requests_ > 0 ? requests_ : kRequestsForEachCore * cores, arrival_rate_,
+                inputs_.generate.seed};
+  }
+
   void declare_traces(OptionList& options) {
     options.heading("Traces");
     options.add("--trace", "FILE", ".vcd for GTKWave, or .json for Perfetto; may be repeated", trace_paths_);
@@ -99,7 +121,7 @@ class RunCommand : public ModelCommand {
     options.add("--trace-last-node", "NAME", "stop after a node", trace_options_.last_node);
   }
 
-  /// The last run is the one traced.
+  /// The last run is the one that is traced, and put under load.
   std::vector<Output> repeat_runs(Session& session, const Inputs& inputs, traces::Sink* trace,
                                   Report::Wall& wall) const {
     // Making up data is no part of a run's time.
@@ -109,8 +131,11 @@ class RunCommand : public ModelCommand {
     Progress progress("running");
     std::vector<Output> outputs;
     for (int i = 0; i < repeats_; ++i) {
-      const RunOptions options{.trace = i + 1 == repeats_ ? trace : nullptr,
-                               .progress = [&](double share) { progress.update((i + share) / repeats_); }};
+      RunOptions options{.progress = [&](double share) { progress.update((i + share) / repeats_); }};
+      if (i + 1 == repeats_) {
+        options.trace = trace;
+        options.load = load();
+      }
       outputs.clear();
       const auto start = WallClock::now();
       outputs = session.run(inputs, options);
@@ -128,6 +153,9 @@ class RunCommand : public ModelCommand {
   }
 
   int repeats_ = 1, top_ = 8;
+  /// Zero if not given.
+  int cores_ = 0, requests_ = 0;
+  double arrival_rate_ = 0;
   std::string output_folder_;
   std::vector<std::string> trace_paths_;
   traces::TraceOptions trace_options_;

@@ -31,7 +31,8 @@ void SessionArguments::declare(OptionList& options) {
   options.add("--device", "z16|z17|FILE", "the simulated machine (default z17)", options_.device);
   declare_settings(options);
   options.add("--placement", "auto|device|host",
-              "what runs on the accelerator: what pays (default), all that can, or nothing",
+              text("on the accelerator goes what pays, all that can, or nothing (default ",
+                   to_text(options_.placement), ")"),
               [this](const std::string& word) { options_.placement = parse_placement(word); });
   options.add("--config-file", "FILE", "an onnx-mlir JSON file that pins nodes", options_.config_file);
   options.add(
@@ -45,7 +46,7 @@ void SessionArguments::declare(OptionList& options) {
   options.add("--threads", "N", "host threads (default: one for each core)", options_.threads, 0,
               kMostThreads);
   options.add("--max-memory", "SIZE",
-              "refuse a model that needs more, as in 4G (default: the machine's memory)",
+              "refuse a larger tensor or plan, as in 4G (default: the machine's memory)",
               [this](const std::string& word) { options_.max_memory = parse_bytes(word); });
 }
 
@@ -90,8 +91,14 @@ void InputArguments::declare(OptionList& options) {
 }
 
 GatheredInputs InputArguments::gather(const Model& model) const {
-  GatheredInputs inputs;
   Notes notes;
+  GatheredInputs inputs = gather(model, notes);
+  for (const std::string& note : notes) print_message("note", note);
+  return inputs;
+}
+
+GatheredInputs InputArguments::gather(const Model& model, Notes& notes) const {
+  GatheredInputs inputs;
   for (const std::string& file : files) add_input_file(inputs.tensors, model, file, notes);
   if (!folder.empty()) {
     Inputs from_folder;
@@ -100,7 +107,7 @@ GatheredInputs InputArguments::gather(const Model& model) const {
     inputs.tensors.merge(from_folder);
   }
   inputs.generated = generate_inputs(inputs.tensors, model, generate);
-  for (const std::string& note : notes) print_message("note", note);
+
   return inputs;
 }
 

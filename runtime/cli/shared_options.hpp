@@ -12,6 +12,8 @@ namespace nnpa::cli {
 /// The device, the placement, the quantization and the limits of a session.
 class SessionArguments {
  public:
+  /// Before declare().
+  void set_default_placement(Placement placement) { options_.placement = placement; }
   void declare(OptionList& options);
   /// --mode, for the commands that leave it to the user.
   void declare_mode(OptionList& options);
@@ -41,6 +43,7 @@ struct InputArguments {
   void declare(OptionList& options);
   /// Reads, converts and generates, and prints the notes.
   GatheredInputs gather(const Model& model) const;
+  GatheredInputs gather(const Model& model, Notes& notes) const;
 };
 
 /// Reads "1x128"; "scalar" has no dimensions.

@@ -29,13 +29,13 @@ std::shared_ptr<const Graph> read_model(const std::shared_ptr<const InputFile>& 
   });
 }
 
-std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile>& file) {
+std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile>& file,
+                                           ExternalData external) {
   return at_place(file->path(), [&] {
     wire::Tensor message;
     parse_file(*file, Message::tensor, "tensor", message);
     require(message.has_dtype(), "the file is not an ONNX tensor");
-    return std::pair(message.name(),
-                     TensorReader(file, ExternalData::beside_the_file).read(message).snapshot());
+    return std::pair(message.name(), TensorReader(file, external).read(message).snapshot());
   });
 }
 

@@ -20,7 +20,8 @@ enum class ExternalData : std::uint8_t { beside_the_file, refused };
 std::shared_ptr<const Graph> read_model(const std::shared_ptr<const InputFile>& file, ExternalData external);
 
 /// Reads a serialized TensorProto. The name may be empty.
-std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile>& file);
+std::pair<std::string, Tensor> read_tensor(const std::shared_ptr<const InputFile>& file,
+                                           ExternalData external);
 
 /// Reads a serialized sequence of maps with the same keys, as ZipMap makes: the keys, and a row for each map.
 std::pair<Strings, Tensor> read_maps(const std::shared_ptr<const InputFile>& file);

@@ -16,10 +16,12 @@ void Difference::add(std::span<const double> got, std::span<const double> want) 
       product_ += a * b;
       max_absolute_ = std::max(max_absolute_, std::abs(got[i] - want[i]));
     } else if (got[i] != want[i] && !(std::isnan(got[i]) && std::isnan(want[i]))) {
-      max_absolute_ = std::numeric_limits<double>::infinity();
+      add_mismatch();
     }
   }
 }
+
+void Difference::add_mismatch() { max_absolute_ = std::numeric_limits<double>::infinity(); }
 
 double Difference::relative_l2() const {
   if (max_absolute_ == 0) return 0;

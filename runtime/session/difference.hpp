@@ -11,6 +11,8 @@ namespace nnpa {
 class Difference {
  public:
   void add(std::span<const double> got, std::span<const double> want);
+  /// For arrays that cannot be paired: makes the error infinite.
+  void add_mismatch();
 
   /// |got - want| / |want|. Against a reference of zeros it is zero or infinite.
   double relative_l2() const;

@@ -44,7 +44,7 @@ std::vector<NamedTensor> read_tensors(const std::string& path) {
   const std::string kind = file->foreign_kind();
   require(kind.empty() && !path.ends_with(".npy") && !path.ends_with(".npz"), path,
           ": not an .npy, .npz or .pb tensor", kind.empty() ? "" : ": the file is ", kind);
-  const auto [name, tensor] = onnx::read_tensor(file);
+  const auto [name, tensor] = onnx::read_tensor(file, onnx::ExternalData::beside_the_file);
   return {{name, tensor}};
 }
 

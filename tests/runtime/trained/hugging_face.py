@@ -73,7 +73,7 @@ def resnet(name: str, path: Path) -> list[Inputs]:
     frequency = np.hypot(*np.meshgrid(np.fft.fftfreq(224), np.fft.fftfreq(224)))
     image = np.fft.ifft2(np.fft.fft2(noise) / np.maximum(frequency, 1 / 224)).real
     image = (image / image.std()).astype(np.float32)
-    model = timm.create_model(name, pretrained=True).eval()
+    model = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()
     torch.onnx.export(
         model, (torch.from_numpy(image),), path, input_names=["image"], output_names=["logits"], verbose=False
     )

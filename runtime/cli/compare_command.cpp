@@ -1,0 +1,199 @@
+// nnpa-sim compare
+#include <cmath>
+#include <set>
+
+#include "nnpa/runtime/cli/commands.hpp"
+#include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/model_command.hpp"
+#include "nnpa/runtime/cli/report_view.hpp"
+#include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/session/compare.hpp"
+#include "nnpa/runtime/session/data_folders.hpp"
+#include "nnpa/traces/text.hpp"
+
+namespace nnpa::cli {
+namespace {
+
+std::string format_error(double error) { return format_number(100 * error, 3) + "%"; }
+
+std::string view_side_by_side(const Comparison& comparison, std::optional<double> threshold) {
+  const PathAccuracy& reference = comparison.paths[0];
+  Table table("<" + std::string(comparison.paths.size(), '>'));
+  const auto row = [&](const std::string& label,
+                       const std::function<std::string(const PathAccuracy&)>& cell) {
+    std::vector<std::string> cells = {label};
+    std::ranges::transform(comparison.paths, std::back_inserter(cells), cell);
+    table.add(cells);
+  };
+  const auto share_of_macs = [&](const std::string& label, std::uint64_t MacCounts::* part) {
+    row(label, [&](const PathAccuracy& path) {
+      return format_share(static_cast<double>(path.report.macs.*part),
+                          static_cast<double>(path.report.macs.total()));
+    });
+  };
+  row("", [](const PathAccuracy& path) { return path.name; });
+  row("simulated latency", [](const PathAccuracy& path) { return traces::format_time(path.seconds); });
+  row("speed-up", [&](const PathAccuracy& path) {
+    return path.seconds > 0 ? format_number(reference.seconds / path.seconds, 3) + "x" : "-";
+  });
+  share_of_macs("multiply-adds in fp16", &MacCounts::fp16);
+  share_of_macs("multiply-adds in s8", &MacCounts::s8);
+  for (std::size_t i = 0; i < reference.outputs.size(); ++i) {
+    const auto figure = [&](const std::string& label,
+                            const std::function<std::string(const OutputAccuracy&)>& cell) {
+      row("  " + label,
+          [&](const PathAccuracy& path) { return &path == &reference ? "-" : cell(path.outputs[i]); });
+    };
+    table.add({reference.outputs[i].name});
+    const bool has_floats = is_float(reference.report.outputs[i].second.dtype);
+    if (has_floats) {
+      figure("relative L2 error", [](const OutputAccuracy& output) { return format_error(output.error); });
+      figure("largest difference",
+             [](const OutputAccuracy& output) { return format_number(output.max_absolute, 3); });
+      figure("cosine similarity",
+             [](const OutputAccuracy& output) { return format_number(output.cosine, 7); });
+    }
+    if (reference.outputs[i].rows > 0)
+      figure(has_floats ? "top-1 agreement" : "equal",
+             [](const OutputAccuracy& output) { return text(output.rows_agreeing, " of ", output.rows); });
+    if (reference.outputs[i].decisions > 0)
+      figure(text("flipped at ", *threshold), [](const OutputAccuracy& output) {
+        return text(output.decisions_flipped, " of ", output.decisions);
+      });
+  }
+  return "\n" + table.render();
+}
+
+std::string view_worst_nodes(const PathAccuracy& path, std::size_t count) {
+  if (path.nodes.empty() || count == 0) return "";
+  Table table("<<<>>>>>>");
+  table.add(
+      {"node", "op", "precision", "introduced", "accumulated", "min", "max", "saturated", "underflowed"});
+  for (const NodeAccuracy& node : std::span(path.nodes).first(std::min(count, path.nodes.size()))) {
+    table.add({node.name, node.op, node.precision, format_error(node.introduced),
+               format_error(node.accumulated), format_number(node.least, 3), format_number(node.most, 3),
+               text(node.saturated), text(node.underflowed)});
+  }
+  return text("\nError by node on the ", path.name, " path, worst first\n", table.render());
+}
+
+class CompareCommand : public ModelCommand {
+ public:
+  CompareCommand() { session_.set_default_placement(Placement::device); }
+
+  std::string name() const override { return "compare"; }
+  std::string summary() const override {
+    return "Show what fp16 and s8 gain in time and cost in accuracy, end to end and by node";
+  }
+
+  void declare(OptionList& options) override {
+    declare_model(options);
+    options.heading("Comparison (--inputs may also be a folder of such folders, or of .npz files)");
+    options.add("--threshold", "T", "count the output values that cross T", [this](const std::string& word) {
+      options_.threshold = parse_real(word, -HUGE_VAL, HUGE_VAL);
+    });
+    options.add("--max-error", "E",
+                "search for a fast mix of s8, fp16 and fp32 whose relative L2 error is at most E",
+                [this](const std::string& word) { max_error_ = parse_real(word, 0, HUGE_VAL); });
+    options.add("--top", "N", "how many of the worst nodes to show (default 8)", top_, 0, INT32_MAX);
+    options.heading("Outputs");
+    options.add("--json", "FILE", "write the figures, for every node; - is standard output", json_path_);
+    options.add("--save-config-file", "FILE",
+                "where --max-error writes its mix (default: the model's name with .mix.json)",
+                saved_config_path_);
+    options.add("--dump-dir", "DIR", "write each path's intermediate tensors as .npy files",
+                options_.dump_folder);
+  }
+
+  int run() override {
+    require(max_error_ || saved_config_path_.empty(), "--save-config-file needs --max-error");
+    options_.session = session_.get();
+    const MemoryLimit limit(options_.session.max_memory);
+    const Model model = Model::load(model_path_);
+    if (max_error_ && saved_config_path_.empty())
+      saved_config_path_ = model.name().substr(0, model.name().rfind('.')) + ".mix.json";
+    OutputPaths paths = output_paths();
+    ReportFiles files = open_report_files(paths);
+    const InputSets sets = input_sets(model);
+
+    Comparison comparison = with_progress("comparing", [&] { return compare(model, sets, options_); });
+    std::string verdict;
+    std::optional<Mix> mix;
+    if (max_error_) {
+      mix = with_progress("searching",
+                          [&] { return search_mix(model, sets, options_, comparison, *max_error_); });
+      verdict = view_verdict(mix);
+    }
+    if (mix) {
+      comparison.paths.push_back(mix->accuracy);
+      complete(files.config, mix->config_file);
+    }
+    complete(files.json, comparison.to_json());
+
+    for (const std::string& note : comparison.notes) print_message("note", note);
+    std::string summary =
+        text(traces::printable(text(model.name(), " on ", comparison.paths[0].report.device_name)),
+             ", against the fp32 host path, over ", count_of(sets.count, "input set"), "\n",
+             view_inputs(model, first_set_, inputs_.generate.seed),
+             view_side_by_side(comparison, options_.threshold));
+    for (const PathAccuracy& path : comparison.paths) summary += view_worst_nodes(path, top_);
+    print_summary(summary + verdict, paths.has_standard_output());
+    return max_error_ && !mix ? kResultsDiffer : kDone;
+  }
+
+ private:
+  InputSets input_sets(const Model& model) {
+    std::vector<InputArguments> sets;
+    for (const std::string& path :
+         inputs_.folder.empty() ? std::vector<std::string>() : input_sets_in(inputs_.folder)) {
+      InputArguments& set = sets.emplace_back(inputs_);
+      set.folder = path.ends_with(".npz") ? "" : path;
+      if (set.folder.empty()) set.files.push_back(path);
+    }
+    if (sets.empty()) sets.push_back(inputs_);
+    return {sets.size(), [this, model, sets](std::size_t index) {
+              Notes notes;
+              const GatheredInputs inputs = sets[index].gather(model, notes);
+              for (const std::string& note : notes) {
+                if (notes_given_.insert(note).second) print_message("note", note);
+              }
+              if (index == 0) first_set_ = inputs;
+              return inputs.tensors;
+            }};
+  }
+
+  template <typename Work>
+  std::invoke_result_t<Work> with_progress(const std::string& label, Work work) {
+    Progress progress(label);
+    options_.progress = [&](double share) { progress.update(share); };
+    auto result = work();
+    options_.progress = nullptr;
+    return result;
+  }
+
+  std::string view_verdict(const std::optional<Mix>& mix) const {
+    if (!mix)
+      return text("\nNo mix that uses the accelerator stays within an error of ", format_error(*max_error_),
+                  ".\n");
+    const auto count = [&](std::string_view precision) {
+      return std::ranges::count(mix->accuracy.report.nodes, precision, &NodeReport::precision);
+    };
+    return text("\nThe fastest mix found within an error of ", format_error(*max_error_), " has ",
+                count_of(count("s8"), "node"), " in s8, ", count("fp16"),
+                " in fp16 and the rest on the host.\nWrote ", traces::printable(saved_config_path_),
+                ", for --config-file\n");
+  }
+
+  CompareOptions options_;
+  std::optional<double> max_error_;
+  int top_ = 8;
+  GatheredInputs first_set_;
+  std::set<std::string> notes_given_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> compare_command() { return std::make_unique<CompareCommand>(); }
+
+}  // namespace nnpa::cli

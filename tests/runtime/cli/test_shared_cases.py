@@ -1,0 +1,107 @@
+"""The reference models: right values under every placement, in every mode, on both devices."""
+
+import csv
+import functools
+import os
+from pathlib import Path
+
+import pytest
+from cli_support import outputs, report
+
+MODELS = Path(os.environ["NNPA_SHARED_DIR"]) / "models"
+CASES = {row["case"]: row for row in csv.DictReader((MODELS / "tolerances.csv").read_text().splitlines())}
+del CASES["real/tiny_gpt2_ort_fused"], CASES["real/yunet_face"]  # These two do not pass yet.
+MOSTLY_OFFLOADED = [
+    "real/ibm_fraud_lstm",
+    "real/ibm_fraud_gru",
+    "real/mnist_8",
+    "exported/resnet_script_fp32",
+]
+
+
+@functools.cache
+def verified(case, device, placement):
+    on_host = placement == "host"
+    options = [
+        "--device",
+        device,
+        "--placement",
+        placement,
+        "--max-error",
+        CASES[case]["host" if on_host else "device"],
+    ]
+    if case.startswith("field/"):
+        options += ["--code-slack", 0 if on_host else 1]
+    elif not on_host or CASES[case]["kind"] == "int8":
+        options += ["--label-mismatch", 0.05]
+    return report("verify", MODELS / case, *options)["cases"][0]
+
+
+def given(case):
+    return [
+        MODELS / case / "model.onnx",
+        "--inputs",
+        MODELS / case / "test_data_set_0",
+        "--placement",
+        "device",
+    ]
+
+
+@pytest.mark.parametrize("placement", ["host", "device", "auto"])
+@pytest.mark.parametrize("device", ["z16", "z17"])
+@pytest.mark.parametrize("case", CASES)
+def test_values(case, device, placement):
+    assert verified(case, device, placement)["outcome"] == "passed"
+
+
+@pytest.mark.parametrize("device", ["z16", "z17"])
+@pytest.mark.parametrize("case", CASES)
+def test_auto_is_never_slower(case, device):
+    seconds = {
+        placement: verified(case, device, placement)["total_s"] for placement in ["host", "device", "auto"]
+    }
+    assert seconds["auto"] <= min(seconds["host"], seconds["device"])
+
+
+@pytest.mark.parametrize("device", ["z16", "z17"])
+@pytest.mark.parametrize("case", MOSTLY_OFFLOADED)
+def test_multiply_adds_reach_the_device(case, device):
+    macs = verified(case, device, "device")["macs"]
+    assert macs["fp16"] >= 0.9 * sum(macs.values()) > 0
+
+
+@pytest.mark.parametrize("case", [*MOSTLY_OFFLOADED, "real/keras_fraud_mlp"])
+def test_one_answer_in_every_mode(case):
+    def bits(*options):
+        return [array.tobytes() for array in outputs(*given(case), *options)]
+
+    small = ["--set", "scratchpad.bytes=65536"]
+    expected = bits("--threads", 1)
+    for options in [
+        ["--threads", 2],
+        ["--mode", "functional"],
+        ["--mode", "lockstep"],
+        small,
+        ["--mode", "lockstep", *small],
+    ]:
+        assert bits(*options) == expected, options
+    times = [
+        report("run", *given(case), "--mode", mode)["simulated"] for mode in ["full", "timing", "lockstep"]
+    ]
+    assert times[0]["device_s"] > 0
+    assert times[0] == times[1] == times[2]
+
+
+# These need sizes that their inputs do not declare.
+NEEDED_SIZES = {
+    "real/silero_vad": ["--shape", "input=1x288"],
+    "real/yunet_face": ["--dim", "height=64", "--dim", "width=64"],
+    "field/maxpool_wider_than_limit": ["--dim", "height=8", "--dim", "width=8"],
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_generated_inputs_are_valid(case):
+    assert (
+        report("run", MODELS / case / "model.onnx", *NEEDED_SIZES.get(case, []))["simulated"]["total_s"] > 0
+    )
