@@ -1,5 +1,7 @@
 #include "nnpa/runtime/plan/device_call.hpp"
 
+#include <cstring>
+
 namespace nnpa::plan {
 namespace {
 
@@ -53,6 +55,22 @@ void DeviceCall::pad(const TensorView& source, const TensorView& target, std::ui
   machine_->simulator().run_on_host(traces::HostActivity::layout, "pad",
                                     {sim::HostKernel::copy, bytes, 2 * bytes});
   if (machine_->computes_values()) driver::pad(source, target, top, left, machine_->driver().cell(fill));
+}
+
+void DeviceCall::copy_rows(const TensorView& source, const TensorView& target) const {
+  const std::uint64_t rows = std::uint64_t{source.dims.e4} * source.dims.e2;
+  const std::uint64_t bytes = rows * source.tiles() * isa::kStickBytes;
+  machine_->simulator().run_on_host(traces::HostActivity::layout, "move rows",
+                                    {sim::HostKernel::copy, bytes, 2 * bytes});
+  if (!machine_->computes_values()) return;
+  const auto stick = [](const TensorView& view, std::uint64_t row, std::uint64_t column) {
+    return view.data + view.offset(row / view.dims.e2, 0, row % view.dims.e2, column);
+  };
+  for (std::uint64_t row = 0; row < rows; ++row) {
+    for (std::uint64_t column = 0; column < source.dims.e1; column += isa::kStickCells) {
+      std::memcpy(stick(target, row, column), stick(source, row, column), isa::kStickBytes);
+    }
+  }
 }
 
 void DeviceCall::check(const isa::Completion& completion) {
@@ -118,20 +136,29 @@ void DeviceCall::matmul(const driver::MatmulCall& call,
         std::max<std::uint64_t>(device.max_tensor_bytes / stick_column_bytes, 1) * isa::kStickCells;
     width = std::min<std::uint64_t>({columns, device.limits().e1, fitting});
   }
-  const std::uint32_t step = width < columns
-                                 ? 1
-                                 : std::min({stack_limit(device, call.a), stack_limit(device, call.b),
-                                             stack_limit(device, call.output)});
-  for (std::uint32_t first = 0; first < call.output.dims.e4; first += step) {
-    for (std::uint32_t column = 0; column < columns; column += width) {
-      driver::MatmulCall piece = call;
-      for (TensorView* view : {&piece.a, &piece.b, &piece.c, &piece.output}) {
-        *view = stack_slice(*view, first, step);
-        if (width < columns && view != &piece.a) *view = column_slice(*view, column, width);
-      }
-      check(issue(piece));
-    }
+  const std::uint32_t stack = call.output.dims.e4;
+  if (stack < accelerators_ && !call.transpose_b) {
+    const std::uint64_t share = isa::ceil_div(columns, isa::ceil_div(accelerators_, stack));
+    width = std::min<std::uint64_t>(width, isa::round_up(share, isa::kStickCells));
   }
+  const std::uint32_t step =
+      width < columns ? 1
+                      : std::min({stack_limit(device, call.a), stack_limit(device, call.b),
+                                  stack_limit(device, call.output),
+                                  static_cast<std::uint32_t>(isa::ceil_div(stack, accelerators_))});
+  const auto issue_all = [&] {
+    for (std::uint32_t first = 0; first < stack; first += step) {
+      for (std::uint32_t column = 0; column < columns; column += width) {
+        driver::MatmulCall piece = call;
+        for (TensorView* view : {&piece.a, &piece.b, &piece.c, &piece.output}) {
+          *view = stack_slice(*view, first, step);
+          if (width < columns && view != &piece.a) *view = column_slice(*view, column, width);
+        }
+        check(issue(piece));
+      }
+    }
+  };
+  accelerators_ == 1 ? issue_all() : check(machine_->side_by_side(issue_all));
 }
 
 void DeviceCall::matmul(const driver::MatmulCall& call) const {

@@ -53,6 +53,9 @@ class DeviceCall {
   void pad(const isa::TensorView& source, const isa::TensorView& target, std::uint32_t top,
            std::uint32_t left, float fill) const;
 
+  /// Copies the rows of one tensor to another that spreads them differently over E4 and E2, on the host.
+  void copy_rows(const isa::TensorView& source, const isa::TensorView& target) const;
+
   /// Throws RangeViolation or Rejection unless the instruction went well.
   static void check(const isa::Completion& completion);
   /// Issues an instruction, in pieces along E4 if its tensors are too large for one.
@@ -66,6 +69,8 @@ class DeviceCall {
   /// The same for 16-bit operands.
   void matmul(const driver::MatmulCall& call) const;
 
+  /// Matmuls from here on are cut into this many parts, which run side by side.
+  void use_accelerators(std::uint32_t count) { accelerators_ = count; }
   std::uint64_t saturated() const { return saturated_; }
 
  private:
@@ -74,6 +79,7 @@ class DeviceCall {
   std::span<const Tensor> host_inputs_;
   std::span<Tensor> host_outputs_;
   std::uint64_t saturated_ = 0;
+  std::uint32_t accelerators_ = 1;
 };
 
 struct DeviceForm {
@@ -85,7 +91,9 @@ struct DeviceForm {
   /// What the user should know about this form.
   std::string note;
 
-  // Filled in by the planner: the tiled constants among the inputs, and all the weights that `run` uses.
+  // Filled in by the planner: how many accelerators share a matmul, the tiled constants among the inputs, and
+  // all the weights that `run` uses.
+  std::uint32_t accelerators = 1;
   std::vector<WeightsHandle> constant_inputs, weights;
 };
 

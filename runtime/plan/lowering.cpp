@@ -66,8 +66,9 @@ const std::optional<Tiling>& Lowering::offered(std::size_t input) const {
 
 Tiling Lowering::rows(std::size_t input) const {
   const std::optional<Tiling>& tiling = offered(input);
-  if (tiling && holds_rows(*tiling, shape(input)) && tiling->e2.extent <= limits().e2) return *tiling;
-  return tile_rows(shape(input), limits().e2);
+  Tiling fresh = tile_rows(shape(input), limits().e2);
+  if (!tiling || !holds_rows(*tiling, shape(input)) || tiling->e2.extent > limits().e2) return fresh;
+  return tiling->e2.extent >= std::min(fresh.e2.extent, kRowsWorthAPage) ? *tiling : fresh;
 }
 
 WeightsHandle Lowering::weights(ValueId constant, const Tiling& tiling, isa::Layout layout) {

@@ -57,7 +57,7 @@ class Lowering {
 
   /// How the input's producer would leave it on the device, if it can run there.
   const std::optional<Tiling>& offered(std::size_t input) const;
-  /// A tiling with the input's last axis as E1: the offered one if it is such.
+  /// A tiling with the input's last axis as E1: the offered one if it is such and not mostly padding.
   Tiling rows(std::size_t input) const;
 
   /// A constant, tiled once.

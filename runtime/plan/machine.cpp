@@ -55,8 +55,27 @@ sim::HostWork TiledWeights::preparation() const {
   return Machine::conversion_work(sim::HostKernel::tile, spec_);
 }
 
-Machine::Machine(const sim::Config& config, sim::Mode mode) : simulator_(config, mode), driver_(simulator_) {
+Machine::Machine(const sim::Config& config, sim::Mode mode) : simulator_(config, mode), driver_(door_) {
   simulator_.declare_weights(as_address(kNowhereWeights), kNowhereWeights);
+}
+
+isa::Completion Machine::Door::execute(isa::Function function, isa::ParameterBlock& block) {
+  if (!holding) return simulator.execute(function, block);
+  held.push_back(isa::decode(function, block));
+  return {};
+}
+
+isa::Completion Machine::side_by_side(const std::function<void()>& issue) {
+  door_.held.clear();
+  door_.holding = true;
+  try {
+    issue();
+  } catch (...) {
+    door_.holding = false;
+    throw;
+  }
+  door_.holding = false;
+  return simulator_.execute_side_by_side(door_.held);
 }
 
 std::byte* Machine::nowhere() { return as_address(kNowhere); }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -57,6 +58,10 @@ class Machine {
   isa::CellFormat cell_format() const { return driver_.extensions().cell_format; }
   bool computes_values() const { return simulator_.mode() != sim::Mode::timing; }
 
+  /// Holds back the independent instructions that `issue` gives the driver, and runs them on all
+  /// accelerators.
+  isa::Completion side_by_side(const std::function<void()>& issue);
+
   /// An address for a tensor that timing mode will not touch.
   static std::byte* nowhere();
   /// Valid until release_scratch. Allocates only when a step needs more than any before it.
@@ -77,7 +82,19 @@ class Machine {
   void read_cells(const std::byte* source, const Tiling& tiling, float* target) const;
 
  private:
+  // Stands between the driver and the simulator, to hold instructions back.
+  struct Door final : isa::Device {
+    explicit Door(sim::Simulator& behind) : simulator(behind) {}
+    isa::Completion execute(isa::Function function, isa::ParameterBlock& block) override;
+    isa::Extensions extensions() const override { return simulator.extensions(); }
+
+    sim::Simulator& simulator;
+    bool holding = false;
+    std::vector<isa::Instruction> held;
+  };
+
   sim::Simulator simulator_;
+  Door door_{simulator_};
   driver::Driver driver_;
   std::vector<Arena> scratch_;
   std::size_t scratch_used_ = 0;

@@ -92,8 +92,23 @@ class Placer {
     }
     pricer_.simulator().reset();
     DeviceCall call(pricer_, inputs, outputs, host_inputs, host_outputs);
+    call.use_accelerators(form.accelerators);
     form.run(call);
     return pricer_.simulator().now();
+  }
+
+  // Gives the form the number of accelerators with which it is quickest, and returns that time.
+  Picoseconds spread_and_price(const Op& op, DeviceForm& form, bool multiplies) {
+    std::pair best{price_on_device(op, form), form.accelerators};
+    const std::uint32_t available = multiplies ? pricer_.simulator().config().accelerators() : 1;
+    while (form.accelerators < available) {
+      form.accelerators = std::min(2 * form.accelerators, available);
+      best = std::min(best, {price_on_device(op, form), form.accelerators});
+    }
+    form.accelerators = best.second;
+    if (form.accelerators > 1)
+      form.note += text(form.note.empty() ? "" : "; ", "split over ", form.accelerators, " accelerators");
+    return best.first;
   }
 
   void add_candidate(const Op& op, bool masked) {
@@ -103,7 +118,7 @@ class Placer {
       candidate.on_host += pricer_.simulator().price(work);
     try {
       DeviceForm form = lower(op, masked);
-      candidate.on_device = price_on_device(op, form);
+      candidate.on_device = spread_and_price(op, form, multiply_adds(candidate.placed.host_work) != 0);
       const bool forced =
           form.run && (placement_ == Placement::device || op.origin.pin.on_device.has_value());
       candidate.item =

@@ -96,8 +96,7 @@ Tiling tile_image(const Shape& shape) {
 }
 
 Tiling tile_rows(const Shape& shape, std::int64_t max_rows) {
-  // From half a page of rows on, matrices stay apart: attention can then take its heads without a copy.
-  constexpr std::int64_t kRowsWorthAPage = 16;
+  // Matrices stay apart if they can: attention then takes its heads without a copy.
   Tiling matrices = tile_matrices(shape);
   if (matrices.e2.extent >= kRowsWorthAPage && matrices.e2.extent <= max_rows) return matrices;
   const std::int64_t length = matrices.e1.extent;

@@ -28,6 +28,9 @@ struct Tiling {
   isa::TensorView view(std::byte* data = nullptr) const { return {.dims = dims(), .data = data}; }
 };
 
+/// With fewer rows than this in E2, most of each page is padding and a matmul reloads its weights too often.
+inline constexpr std::int64_t kRowsWorthAPage = 16;
+
 /// Stands for a device dimension of size one.
 inline constexpr int kNoAxis = -1;
 

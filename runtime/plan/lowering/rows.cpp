@@ -34,8 +34,7 @@ DeviceForm lower_layer_norm(Lowering& node) {
          "its gain and bias are not constant");
     return node.row(node.op().input(input));
   };
-  // MOMENTS covers all of one E4 entry, so each row is an entry.
-  const Tiling tiling = tile_axes(flat, kNoAxis, kNoAxis, 1);
+  const Tiling tiling = flat[1] == shape.back() ? node.rows(0) : tile_rows(flat, node.limits().e2);
   const WeightsHandle gain = row(1);
   const WeightsHandle bias = node.has(2) ? row(2) : node.filled(0, gain->spec().dims);
   // An epsilon that rounds to zero would leave a constant row undefined.
@@ -43,12 +42,19 @@ DeviceForm lower_layer_norm(Lowering& node) {
       .gamma = node.driver().cell(1),
       .epsilon = std::max<std::uint16_t>(node.driver().cell(node.attributes().real("epsilon", 1e-5F)), 1)};
   return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
-            const TensorView mean = call.scratch({call.out().dims.e4, 1, 1, 1});
+            // MOMENTS covers all of one E4 entry, so each row has to become an entry for a while.
+            const isa::Dims dims = call.out().dims;
+            const bool regroups = dims.e2 > 1;
+            const TensorView x = regroups ? call.scratch({dims.e4 * dims.e2, 1, 1, dims.e1}) : call.in(0);
+            const TensorView mean = call.scratch({x.dims.e4, 1, 1, 1});
             const TensorView variance = call.scratch(mean.dims);
-            const TensorView normalized = call.scratch(call.out().dims);
-            call.submit({Function::moments, {call.in(0)}, {mean, variance}});
-            call.submit({Function::layernorm, {call.in(0), mean, variance}, {normalized}, parameters});
-            call.map(Function::batchnorm, {normalized, call.weights(gain), call.weights(bias)}, call.out());
+            const TensorView normalized = call.scratch(x.dims);
+            const TensorView regrouped = regroups ? call.scratch(dims) : normalized;
+            if (regroups) call.copy_rows(call.in(0), x);
+            call.submit({Function::moments, {x}, {mean, variance}});
+            call.submit({Function::layernorm, {x, mean, variance}, {normalized}, parameters});
+            if (regroups) call.copy_rows(normalized, regrouped);
+            call.map(Function::batchnorm, {regrouped, call.weights(gain), call.weights(bias)}, call.out());
           }};
 }
 

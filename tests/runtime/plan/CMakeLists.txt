@@ -1,0 +1,1 @@
+nnpa_test(plan_test nnpa_session nnpa_plan)
