@@ -1,4 +1,6 @@
 // The attention operators that ONNX Runtime's optimiser, quantizer and model builder write.
+#include <limits>
+
 #include "nnpa/runtime/ops/composite/heads.hpp"
 
 namespace nnpa::ops {
@@ -25,17 +27,19 @@ Attended attend_with_mask(const NodeView& node, HeadsToAttend heads, ValueId mas
   const Attributes& attributes = node.attributes();
   const TensorType q = builder.type(heads.queries);
   const std::int64_t queries = q.dim(2), keys = builder.type(heads.keys).dim(2);
+  ValueId penalty = kAbsent;
   if (mask != kAbsent) {
     const ValueId allowed = counted_keys(builder, mask, q.dim(0), keys);
-    heads.bias =
-        add_present(builder, heads.bias,
-                    score_penalty(builder, allowed, attributes.real("mask_filter_value", -10000), q.dtype));
+    penalty = score_penalty(builder, allowed, attributes.real("mask_filter_value", -10000), q.dtype);
   }
   if (attributes.flag("unidirectional")) {
     const ValueId positions =
         query_positions(builder, builder.ints({std::max<std::int64_t>(0, keys - queries)}), queries);
-    heads.bias = add_present(builder, heads.bias, band_penalty(builder, positions, keys, -1, 0, q.dtype));
+    penalty = add_present(builder, penalty, band_penalty(builder, positions, keys, -1, 0, q.dtype));
+    // Later keys get the lowest finite score, so a query that is itself padding may attend to all alike.
+    penalty = with_scalar(builder, "Max", penalty, std::numeric_limits<float>::lowest());
   }
+  heads.bias = add_present(builder, heads.bias, penalty);
   heads.scale = attributes.real("scale", 0);
   return attend(builder, heads);
 }
