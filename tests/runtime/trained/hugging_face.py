@@ -128,9 +128,8 @@ def check(program: Path, folder: Path) -> bool:
         return False
     offloaded = 1 - case["macs"]["host"] / sum(case["macs"].values())
     passed = case["outcome"] == "passed" and offloaded >= LEAST_OFFLOADED
-    print(
-        f"{'passed' if passed else 'FAILED'}  {folder.name}: {offloaded:.2%} offloaded, error {case['error']:.2%}"
-    )
+    verdict = "passed" if passed else "FAILED"
+    print(f"{verdict}  {folder.name}: {offloaded:.2%} offloaded, error {case['error']:.2%}")
     return passed
 
 

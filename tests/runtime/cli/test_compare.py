@@ -1,0 +1,131 @@
+"""`compare` gives the figures that follow from `run`'s outputs, and finds the node that is to blame."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cli_support import DEMO, constant, nnpa_sim, outputs, refusal, relative_error, report, save_model, value
+from onnx.helper import make_node
+
+PATH_OPTIONS = {
+    "fp32": ["--placement", "host"],
+    "fp16": ["--placement", "device"],
+    "s8": ["--placement", "device", "--nnpa-quant-dynamic"],
+}
+
+
+def paths_of(*arguments, status=0):
+    return {path["name"]: path for path in report("compare", *arguments, status=status)["paths"]}
+
+
+def three_products(width=256):
+    """One huge weight spoils the middle product in s8, though it only ever meets zeros."""
+    weights = np.random.default_rng(0).normal(0, width**-0.5, (3, width, width))
+    weights[0][:, 0] = 0
+    weights[1][0, 0] = 10
+    names = ["first", "fragile", "last"]
+    nodes = [
+        make_node("MatMul", [f"v{i}", f"w{i}"], [f"v{i + 1}"], name=name) for i, name in enumerate(names)
+    ]
+    return save_model(
+        nodes,
+        [value("v0", [256, width])],
+        [value("v3")],
+        [constant(f"w{i}", w) for i, w in enumerate(weights)],
+    )
+
+
+def test_end_to_end_figures_over_a_folder_of_sets():
+    model = three_products()
+    os.mkdir("sets")
+    for number, x in enumerate(np.random.default_rng(1).normal(size=(2, 256, 256)).astype(np.float32)):
+        np.savez(f"sets/{number}.npz", v0=x)
+    results = {
+        name: np.concatenate(
+            [outputs(model, "--input", f"sets/{number}.npz", *options)[0] for number in range(2)]
+        ).astype(float)
+        for name, options in PATH_OPTIONS.items()
+    }
+    want = results["fp32"]
+    paths = paths_of(model, "--inputs", "sets", "--threshold", 0.5)
+    for name, got in results.items():
+        (figures,) = paths[name]["outputs"]
+        assert figures["error"] == pytest.approx(relative_error(got, want))
+        assert figures["cosine"] == pytest.approx(
+            np.vdot(got, want) / np.linalg.norm(got) / np.linalg.norm(want), abs=1e-12
+        )
+        assert (figures["rows"], figures["rows_agreeing"]) == (512, np.sum(got.argmax(1) == want.argmax(1)))
+        assert figures["decisions_flipped"] == np.sum((got >= 0.5) != (want >= 0.5))
+        assert paths[name]["total_s"] == pytest.approx(
+            report("plan", model, *PATH_OPTIONS[name])["simulated"]["total_s"]
+        )
+    assert 0 < paths["fp16"]["error"] < paths["s8"]["error"]
+
+
+def test_introduced_and_accumulated_error():
+    path = paths_of(three_products())["s8"]
+    nodes = {node["name"]: node for node in path["nodes"]}
+    assert path["nodes"][0]["name"] == "fragile"
+    assert nodes["last"]["introduced"] < 0.03 < 0.2 < nodes["last"]["accumulated"]
+    assert nodes["last"]["accumulated"] == pytest.approx(path["error"])
+    assert nodes["first"]["accumulated"] == pytest.approx(nodes["first"]["introduced"])
+
+
+def test_range_saturation_and_underflow():
+    model = save_model([make_node("Relu", ["x"], ["y"], name="relu")], [value("x", [1, 6])], [value("y")])
+    np.save("x.npy", np.float32([[1e12, 1e-12, 1e-13, 0, 1, -1]]))
+    (node,) = paths_of(model, "--input", "x.npy")["fp16"]["nodes"]
+    assert (node["saturated"], node["underflowed"], node["min"], node["max"]) == (
+        1,
+        2,
+        0,
+        pytest.approx(1e12),
+    )
+
+
+def test_dumped_tensors_have_one_name_on_every_path():
+    model = three_products()
+    nnpa_sim("compare", model, "--dump-dir", "dump")
+    for name, options in PATH_OPTIONS.items():
+        assert sorted(os.listdir(f"dump/{name}/set_0")) == ["0_v1.npy", "1_v2.npy", "2_v3.npy"]
+        np.testing.assert_array_equal(np.load(f"dump/{name}/set_0/2_v3.npy"), outputs(model, *options)[0])
+
+
+def test_the_search_spares_only_the_fragile_node():
+    model = three_products(1024)
+    paths = paths_of(model, "--max-error", 0.05, "--save-config-file", "mix.json")
+    assert paths["mix"]["total_s"] < paths["fp16"]["total_s"]
+    mixed = report("run", model, "--config-file", "mix.json")
+    assert [node["precision"] for node in mixed["nodes"]] == ["s8", "fp16", "s8"]
+    assert mixed["simulated"]["total_s"] == paths["mix"]["total_s"]
+    error = relative_error(
+        outputs(model, "--config-file", "mix.json")[0], outputs(model, "--placement", "host")[0]
+    )
+    assert paths["mix"]["error"] == pytest.approx(error)
+    assert error <= 0.05
+
+
+def test_a_limit_under_fp16s_error_moves_nodes_to_the_host():
+    model = three_products()
+    limit = 0.9 * paths_of(model)["fp16"]["error"]
+    mix = paths_of(model, "--max-error", limit)["mix"]
+    assert 0 < mix["error"] <= limit
+    assert mix["macs"]["host"] > 0
+    assert report("run", model, "--config-file", "model.mix.json")["macs"] == mix["macs"]
+
+
+def test_a_limit_that_cannot_be_met():
+    Path("mix.json").write_text("previous")
+    assert (
+        "No mix"
+        in nnpa_sim(
+            "compare", three_products(), "--max-error", 1e-9, "--save-config-file", "mix.json", status=1
+        ).stdout
+    )
+    assert Path("mix.json").read_text() == "previous"
+
+
+def test_z16_has_no_s8_path():
+    assert list(paths_of(DEMO, "--device", "z16")) == ["fp32", "fp16"]
+    assert "s8" in refusal("compare", DEMO, "--device", "z16", "--nnpa-quant-dynamic")
