@@ -135,6 +135,32 @@ bool encode_sticks(isa::CellFormat format, const float* values, Index stride, co
   return encode_as<Binary16>(values, stride, sticks, encoding);
 }
 
+template <typename Format>
+HWY_INLINE bool quantize_as(const Sticks& sticks, Quantizer quantizer, kernels::Pair* words, Index stride) {
+  const hn::Rebind<std::int16_t, FloatTag> halves;
+  const auto [data, pitch, count, lanes] = sticks;
+  auto numbers = hn::FirstN(FloatTag(), kLanes);
+  for (Index i = 0; i < count; ++i, words += stride) {
+    const auto* cells = reinterpret_cast<const std::int16_t*>(data + i * pitch);
+    for (Index lane = 0; lane < lanes; lane += kLanes) {
+      const Floats x = Format::decode(hn::PromoteTo(IntegerTag(), hn::LoadU(halves, cells + lane)));
+      const auto number = hn::Eq(x, x);
+      numbers = hn::And(numbers, number);
+      const Floats scaled = hn::IfThenElseZero(number, x * splat(quantizer.scale) + splat(quantizer.offset));
+      const Floats limited = hn::Min(hn::Max(scaled, splat(quantizer.low)), splat(quantizer.high));
+      const Integers code = bits_of(limited + splat(kRounder)) - bits_of(splat(kRounder));
+      hn::StoreU(hn::DemoteTo(halves, code), halves, reinterpret_cast<std::int16_t*>(words) + lane);
+    }
+  }
+  return !hn::AllTrue(FloatTag(), numbers);
+}
+
+bool quantize_sticks(isa::CellFormat format, const Sticks& sticks, const Quantizer& quantizer,
+                     kernels::Pair* words, Index stride) {
+  if (format == isa::CellFormat::dlfloat16) return quantize_as<Dlfloat16>(sticks, quantizer, words, stride);
+  return quantize_as<Binary16>(sticks, quantizer, words, stride);
+}
+
 void widen_sticks(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride) {
   const hn::ScalableTag<std::int16_t> d;
   const hn::Rebind<std::int8_t, decltype(d)> narrow;
@@ -167,6 +193,7 @@ namespace nnpa::datapath {
 
 HWY_EXPORT(decode_sticks);
 HWY_EXPORT(encode_sticks);
+HWY_EXPORT(quantize_sticks);
 HWY_EXPORT(widen_sticks);
 
 float Codec::value(std::uint16_t cell) const {
@@ -180,6 +207,11 @@ void Codec::decode(const Sticks& sticks, float* values, Index stride, Index grou
 
 bool Codec::encode(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding) const {
   return HWY_DYNAMIC_DISPATCH(encode_sticks)(format_, values, stride, sticks, encoding);
+}
+
+bool Codec::quantize(const Sticks& sticks, const Quantizer& quantizer, kernels::Pair* words,
+                     Index stride) const {
+  return HWY_DYNAMIC_DISPATCH(quantize_sticks)(format_, sticks, quantizer, words, stride);
 }
 
 void widen(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride) {

@@ -34,6 +34,11 @@ struct Encoding {
   bool conversion = false;
 };
 
+/// q = round(x * scale + offset), ties to even, limited to [low, high]. A non-number counts as zero there.
+struct Quantizer {
+  float scale = 1, offset = 0, low = 0, high = 0;
+};
+
 class Codec {
  public:
   explicit Codec(isa::CellFormat format) : format_(format) {}
@@ -48,6 +53,10 @@ class Codec {
   /// Rounds values into whole sticks, with zeros past `lanes`; it may read to the end of the last group.
   /// Returns whether any cell holds no finite number, which is a range violation.
   bool encode(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding = {}) const;
+
+  /// Quantizes whole groups of cells into pairs, stick i's at i * stride. Returns whether it met a
+  /// non-number.
+  bool quantize(const Sticks& sticks, const Quantizer& quantizer, kernels::Pair* words, Index stride) const;
 
  private:
   isa::CellFormat format_;

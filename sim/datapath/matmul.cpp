@@ -137,15 +137,12 @@ class Int8Matmul final : public Matmul<Pair, std::int32_t> {
     if (depth.size == 0) return {buffer, kLeftStride};
     for_each_stretch(patch, [&](Row first, Range place) {
       Pair* words = buffer + place.begin * kLeftStride;
-      if (step_.instruction->inputs[0].type == isa::DataType::int8) {
-        for_each_piece(depth, isa::kStickBytes, [&](Range piece) {
-          widen(down_rows(a_, row_of_a(first), place.size, piece), words + (piece.begin - depth.begin) / 2,
-                kLeftStride);
-        });
-        return;
-      }
-      for (Index i = 0; i < place.size; ++i, ++first.e2)
-        quantize_row(row_of_a(first), depth, words + i * kLeftStride);
+      const bool has_codes = step_.instruction->inputs[0].type == isa::DataType::int8;
+      for_each_piece(depth, has_codes ? 2 * kCells : kCells, [&](Range piece) {
+        const Sticks sticks = down_rows(a_, row_of_a(first), place.size, piece);
+        Pair* target = words + (piece.begin - depth.begin) / 2;
+        has_codes ? widen(sticks, target, kLeftStride) : quantize(sticks, target);
+      });
     });
     // The spare half of B's last stick is not zero.
     for (Index row = 0; depth.size % 2 != 0 && row < patch.rows.size; ++row) {
@@ -171,21 +168,21 @@ class Int8Matmul final : public Matmul<Pair, std::int32_t> {
   }
 
   /// Integers cannot carry a non-number: it raises the flag and counts as the code nearest zero.
-  void quantize_row(Row row, Range depth, Pair* words) const {
-    constexpr Index kMost = 2 * kernels::kBlockDepth;
-    const Index lane = depth.begin % kCells;
-    alignas(64) float decoded[kMost + kCells];
-    decode_row(codec_, a_, row, {depth.begin - lane, lane + depth.size}, decoded);
-    float* values = decoded + lane;
-    if (std::isnan(kernels::sums(values, depth.size).values)) violate();
-    kernels::affine(values, codec_.value(parameters().rec_scale_a), codec_.value(parameters().offset_a), {},
-                    values, depth.size);
-    std::int8_t codes[kMost];
-    kernels::round_to_int8(values, parameters().clip_min, parameters().clip_max, codes, depth.size);
-    for_each_piece({0, depth.size}, isa::kStickBytes, [&](Range piece) {
-      widen({reinterpret_cast<std::byte*>(codes + piece.begin), 0, 1, piece.size}, words + piece.begin / 2,
-            0);
-    });
+  void quantize(const Sticks& sticks, Pair* words) const {
+    const Quantizer quantizer{codec_.value(parameters().rec_scale_a), codec_.value(parameters().offset_a),
+                              static_cast<float>(parameters().clip_min),
+                              static_cast<float>(parameters().clip_max)};
+    if (sticks.lanes % kGroup == 0) {
+      if (codec_.quantize(sticks, quantizer, words, kLeftStride)) violate();
+      return;
+    }
+    // The padding that would fill out the last group must not raise the flag.
+    std::byte stick[isa::kStickBytes] = {};
+    for (Index i = 0; i < sticks.count; ++i) {
+      std::copy_n(sticks.data + i * sticks.stride, 2 * sticks.lanes, stick);
+      const Sticks groups{stick, 0, 1, kernels::divide_up(sticks.lanes, kGroup) * kGroup};
+      if (codec_.quantize(groups, quantizer, words + i * kLeftStride, 0)) violate();
+    }
   }
 
   void write(const Patch& patch, std::int32_t* sums) const override {

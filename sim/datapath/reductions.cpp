@@ -100,12 +100,55 @@ class SoftmaxPiece {
   alignas(64) float powers_[kPieceColumns];
 };
 
+/// In both formats, cells order as their signed magnitudes do, so REDUCE compares those and decodes nothing.
 struct Extreme {
-  /// Negated when looking for the minimum.
-  float best = -kEndless;
+  /// The best signed magnitude so far, negated when looking for the minimum.
+  std::int32_t rank = std::numeric_limits<std::int32_t>::min();
   std::uint32_t index = 0;
+  std::uint16_t cell = 0;
   bool spoiled = false;
 };
+
+/// `flip` is 0 for the maximum and -1 for the minimum.
+std::int16_t rank_of(std::int16_t cell, std::int16_t flip) {
+  const auto negative = static_cast<std::int16_t>((cell >> 15) ^ flip);
+  return static_cast<std::int16_t>(((cell & 0x7FFF) ^ negative) - negative);
+}
+
+void fold_extreme(isa::CellFormat format, const std::int16_t* cells, Range columns, std::int16_t flip,
+                  bool locate, Extreme& state) {
+  if (columns.size == kCells) {
+    // Most sticks need no search, and this loop of fixed length vectorises.
+    std::int16_t best = -0x7FFF;
+    std::int16_t largest = 0;
+    for (Index i = 0; i < kCells; ++i) {
+      best = std::max(best, rank_of(cells[i], flip));
+      largest = std::max(largest, static_cast<std::int16_t>(cells[i] & 0x7FFF));
+    }
+    if (isa::is_finite_cell(format, largest)) {
+      if (best <= state.rank) return;
+      state.rank = best;
+      // Only a zero's rank does not tell its sign.
+      if (!locate && best != 0) {
+        state.cell = static_cast<std::uint16_t>(std::abs(best) | ((best ^ flip) & 0x8000));
+        return;
+      }
+      const std::int16_t* found =
+          std::find_if(cells, cells + kCells, [&](std::int16_t cell) { return rank_of(cell, flip) == best; });
+      state.index = static_cast<std::uint32_t>(columns.begin + (found - cells));
+      state.cell = *found;
+      return;
+    }
+  }
+  for (Index i = 0; i < columns.size; ++i) {
+    if (!isa::is_finite_cell(format, cells[i])) {
+      state.spoiled = true;
+    } else if (const std::int16_t rank = rank_of(cells[i], flip); rank > state.rank) {
+      state = {rank, static_cast<std::uint32_t>(columns.begin + i), static_cast<std::uint16_t>(cells[i]),
+               state.spoiled};
+    }
+  }
+}
 
 }  // namespace
 
@@ -196,29 +239,25 @@ bool run_norm(const Step& step, Carry carry) {
 }
 
 bool run_reduce(const Step& step, Carry carry) {
-  const Codec codec(step.extensions.cell_format);
+  const isa::CellFormat format = step.extensions.cell_format;
   const isa::ReduceOp op = step.instruction->parameters.reduce_op;
-  const float sign = op == isa::ReduceOp::min || op == isa::ReduceOp::min_index ? -1 : 1;
-  const auto fold = [&](Row row, Extreme& state) {
-    for_each_piece(e1_range(step.inputs[0]), kPieceColumns, [&](Range columns) {
-      alignas(64) float values[kPieceColumns];
-      decode_row(codec, step.inputs[0], row, columns, values);
-      state.spoiled |= std::isnan(kernels::sums(values, columns.size).values);
-      const kernels::ValueRange range = kernels::value_range(values, columns.size);
-      const float extreme = sign < 0 ? range.min : range.max;
-      if (sign * extreme <= state.best) return;
-      const float* found = std::find(values, values + columns.size, extreme);
-      state.best = sign * *found;
-      state.index = static_cast<std::uint32_t>(columns.begin + (found - values));
+  const std::int16_t flip = op == isa::ReduceOp::min || op == isa::ReduceOp::min_index ? -1 : 0;
+  const bool locate = op == isa::ReduceOp::min_index || op == isa::ReduceOp::max_index;
+  const auto fold = [&](const Row& row, Extreme& state) {
+    for_each_piece(e1_range(step.inputs[0]), kCells, [&](Range columns) {
+      const std::byte* stick = step.inputs[0].stick(row.e4, row.e3, row.e2, columns.begin);
+      fold_extreme(format, reinterpret_cast<const std::int16_t*>(stick), columns, flip, locate, state);
     });
   };
-  return reduce_rows<Extreme>(step, carry, fold, [&](Row row, const Extreme& state) {
-    if (op == isa::ReduceOp::min || op == isa::ReduceOp::max) {
-      const float value = state.spoiled ? std::numeric_limits<float>::quiet_NaN() : sign * state.best;
-      return encode_scalar(codec, value, step.outputs[0], row);
+  const std::uint16_t no_number = isa::encode_cell(format, std::numeric_limits<float>::quiet_NaN());
+  return reduce_rows<Extreme>(step, carry, fold, [&](const Row& row, const Extreme& state) {
+    std::byte* stick = step.outputs[0].stick(row.e4, row.e3, row.e2, 0);
+    std::memset(stick, 0, isa::kStickBytes);
+    if (locate) {
+      std::memcpy(stick, &state.index, sizeof state.index);
+    } else {
+      std::memcpy(stick, state.spoiled ? &no_number : &state.cell, sizeof state.cell);
     }
-    const std::uint32_t stick[isa::kStickBytes / sizeof(std::uint32_t)] = {state.index};
-    std::memcpy(step.outputs[0].stick(row.e4, row.e3, row.e2, 0), stick, sizeof stick);
     return state.spoiled;
   });
 }

@@ -126,6 +126,8 @@ class FilterProduct final : public FloatProduct {
         };
         if (dense) {
           const float* source = problem_.input + first + column;
+          // Channels lie too far apart for the processor to see that the next strip is wanted.
+          __builtin_prefetch(problem_.input + std::min(first + column + kStripColumns, input_size), 0, 2);
           for (Index i = 0; i < kPanelColumns; ++i) target[i] = masked(i, source[i]);
         } else if (plane_size_ > 0) {
           const float* source = problem_.input + plane;

@@ -25,6 +25,10 @@ void copy_block(const Matrix<const float>& matrix, Index batch, Range rows, Rang
     return;
   }
   for (Index row = 0; row < rows.size; ++row) {
+    if (matrix.column_stride == 1) {
+      std::copy_n(source + row * matrix.row_stride, columns.size, target + row * stride);
+      continue;
+    }
     for (Index column = 0; column < columns.size; ++column) {
       target[row * stride + column] = source[row * matrix.row_stride + column * matrix.column_stride];
     }
