@@ -27,8 +27,10 @@ ValueIds expand_constant_of_shape(const NodeView& node, const ValueIds&, Builder
   const Tensor value =
       node.attributes().has("value") ? node.attributes().tensor("value") : Tensor::scalar(0.0F);
   require(value.size() == 1, "the value must have one element, but has the shape ", value.shape());
-  return {
-      builder.op("Expand", {builder.constant(value.reshaped({})), builder.ints(node.value(0).to_ints())})};
+  const ValueId filled =
+      builder.op("Expand", {builder.constant(value.reshaped({})), builder.ints(node.value(0).to_ints())});
+  // A half value was widened on its way in.
+  return {builder.cast(filled, value.dtype())};
 }
 
 Prepared known_integers(Shape shape, Ints values) {

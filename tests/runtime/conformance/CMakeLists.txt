@@ -1,0 +1,13 @@
+# The built command against independent answers: ONNX Runtime's, and those stored in ONNX's own tests.
+function(conformance_test name)
+  add_test(NAME ${name} COMMAND ${NNPA_PYTHON} -m pytest -q -p no:cacheprovider
+                                ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "NNPA_SIM=${PROJECT_BINARY_DIR}/bin/nnpa-sim;NNPA_SHARED_DIR=${NNPA_SHARED_DIR};NNPA_WORK_DIR=${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
+conformance_test(operators)
+conformance_test(random_graphs)
+if(NNPA_SHARED_DIR)
+  conformance_test(onnx_nodes --capture=no)
+endif()

@@ -1,0 +1,82 @@
+"""ONNX's own operator tests: each passes, or is refused with status 3 and the cause."""
+
+import json
+import os
+import re
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from harness import mismatch, nnpa_sim, numbered, run_files, run_onnxruntime
+from onnx import numpy_helper
+
+CASES = 1765
+# Raise this as operators are added.
+PASSING = 1456
+NAMES_THE_CAUSE = re.compile("not supported|only tensors are supported")
+
+
+@pytest.fixture(scope="module")
+def cases():
+    folder = Path(os.environ["NNPA_WORK_DIR"]) / "onnx-node-tests"
+    if not (folder / "unpacked").exists():
+        with tarfile.open(Path(os.environ["NNPA_SHARED_DIR"]) / "models/onnx-node-1.22.tar.xz") as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            archive.extractall(folder)
+        (folder / "unpacked").touch()
+    found = sorted(path.parent for path in folder.glob("*/*/model.onnx"))
+    assert len(found) == CASES
+    return found
+
+
+def faults_on_host(case):
+    """None if the case is refused as it should be."""
+    data = case / "test_data_set_0"
+    run = run_files(case / "model.onnx", data, "--placement", "host")
+    if run.status == 3 and NAMES_THE_CAUSE.search(run.message):
+        return None
+    if run.status != 0:
+        return [f"{case.name}: status {run.status}: {run.message.strip()}"]
+    found = []
+    for got, path in zip(run.outputs, numbered(data, "output_*"), strict=True):
+        want = numpy_helper.to_array(onnx.load_tensor(path))
+        # nnpa-sim saves bfloat16 as float32.
+        want = want.astype(np.float32) if want.dtype.name == "bfloat16" else want
+        if fault := mismatch(got, want, rtol=1e-3, atol=1e-7):
+            found.append(f"{case.name}: {fault}")
+    return found
+
+
+def test_every_case_passes_on_the_host_or_is_refused(cases):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        ran = [faults for faults in pool.map(faults_on_host, cases) if faults is not None]
+    assert not any(ran), "\n".join(fault for faults in ran for fault in faults)
+    print(f"{len(ran)} cases pass and {CASES - len(ran)} are refused")
+    assert len(ran) >= PASSING
+
+
+def rounded_to_dlfloat16(x):
+    """Nine fraction bits, ties away from zero; for values within its range."""
+    return ((x.view(np.uint32) + 0x2000) & 0xFFFFC000).view(np.float32)
+
+
+@pytest.mark.parametrize("device", ["z16", "z17"])
+def test_the_device_gives_nearly_the_same(cases, device):
+    options = ["--placement", "device", "--device", device]
+    done = nnpa_sim(
+        "verify", cases[0].parent, *options, "--max-error", "0.02", "--code-slack", "1", "--json", "-"
+    )
+    ran = [case for case in json.loads(done.stdout)["cases"] if case["outcome"] != "unsupported"]
+    assert len(ran) >= PASSING
+    assert sum(case["macs"]["fp16"] > 0 for case in ran) >= 100
+    for case in (case for case in ran if case["outcome"] != "passed"):
+        # These hold the logits 10000 to 10003, which are one number in DLFloat16.
+        folder = Path(case["path"])
+        assert "softmax_large_number" in folder.name, case
+        x = numpy_helper.to_array(onnx.load_tensor(folder / "test_data_set_0/input_0.pb"))
+        (want,) = run_onnxruntime(onnx.load(folder / "model.onnx"), {"x": rounded_to_dlfloat16(x)})
+        (got,) = run_files(folder / "model.onnx", folder / "test_data_set_0", *options).outputs
+        assert not mismatch(got, want, rtol=0.01, atol=0)
