@@ -178,8 +178,10 @@ traces::Header Simulator::trace_header() const {
   const auto peak = [&](const ArraySettings& array) {
     return static_cast<double>(array.rows * array.columns) * settings.clock_ghz * 1e9;
   };
+  auto values = state_->config.values();
+  values.emplace(values.begin(), "name", '"' + settings.name + '"');
   return {.tool_version = NNPA_VERSION,
-          .settings = state_->config.values(),
+          .settings = std::move(values),
           .accelerators = state_->config.accelerators(),
           .peak_fp16_macs = peak(settings.fp16_array),
           .peak_s8_macs = settings.generation == isa::Generation::z16 ? 0 : peak(settings.s8_array),

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from subjects import Bench, Inferences, Workload
+from subjects import Bench, BenchError, Inferences, Workload, run
 
 RESNET = Workload("resnet50")
 BERT = Workload("bert_base", {"batch": 1, "seq": 128}, warm_runs=5)
@@ -164,3 +164,24 @@ def scaling(bench: Bench) -> Iterator[Row]:
     yield Row(label("Warm inference", chains[0], threads), warm(large), warm(base), "1,000 nodes", 11)
     long, short = (median(turn.load_s + turn.run_s[0] for turn in turns) for turns in (large, base))
     yield Row(label("Load and first inference", chains[0], threads), long, short, "1,000 nodes", 11)
+
+
+@measure
+def sweep(bench: Bench) -> Iterator[Row]:
+    """a 200-point sweep of ResNet-50"""
+    axes = ["memory.read_gbps=20:200:20", "scratchpad.bytes=131072:2097152:x2", "fp16_array.rows=8:64:x2"]
+    threads = max(bench.threads)
+    command: list[object] = [bench.program, "sweep", bench.model_file(RESNET.model), "--csv", "-"]
+    process = run(
+        [*command, "--placement", "device", "--jobs", threads, *(f"--vary={axis}" for axis in axes)]
+    )
+    if (points := process.output.count(",ok,")) != 200:
+        raise BenchError(f"only {points} of 200 points are valid")
+    inference = warm([bench.onnx_runtime(RESNET, threads)])
+    yield Row(
+        label("A point of a 200-point sweep", RESNET, threads),
+        process.seconds / 200,
+        inference,
+        "ONNX Runtime",
+        1,
+    )

@@ -3,7 +3,12 @@ const { analysis } = data;
 const { total } = analysis;
 const parts = data.parts.map((part) => ({ ...part, paint: colour(part.key.slice(0, -2)) }));
 const deviceMacs = (row) => row.fp16_macs + row.s8_macs;
-const boundPaint = (bound) => colour(bound === "none" ? "other" : bound);
+const layoutBound = (row) => row.bound === "host" && row.layout_s > row.host_s;
+const boundText = (row) => (layoutBound(row) ? "host (layout)" : row.bound);
+const boundPaint = (row) => colour(layoutBound(row) ? "layout" : row.bound === "none" ? "other" : row.bound);
+/** What bounds a node's instructions, whatever it costs on the host. */
+const deviceBound = (row) =>
+  ["compute", "memory", "overhead", "waiting"].sort((a, b) => row[`${b}_s`] - row[`${a}_s`])[0];
 const ofTotal = (seconds) => percent(ratio(seconds, total.total_s));
 const timeline = timelineCard(analysis, data.lanes, data.labels);
 const showNode = (node) => timeline?.showNode(analysis.nodes.indexOf(node));
@@ -38,14 +43,23 @@ const partsLegend = (...rows) => legend(parts.filter((part) => rows.some((row) =
   .map((part) => [part.paint, rows.length > 1 ? part.label : `${part.label} ${ofTotal(total[part.key])}`]));
 
 function breakdownCard() {
-  const SHOWN = 7;
-  const rest = analysis.operators.slice(SHOWN);
+  const SHOWN = 6;
+  const operators = analysis.operators.filter((row) => row.total_s > 0);
+  const rest = operators.slice(SHOWN);
   const keys = ["total_s", ...parts.map((part) => part.key)];
   const others = Object.fromEntries(keys.map((key) => [key, sum(rest, (row) => row[key])]));
-  const rows = [causeBar("All", total), ...analysis.operators.slice(0, SHOWN).map((row) => causeBar(row.op, row))];
+  const rows = [causeBar("All", total), ...operators.slice(0, SHOWN).map((row) => causeBar(row.op, row))];
   if (rest.length) rows.push(causeBar(rest.length === 1 ? rest[0].op : `${rest.length} others`, others));
   const hint = analysis.cores > 1 ? "Core time, by operator and cause" : "By operator and cause";
-  return card("breakdown", "Where the time went", hint, [stackedBars("Latency breakdown", rows, total.total_s), partsLegend(total)]);
+  const nodes = [...analysis.nodes].sort((a, b) => b.total_s - a.total_s).slice(0, 4);
+  return card("breakdown", "Where the time went", hint, [
+    stackedBars("Latency breakdown", rows, total.total_s),
+    nodes.length > 1 && [
+      html("p", { class: "hint", style: "margin:8px 0 2px" }, "The costliest nodes"),
+      stackedBars("Costliest nodes", nodes.map((node) => causeBar(node.name, node)), nodes[0].total_s),
+    ],
+    partsLegend(total),
+  ]);
 }
 
 function findingsCard() {
@@ -54,7 +68,7 @@ function findingsCard() {
   const items = analysis.findings.map((finding) =>
     html("li", { style: `border-color:${colour(paints[finding.cause] ?? finding.cause)}` },
       html("div", {}, html("b", {}, time(finding.seconds)), html("span", { class: "hint" }, ofTotal(finding.seconds))),
-      html("div", {}, html("p", {}, finding.text), html("p", { class: "hint" }, withCode(finding.advice)))));
+      html("div", {}, html("p", {}, finding.text.replace(/(\d) us /, "$1 µs ")), html("p", { class: "hint" }, withCode(finding.advice)))));
   const none = html("p", { class: "quiet" }, "The trace shows no instructions or host work to explain its time.");
   return card("findings", "Findings", "With the time at stake", items.length ? html("ol", { class: "findings" }, items) : none);
 }
@@ -85,21 +99,21 @@ function rooflineCard() {
     label(x(low) + 4, y(top) - 10, `reads at up to ${scaled(bandwidth, "B/s")}`),
     points.map(({ node, intensity, rate }) => svg("circle", {
       class: "dot", cx: x(intensity), cy: y(rate), r: 3 + 6 * Math.sqrt(node.device_s / points[0].node.device_s),
-      fill: boundPaint(node.bound), onclick: () => showNode(node),
-      ...tip(() => [node.name, `${node.op}, ${time(node.device_s)} on the device, bound by ${node.bound}`,
+      fill: colour(deviceBound(node)), onclick: () => showNode(node),
+      ...tip(() => [node.name, `${node.op}, ${time(node.device_s)} on the device, bound by ${deviceBound(node)}`,
         `${scaled(rate, "MAC/s")} at ${intensity.toPrecision(3)} per byte`]),
     })),
   ]);
-  const bounds = [...new Set(points.map((point) => point.node.bound))].sort();
-  return card("roofline", "Roofline", "A dot for each node that multiplies; larger takes longer",
-    [picture, legend(bounds.map((bound) => [boundPaint(bound), `bound by ${bound}`]))]);
+  const bounds = [...new Set(points.map((point) => deviceBound(point.node)))].sort();
+  return card("roofline", "Roofline", "Nodes that multiply, over their time on the device",
+    [picture, legend(bounds.map((bound) => [colour(bound), `bound by ${bound}`]))]);
 }
 
 function unitsCard() {
   if (!analysis.units.length) return null;
-  const states = [["busy_s", "busy", "compute"], ["stall_operands_s", "stalled on operands", "layout"],
-    ["stall_buffer_s", "on a buffer", "overhead"], ["stall_memory_s", "on memory", "memory"],
-    ["stall_arbiter_s", "on the arbiter", "waiting"], ["idle_s", "idle", "rule"]]
+  const states = [["busy_s", "busy", "compute"], ["stall_operands_s", "stalled on operands", "starved"],
+    ["stall_buffer_s", "on a buffer", "blocked"], ["stall_memory_s", "on memory", "memory"],
+    ["stall_arbiter_s", "on the arbiter", "waiting"], ["idle_s", "idle", "hover"]]
     .filter(([key]) => analysis.units.some((unit) => unit[key] > 0));
   const rows = analysis.units.map((unit) => ({
     name: unit.name,
@@ -149,7 +163,7 @@ function nodesCard() {
     { title: "#", value: (node) => places.get(node) },
     textColumn("Node", "name"),
     textColumn("Operator", "op"),
-    { ...textColumn("Bound by", "bound"), show: (bound) => [swatch(boundPaint(bound)), bound] },
+    { title: "Bound by", text: true, value: boundText, show: (text, node) => [swatch(boundPaint(node)), text] },
     timeColumn("Time", "total_s"),
     { title: "Share", value: (node) => node.total_s, show: ofTotal },
     timeColumn("Device", "device_s"),
@@ -162,7 +176,7 @@ function nodesCard() {
   ], analysis.nodes, { sortBy: 4, onclick: showNode });
   const search = html("input", {
     type: "search", placeholder: "Filter", "aria-label": "Filter the nodes",
-    oninput: () => table.filter((node) => `${node.name} ${node.op} ${node.bound}`.toLowerCase().includes(search.value.toLowerCase())),
+    oninput: () => table.filter((node) => `${node.name} ${node.op} ${boundText(node)}`.toLowerCase().includes(search.value.toLowerCase())),
   });
   return card("nodes", "Nodes", "Click a heading to sort, or a row to see it in the timeline", table, search);
 }

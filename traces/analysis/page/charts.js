@@ -73,7 +73,7 @@ function stackedBars(name, rows, scale) {
   const STEP = 24;
   return chart(name, rows.length * STEP, (width) => {
     const left = Math.min(170, 16 + 7 * most(rows, (row) => row.name.length));
-    const room = Math.max(0, width - left - 112);
+    const room = Math.max(0, width - left - 104);
     return rows.map((row, index) => {
       const y = index * STEP + STEP / 2;
       let x = left;

@@ -1,0 +1,119 @@
+"""The HTML pages, used as a reader would in headless Chromium."""
+
+import csv
+import json
+
+import pytest
+
+
+@pytest.fixture
+def page(browser, sim, traced, tmp_path):
+    """Opens the page of a trace, and gives its analysis."""
+    arguments = ["--against", traced.slow, "--html", tmp_path / "page.html", "--json", "-"]
+    analysis = json.loads(sim("analyze", traced.vcd, *arguments).stdout)
+    browser.open(tmp_path / "page.html", height=2400)
+    yield analysis
+    assert browser.problems() == []
+
+
+def shown_seconds(browser):
+    number, unit, _ = browser.each("#shown")[0].split()
+    return float(number) * {"ms": 1e-3, "µs": 1e-6, "ns": 1e-9}[unit]
+
+
+def test_draws_every_chart_and_keeps_names_as_text(browser, page, names):
+    assert browser.each("svg", "e.ariaLabel") == [
+        "Latency breakdown",
+        "Costliest nodes",
+        "Before and after",
+        "Timeline",
+        "Roofline",
+        "Unit utilisation",
+    ]
+    assert all(count > 3 for count in browser.each("svg", "e.children.length"))
+    assert not any(
+        "NaN" in markup or "undefined" in markup for markup in browser.each("section", "e.outerHTML")
+    )
+    assert len(browser.each("#roofline circle")) == 2
+    assert len(browser.each("#findings li")) == len(page["findings"])
+    assert set(names.values()) <= set(browser.each("#nodes td.text"))
+    assert browser.each("img") == []
+
+
+def test_the_timeline_zooms_pans_and_describes(browser, page):
+    assert shown_seconds(browser) == pytest.approx(page["span_s"], rel=0.01)
+    browser.click("#zoom-in")
+    assert shown_seconds(browser) == pytest.approx(page["span_s"] / 2, rel=0.01)
+    browser.mouse("mouseWheel", ".timeline", deltaX=0, deltaY=-300)
+    assert shown_seconds(browser) < page["span_s"] / 4
+    ticks = browser.each(".timeline text")
+    browser.mouse("mousePressed", ".timeline", 0.8, button="left", clickCount=1)
+    browser.mouse("mouseMoved", ".timeline", 0.3, button="left", buttons=1)
+    browser.mouse("mouseReleased", ".timeline", 0.3, button="left", clickCount=1)
+    assert browser.each(".timeline text") != ticks
+
+    costliest = max(page["nodes"], key=lambda node: node["total_s"])
+    browser.click("#nodes tbody tr")
+    assert shown_seconds(browser) == pytest.approx(1.08 * costliest["total_s"], rel=0.01)
+    browser.mouse("mouseMoved", ".timeline", 0.5, 0.14)
+    assert browser.each("#tooltip div")[0] == costliest["name"]
+
+
+def test_the_node_table_sorts_and_filters(browser, page):
+    def order():
+        return browser.each("#nodes td:nth-child(2)")
+
+    assert order() == [node["name"] for node in sorted(page["nodes"], key=lambda node: -node["total_s"])]
+    browser.click("#nodes th:first-child button")
+    browser.click("#nodes th:first-child button")
+    assert order() == [node["name"] for node in page["nodes"]]
+    browser.click("#nodes input")
+    browser.call("Input.insertText", text="SOFTM")
+    assert order() == ["softmax"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--trace-detail", "nodes"],
+        ["--trace-detail", "instructions"],
+        ["--placement", "host"],
+        ["--set", "accelerator.count=4"],
+    ],
+)
+def test_a_sparse_trace_still_makes_a_page(browser, sim, model, tmp_path, options):
+    sim("run", model, "--dim", "batch=300", "--trace", tmp_path / "t.vcd", *options)
+    sim("analyze", tmp_path / "t.vcd", "--html", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html", width=420)
+    assert browser.problems() == []
+    assert browser.each("#nodes") and "NaN" not in browser.each("main", "e.innerHTML")[0]
+
+
+def test_the_sweep_page_marks_the_pareto_front_and_the_crossover(browser, sim, model, tmp_path):
+    vary = [
+        "--vary",
+        "memory.read_gbps=2,8,32,-1",
+        "--vary",
+        "scratchpad.bytes=65536,524288",
+        "--vary",
+        "batch=1,300",
+    ]
+    files = ["--csv", tmp_path / "rows.csv", "--html", tmp_path / "page.html"]
+    sim("sweep", model, *vary, "--placement", "device", *files)
+    with (tmp_path / "rows.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["status"] == "ok"]
+
+    def front_size(cost):
+        points = {(row["batch"], float(row[cost]), float(row["total_s"])) for row in rows}
+        return sum(
+            not any(q != p and q[0] == p[0] and q[1] <= p[1] and q[2] <= p[2] for q in points) for p in points
+        )
+
+    browser.open(tmp_path / "page.html")
+    assert len(browser.each("#points tbody tr")) == 16
+    assert len(browser.each("#curves circle")) == len(browser.each("#crossover circle")) == 12
+    assert browser.each("#crossover .verdict")
+    assert len(browser.each("#pareto .front")) == front_size("memory.read_gbps")
+    browser.each("#pareto select", "(e.selectedIndex = 2, e.dispatchEvent(new Event('change')))")
+    assert len(browser.each("#pareto .front")) == front_size("energy_j")
+    assert browser.problems() == [] and "NaN" not in browser.each("main", "e.innerHTML")[0]
