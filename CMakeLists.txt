@@ -3,6 +3,8 @@ project(nnpa-sim VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Simulator, driver and ONNX runtime for the NNPA accelerator")
 
 option(NNPA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(NNPA_BUILD_PYTHON "Build the Python module" OFF)
+option(NNPA_INSTALL "Have cmake --install install the command and the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(NNPA_WERROR "Treat compiler warnings as errors" OFF)
 option(NNPA_VALUES_ONLY "Build only the kernels and the datapath, to test them on another processor" OFF)
 set(NNPA_SHARED_DIR "" CACHE PATH "Folder of reference models and timings; the tests that need it run when set")
@@ -48,6 +50,7 @@ add_subdirectory(traces)
 add_subdirectory(sim)
 add_subdirectory(driver)
 add_subdirectory(runtime)
+include(packaging.cmake)
 
 if(NNPA_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,91 @@
+# What users link and install: the libraries with their headers, the CMake and pkg-config files, and the .deb.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# Gives `target` the header `root`, as "nnpa/<root>", and all of ours that it includes.
+function(nnpa_public_headers target root)
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${target})
+  file(REMOVE_RECURSE ${include_root})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${include_root}>)
+  set(pending ${root})
+  while(pending)
+    list(POP_FRONT pending header)
+    if(EXISTS ${include_root}/nnpa/${header})
+      continue()
+    endif()
+    nnpa_link_header(${include_root} ${header})
+    if(NNPA_INSTALL)
+      cmake_path(GET header PARENT_PATH folder)
+      install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nnpa/${folder})
+    endif()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(STRINGS ${header} includes REGEX "^#include \"nnpa/")
+    list(TRANSFORM includes REPLACE "^#include \"nnpa/([^\"]*)\".*" "\\1")
+    list(APPEND pending ${includes})
+  endwhile()
+endfunction()
+
+# nnpa_shared_library(<name> <root header> <layers>...): libnnpa_<name>.so, linked as nnpa::<name>.
+#
+# It holds the whole of the named layers and what they need of the others, so that its users need none of our
+# dependencies' development files.
+function(nnpa_shared_library name root)
+  set(target nnpa_${name})
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  add_library(${target} SHARED ${objects})
+  add_library(nnpa::${name} ALIAS ${target})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  nnpa_export_only(${target} ${PROJECT_SOURCE_DIR}/runtime/exports.map)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} LINKER_LANGUAGE CXX
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  nnpa_public_headers(${target} ${root})
+endfunction()
+
+nnpa_shared_library(runtime runtime/runtime.hpp nnpa_session nnpa_graph nnpa_traces)
+
+if(NOT NNPA_INSTALL)
+  return()
+endif()
+
+install(TARGETS nnpa-sim)
+install(TARGETS nnpa_runtime zdnn EXPORT nnpa INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY driver/zdnn/include/ TYPE INCLUDE)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC PATTERN __pycache__ EXCLUDE)
+
+# The libraries are shared and their dependencies private, so the list of targets is the whole package file.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/nnpa)
+install(EXPORT nnpa FILE nnpa-config.cmake NAMESPACE nnpa:: DESTINATION ${package_folder})
+write_basic_package_version_file(nnpa-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/nnpa-config-version.cmake DESTINATION ${package_folder})
+
+# Paths are relative to the file, so that the installation can be moved.
+function(nnpa_pkg_config name library version description)
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  file(CONFIGURE OUTPUT ${name}.pc @ONLY CONTENT [=[
+libdir=${pcfiledir}/..
+includedir=${pcfiledir}/@to_headers@
+
+Name: @name@
+Description: @description@
+Version: @version@
+Cflags: -I${includedir}
+Libs: -L${libdir} -l@library@
+]=])
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+nnpa_pkg_config(nnpa nnpa_runtime ${PROJECT_VERSION} "Runs ONNX models on a simulated NNPA accelerator")
+nnpa_pkg_config(zdnn zdnn 1.2.0 "The zDNN interface, on a simulated NNPA accelerator")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The nnpa-sim project")
+  set(CPACK_PACKAGE_DESCRIPTION "An independent model of the accelerator in IBM's Telum processors, with a\nzDNN-compatible library and a C++ runtime.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  include(CPack)
+endif()

@@ -1,0 +1,160 @@
+// The compiled half of the Python package. Arrays cross as plain bytes, so that it works with every numpy,
+// and names cross as bytes, because a model's need not be UTF-8.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <chrono>
+#include <cstring>
+#include <limits>
+
+#include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/session/inputs.hpp"
+#include "nnpa/runtime/session/session.hpp"
+#include "nnpa/traces/trace_file.hpp"
+
+namespace nnpa {
+namespace {
+
+namespace py = pybind11;
+
+void raise_error(ErrorKind kind, const char* message) {
+  const char* name = "InvalidError";
+  if (kind == ErrorKind::unsupported) name = "UnsupportedError";
+  if (kind == ErrorKind::output) name = "WriteError";
+  const py::object text = py::bytes(message).attr("decode")("utf-8", "replace");
+  PyErr_SetObject(py::module_::import("nnpa_sim.errors").attr(name).ptr(), text.ptr());
+}
+
+void translate_exception(std::exception_ptr exception) {
+  try {
+    std::rethrow_exception(std::move(exception));
+  } catch (const Error& error) {
+    raise_error(error.kind(), error.what());
+  } catch (const traces::WriteError& error) {
+    raise_error(ErrorKind::output, error.what());
+  } catch (const std::invalid_argument& error) {
+    raise_error(ErrorKind::invalid, error.what());
+  }
+}
+
+py::list describe(const std::vector<ValueInfo>& values) {
+  py::list all;
+  for (const ValueInfo& value : values) {
+    py::list shape;
+    for (const Dimension& dimension : value.shape.value_or(std::vector<Dimension>{})) {
+      shape.append(py::make_tuple(dimension.size, py::bytes(dimension.symbol)));
+    }
+    all.append(py::make_tuple(py::bytes(value.name), dtype_name(value.dtype), shape, value.container,
+                              value.has_default));
+  }
+  return all;
+}
+
+Model model_from_bytes(std::string_view bytes) { return Model::from_memory(std::as_bytes(std::span(bytes))); }
+
+DType parse_dtype(const std::string& name) {
+  for (int code = 0; code <= std::numeric_limits<std::uint8_t>::max(); ++code) {
+    const auto dtype = static_cast<DType>(code);
+    if (element_size(dtype) != 0 && dtype_name(dtype) == name) return dtype;
+  }
+  fail("an array of ", name, " cannot be an input");
+}
+
+/// The inputs of one run. They are copies: the caller's arrays may change while the GIL is released.
+class Feed {
+ public:
+  explicit Feed(Model model) : model_(std::move(model)) {}
+
+  Notes add(const std::string& name, const std::string& dtype, const Shape& shape, const py::buffer& bytes) {
+    Tensor tensor({parse_dtype(dtype), shape});
+    const py::buffer_info source = bytes.request();
+    require(source.ndim == 1 && source.strides[0] <= 1 &&
+                static_cast<std::size_t>(source.size) == tensor.byte_size(),
+            "the bytes do not fill ", tensor.type().describe());
+    std::copy_n(static_cast<const std::byte*>(source.ptr), tensor.byte_size(), tensor.bytes());
+    Notes notes;
+    add_input(inputs_, model_, name, tensor, notes);
+    return notes;
+  }
+
+  void generate(std::uint64_t seed, std::map<std::string, std::int64_t> dims,
+                std::map<std::string, Shape> shapes) {
+    generate_inputs(inputs_, model_, {seed, std::move(dims), std::move(shapes)});
+  }
+
+  const Inputs& inputs() const { return inputs_; }
+
+ private:
+  Model model_;
+  Inputs inputs_;
+};
+
+Session make_session(const Model& model, const std::string& device, const std::vector<std::string>& settings,
+                     const std::string& mode, const std::string& placement,
+                     const std::optional<std::string>& quantize, const std::string& quantize_ops,
+                     const std::string& config_file, int threads, std::uint64_t max_memory) {
+  SessionOptions options{.device = device,
+                         .settings = settings,
+                         .mode = parse_mode(mode),
+                         .placement = parse_placement(placement),
+                         .config_file = config_file,
+                         .threads = threads,
+                         .max_memory = max_memory};
+  if (quantize) options.quantization = parse_quantization(*quantize, quantize_ops);
+  const py::gil_scoped_release released;
+  return Session(model, std::move(options));
+}
+
+std::vector<Output> run_interruptibly(Session& session, const Feed& feed,
+                                      const std::vector<std::string>& trace_paths, const std::string& detail,
+                                      const std::optional<Load>& load) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kSignalInterval{100};
+  const py::gil_scoped_release released;
+  const auto trace = traces::open_traces(trace_paths, {.detail = traces::parse_detail(detail)});
+  auto check_signals = [checked = Clock::now(), kSignalInterval](double /*share*/) mutable {
+    if (Clock::now() - checked < kSignalInterval) return;
+    const py::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    checked = Clock::now();
+  };
+  return session.run(feed.inputs(), {.trace = trace.get(), .progress = check_signals, .load = load});
+}
+
+py::tuple to_python(const Output& output) {
+  // numpy has no bfloat16.
+  const Tensor tensor = output.tensor.dtype() == DType::bfloat16
+                            ? convert_tensor(output.tensor, DType::float32)
+                            : output.tensor;
+  py::list keys;
+  for (const std::string& key : output.map_keys) keys.append(py::bytes(key));
+  const py::bytearray bytes(tensor.size() == 0 ? "" : tensor.data<char>(), tensor.byte_size());
+  return py::make_tuple(dtype_name(tensor.dtype()), tensor.shape(), bytes, keys);
+}
+
+}  // namespace
+}  // namespace nnpa
+
+PYBIND11_MODULE(_native, module) {
+  using namespace nnpa;
+  using Release = py::call_guard<py::gil_scoped_release>;
+  py::register_local_exception_translator(translate_exception);
+
+  module.def("version", version);
+  module.def("device_file", device_file);
+  py::class_<Model>(module, "Model")
+      .def_static("load", Model::load, Release())
+      .def_static("from_bytes", model_from_bytes, Release())
+      .def("inputs", [](const Model& model) { return describe(model.inputs()); })
+      .def("outputs", [](const Model& model) { return describe(model.outputs()); });
+  py::class_<Feed>(module, "Feed")
+      .def(py::init<Model>())
+      .def("add", &Feed::add)
+      .def("generate", &Feed::generate);
+  py::class_<Load>(module, "Load").def(py::init<int, std::uint64_t, double, std::uint64_t>());
+  py::class_<Output>(module, "Output").def("read", to_python);
+  py::class_<Session>(module, "Session")
+      .def(py::init(&make_session))
+      .def("run", run_interruptibly)
+      .def("report", [](const Session& session) { return session.report().to_json(); });
+}

@@ -1,0 +1,162 @@
+"""InferenceSession: one model on one simulated machine."""
+
+import json
+import os
+import re
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnpa_sim import _native
+from nnpa_sim.errors import InvalidError
+from nnpa_sim.model import Model, NodeArg, Path, decode_name, encode_name
+
+Settings = Mapping[str, object]
+Traces = Path | Sequence[Path]
+TraceDetail = Literal["nodes", "instructions", "micro-ops"]
+
+
+def _assignments(settings: Settings | None) -> list[str]:
+    return [
+        f"{key}={str(value).lower() if isinstance(value, bool | np.bool_) else value}"
+        for key, value in (settings or {}).items()
+    ]
+
+
+def device_file(device: Path = "z17", settings: Settings | None = None) -> str:
+    """A complete, commented device file for a preset or a file, with the settings applied."""
+    return _native.device_file(os.fsencode(device), _assignments(settings))
+
+
+def _to_python(output: _native.Output) -> Any:
+    dtype, shape, data, keys = output.read()
+    array = np.frombuffer(data, dtype).reshape(shape)
+    if not keys:
+        return array
+    numbered = all(re.fullmatch(rb"0|-?[1-9][0-9]*", key) for key in keys)
+    labels = [int(key) if numbered else decode_name(key) for key in keys]
+    return [dict(zip(labels, row, strict=True)) for row in array.reshape(-1, len(labels)).tolist()]
+
+
+class InferenceSession:
+    """Follows ONNX Runtime's class, and ignores its `sess_options` and `providers`.
+
+    The keywords are the command line's options. Threads may share a session, and then take turns.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: Path | bytes | Model,
+        sess_options: object = None,
+        providers: object = None,
+        *,
+        device: Path = "z17",
+        settings: Settings | None = None,
+        mode: Literal["full", "functional", "timing", "lockstep"] = "full",
+        placement: Literal["auto", "device", "host"] = "auto",
+        quantize: bool | str = False,
+        quantize_ops: Sequence[str] = (),
+        config_file: Path = "",
+        threads: int = 0,
+        max_memory: int = 0,
+    ) -> None:
+        self._model = path_or_bytes if isinstance(path_or_bytes, Model) else Model(path_or_bytes)
+        self._has_values = mode != "timing"
+        self._lock = threading.Lock()
+        self._session = _native.Session(
+            self._model.native,
+            os.fsencode(device),
+            _assignments(settings),
+            mode,
+            placement,
+            quantize if isinstance(quantize, str) else "" if quantize else None,
+            quantize_ops if isinstance(quantize_ops, str) else ",".join(quantize_ops),
+            os.fsencode(config_file),
+            threads,
+            max_memory,
+        )
+
+    def get_inputs(self) -> list[NodeArg]:
+        return list(self._model.inputs)
+
+    def get_outputs(self) -> list[NodeArg]:
+        return list(self._model.outputs)
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        return list(self._model.overridable_initializers)
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, ArrayLike],
+        run_options: object = None,
+        *,
+        trace: Traces = (),
+        trace_detail: TraceDetail = "micro-ops",
+    ) -> list[Any]:
+        """The named outputs, or all of them: arrays, or lists of dictionaries from a ZipMap."""
+        if not self._has_values:
+            raise InvalidError("a session in timing mode computes no outputs; call simulate()")
+        names = [output.name for output in self._model.outputs]
+        for name in output_names or ():
+            if name not in names:
+                raise InvalidError(f"the model has no output '{name}'; it has {', '.join(names)}")
+        feed = self._feed(input_feed)
+        with self._lock:
+            outputs = self._run(feed, trace, trace_detail)
+            return [_to_python(outputs[names.index(name)]) for name in output_names or names]
+
+    def simulate(
+        self,
+        input_feed: Mapping[str, ArrayLike] | None = None,
+        *,
+        dims: Mapping[str, int] | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        seed: int = 0,
+        cores: int = 1,
+        requests: int | None = None,
+        arrival_rate: float = 0,
+        trace: Traces = (),
+        trace_detail: TraceDetail = "micro-ops",
+    ) -> dict[str, Any]:
+        """Runs with generated data for the inputs that are not given, and returns the report.
+
+        With `cores`, `requests` or `arrival_rate`, cores share the accelerator: see its "shared_use".
+        """
+        feed = self._feed(input_feed or {})
+        feed.generate(
+            seed,
+            {encode_name(name): size for name, size in (dims or {}).items()},
+            {encode_name(name): list(shape) for name, shape in (shapes or {}).items()},
+        )
+        shared = cores != 1 or requests is not None or arrival_rate != 0
+        load = _native.Load(cores, cores if requests is None else requests, arrival_rate, seed)
+        with self._lock:
+            self._run(feed, trace, trace_detail, load if shared else None)
+            return json.loads(self._session.report())
+
+    def report(self) -> dict[str, Any]:
+        """The latest run's report, as `nnpa-sim run --json` writes it."""
+        with self._lock:
+            return json.loads(self._session.report())
+
+    def _feed(self, input_feed: Mapping[str, ArrayLike]) -> _native.Feed:
+        feed = _native.Feed(self._model.native)
+        for name, value in input_feed.items():
+            array = np.asarray(value)
+            if array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16":
+                raise InvalidError(f"the input '{name}' is an array of {array.dtype}, which is not supported")
+            flat = np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1)
+            for note in feed.add(encode_name(name), array.dtype.name, array.shape, flat.view(np.uint8).data):
+                warnings.warn(note, stacklevel=3)
+        return feed
+
+    def _run(
+        self, feed: _native.Feed, trace: Traces, detail: TraceDetail, load: _native.Load | None = None
+    ) -> list[_native.Output]:
+        paths = [trace] if isinstance(trace, str | os.PathLike) else trace
+        return self._session.run(feed, [os.fsencode(path) for path in paths], detail, load)

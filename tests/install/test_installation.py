@@ -1,0 +1,79 @@
+"""Installs the build to a temporary prefix, and uses it from outside the checkout."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+from users import CHECKOUT, DEMO, check_dense_layer, check_run_model, check_trace, run
+
+BUILD = os.environ["NNPA_BUILD"]
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installation")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture
+def examples(prefix, tmp_path):
+    return shutil.copytree(prefix / "share/doc/nnpa-sim/docs/examples", tmp_path / "examples")
+
+
+def test_find_package_builds_the_examples(prefix, examples):
+    run("cmake", "-G", "Ninja", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=examples)
+    run("cmake", "--build", "out", "-j", "1", cwd=examples)
+    check_run_model(examples / "out/run_model")
+    check_dense_layer(examples / "out/dense_layer")
+
+
+def test_pkg_config_builds_the_examples(prefix, examples):
+    (libraries,) = {file.parents[1] for file in prefix.rglob("*.pc")}
+
+    def flags(package):
+        return shlex.split(
+            run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=libraries / "pkgconfig")
+        )
+
+    run(
+        "cc",
+        "-std=c99",
+        "-Wall",
+        "-Werror",
+        "dense_layer.c",
+        *flags("zdnn"),
+        "-o",
+        "dense_layer",
+        cwd=examples,
+    )
+    run("c++", "-std=c++20", "run_model.cpp", *flags("nnpa"), "-o", "run_model", cwd=examples)
+    check_dense_layer(examples / "dense_layer", LD_LIBRARY_PATH=libraries)
+    check_run_model(examples / "run_model", LD_LIBRARY_PATH=libraries)
+
+
+def test_the_command_runs(prefix, tmp_path):
+    run(prefix / "bin/nnpa-sim", "run", DEMO, "--trace", "out.vcd", cwd=tmp_path)
+    check_trace(tmp_path / "out.vcd")
+
+
+def test_headers_need_only_the_standard_library_and_nothing_names_the_checkout(prefix):
+    for header in (prefix / "include/nnpa").rglob("*.hpp"):
+        if "systemc" not in header.name:
+            assert not re.search(r"#include <(systemc|tlm|.*[./].*)>", header.read_text()), header
+    for file in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
+        assert str(CHECKOUT) not in file.read_text(), file
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's packaging tools")
+def test_the_deb_has_the_products_and_names_their_dependencies(tmp_path):
+    run("cpack", "-B", tmp_path, "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip", cwd=BUILD)
+    (package,) = tmp_path.glob("*.deb")
+    assert "libsystemc" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert {"zdnn.h", "libzdnn.so.0", "libnnpa_runtime.so", "nnpa-config.cmake"} <= {
+        file.name for file in (tmp_path / "root/usr").rglob("*")
+    }
+    assert "scratchpad" in run(tmp_path / "root/usr/bin/nnpa-sim", "device", "z16")
