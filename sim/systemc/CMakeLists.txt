@@ -1,2 +1,1 @@
-nnpa_layer(nnpa_systemc PUBLIC nnpa_sim PkgConfig::SystemC PRIVATE nnpa_firmware nnpa_model)
-add_library(nnpa::systemc ALIAS nnpa_systemc)
+nnpa_layer(nnpa_accelerator PUBLIC nnpa_sim PkgConfig::SystemC PRIVATE nnpa_firmware nnpa_model)

@@ -28,6 +28,7 @@ def test_find_package_builds_the_examples(prefix, examples):
     run("cmake", "--build", "out", "-j", "1", cwd=examples)
     check_run_model(examples / "out/run_model")
     check_dense_layer(examples / "out/dense_layer")
+    assert "A B + C = 14 25 20 31" in run(examples / "out/platform")
 
 
 def test_pkg_config_builds_the_examples(prefix, examples):
@@ -50,6 +51,8 @@ def test_pkg_config_builds_the_examples(prefix, examples):
         cwd=examples,
     )
     run("c++", "-std=c++20", "run_model.cpp", *flags("nnpa"), "-o", "run_model", cwd=examples)
+    run("c++", "-std=c++20", "platform.cpp", *flags("nnpa-systemc"), "-o", "platform", cwd=examples)
+    assert "14 25 20 31" in run(examples / "platform", LD_LIBRARY_PATH=libraries)
     check_dense_layer(examples / "dense_layer", LD_LIBRARY_PATH=libraries)
     check_run_model(examples / "run_model", LD_LIBRARY_PATH=libraries)
 
@@ -61,7 +64,7 @@ def test_the_command_runs(prefix, tmp_path):
 
 def test_headers_need_only_the_standard_library_and_nothing_names_the_checkout(prefix):
     for header in (prefix / "include/nnpa").rglob("*.hpp"):
-        if "systemc" not in header.name:
+        if header.parent.name != "systemc":
             assert not re.search(r"#include <(systemc|tlm|.*[./].*)>", header.read_text()), header
     for file in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
         assert str(CHECKOUT) not in file.read_text(), file

@@ -57,6 +57,11 @@ def test_cores_contend_for_the_accelerator(model):
     assert use["mean_waiting_s"] > 0
 
 
+def test_quantizes_on_request(model):
+    report = nnpa_sim.InferenceSession(model, placement="device", quantize=True).simulate({"x": X})
+    assert report["macs"]["s8"] == 5 * 64 * 32
+
+
 def test_takes_arrays_in_any_order_and_converts_with_a_warning(model):
     session = nnpa_sim.InferenceSession(model)
     want = session.run(["y"], {"x": X})[0]
