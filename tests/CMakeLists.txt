@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+add_custom_target(unit_tests)
+
 # nnpa_test(<name> <libraries>...): one GoogleTest program from the current folder's sources.
 function(nnpa_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -10,6 +12,7 @@ function(nnpa_test name)
   # gtest_main goes first: SystemC also exports a main.
   target_link_libraries(${name} PRIVATE GTest::gmock_main ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
