@@ -120,7 +120,13 @@ HWY_INLINE bool encode_as(const float* values, Index stride, const Sticks& stick
       return hn::IfThenElse(hn::Lt(hn::Abs(x), splat(kInfinity)), at_most(at_least(x, low), high), x);
     });
   }
-  if (const float* bias = encoding.bias) {
+  const float* bias = encoding.bias;
+  if (const float* gain = encoding.gain) {
+    return encode_prepared<Format>(values, stride, sticks, kNegativeNan, [=](Floats x, Index lane) HWY_ATTR {
+      return x * hn::LoadU(FloatTag(), gain + lane) + hn::LoadU(FloatTag(), bias + lane);
+    });
+  }
+  if (bias != nullptr) {
     return encode_prepared<Format>(values, stride, sticks, kNegativeNan, [=](Floats x, Index lane) HWY_ATTR {
       return at_most(at_least(x + hn::LoadU(FloatTag(), bias + lane), low), high);
     });

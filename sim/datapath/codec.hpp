@@ -26,9 +26,10 @@ struct Sticks {
 
 /// What happens to values on their way into cells.
 struct Encoding {
-  /// Added to every stick's values: kCells of them, or null.
+  /// Rows of values that every stick is multiplied by, then added to. A gain needs a bias.
+  const float* gain = nullptr;
   const float* bias = nullptr;
-  /// Applied after the bias, if there is one, and to the finite values of a conversion.
+  /// Applied after a bias without a gain, and to the finite values of a conversion.
   kernels::Clamp clamp;
   /// A conversion keeps the sign of NaN. Arithmetic drops it, since processors disagree on it.
   bool conversion = false;

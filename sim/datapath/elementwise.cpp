@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "nnpa/sim/datapath/functions.hpp"
+#include "nnpa/sim/datapath/ordering.hpp"
 #include "nnpa/sim/datapath/traversal.hpp"
 
 namespace nnpa::datapath {
@@ -15,11 +16,9 @@ using kernels::Unary;
 /// A run's values. Operations work in place, so that a formula reads as a chain.
 class Values {
  public:
-  Values(const Step& step, const Run& run, const Sticks& sticks)
-      : codec_(step.extensions.cell_format), run_(run) {
-    run.decode(codec_, sticks, data_);
+  Values(const Step& step, const Run& run, int input) : codec_(step.extensions.cell_format), run_(run) {
+    run.decode(codec_, run.in(step.inputs[input]), data_);
   }
-  Values(const Step& step, const Run& run, int input) : Values(step, run, run.in(step.inputs[input])) {}
 
   Values& apply(Unary op) {
     kernels::unary(op, data_, data_, run_.size());
@@ -39,7 +38,9 @@ class Values {
   }
 
   float* data() { return data_; }
-  bool store(const Block& output) const { return codec_.encode(data_, run_.pitch(), run_.in(output)); }
+  bool store(const Block& output, const Encoding& encoding = {}) const {
+    return codec_.encode(data_, run_.pitch(), run_.in(output), encoding);
+  }
 
  private:
   Codec codec_;
@@ -62,12 +63,11 @@ float scalar_of(const Step& step, std::uint16_t cell) {
   return Codec(step.extensions.cell_format).value(cell);
 }
 
-/// A (1, 1, 1, E1) input, repeated for each row of the run.
+/// A (1, 1, 1, E1) input: for a run down E2, the one stick that all its rows share.
 Values column_values(const Step& step, Run run, int input) {
   run.row = {};
-  Sticks sticks = run.in(step.inputs[input]);
-  if (!run.along_e1) sticks.stride = 0;
-  return {step, run, sticks};
+  if (!run.along_e1) run.count = 1;
+  return {step, run, input};
 }
 
 /// One gate of a recurrent function's input: the gate is the index along E4.
@@ -92,18 +92,16 @@ bool run_binary(const Step& step) {
 }
 
 bool run_relu(const Step& step) {
+  const isa::CellFormat format = step.extensions.cell_format;
   const float slope = scalar_of(step, step.instruction->parameters.alpha);
-  const float ceiling = scalar_of(step, step.instruction->parameters.clip);
-  kernels::Clamp limits;
-  if (slope == 0) limits.low = 0;
-  if (ceiling != 0) limits.high = ceiling;
+  const float clip = scalar_of(step, step.instruction->parameters.clip);
+  const float ceiling = clip != 0 ? clip : isa::largest_finite(format);
   return any_run(step.outputs[0], [&](const Run& run) {
+    if (slope == 0)
+      return rectify(format, run.in(step.inputs[0]), isa::encode_cell(format, ceiling),
+                     run.in(step.outputs[0]));
     Values x(step, run, 0);
-    if (slope == 0) {
-      kernels::clamp(x.data(), limits, x.data(), run.size());
-    } else {
-      kernels::leaky_relu(x.data(), slope, limits, x.data(), run.size());
-    }
+    kernels::leaky_relu(x.data(), slope, {.high = ceiling}, x.data(), run.size());
     return x.store(step.outputs[0]);
   });
 }
@@ -127,10 +125,11 @@ bool run_invsqrt(const Step& step) {
 
 bool run_batchnorm(const Step& step) {
   return any_run(step.outputs[0], [&](const Run& run) {
-    return Values(step, run, 0)
-        .apply(Binary::mul, column_values(step, run, 1))
-        .apply(Binary::add, column_values(step, run, 2))
-        .store(step.outputs[0]);
+    Values x(step, run, 0);
+    Values gain = column_values(step, run, 1);
+    Values bias = column_values(step, run, 2);
+    if (run.along_e1) return x.apply(Binary::mul, gain).apply(Binary::add, bias).store(step.outputs[0]);
+    return x.store(step.outputs[0], {.gain = gain.data(), .bias = bias.data()});
   });
 }
 

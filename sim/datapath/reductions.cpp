@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "nnpa/sim/datapath/functions.hpp"
+#include "nnpa/sim/datapath/ordering.hpp"
 #include "nnpa/sim/datapath/traversal.hpp"
 #include "nnpa/sim/kernels/quantize.hpp"
 
@@ -100,55 +101,65 @@ class SoftmaxPiece {
   alignas(64) float powers_[kPieceColumns];
 };
 
-/// In both formats, cells order as their signed magnitudes do, so REDUCE compares those and decodes nothing.
 struct Extreme {
-  /// The best signed magnitude so far, negated when looking for the minimum.
+  /// The best rank so far, negated when looking for the minimum.
   std::int32_t rank = std::numeric_limits<std::int32_t>::min();
   std::uint32_t index = 0;
   std::uint16_t cell = 0;
   bool spoiled = false;
 };
 
-/// `flip` is 0 for the maximum and -1 for the minimum.
-std::int16_t rank_of(std::int16_t cell, std::int16_t flip) {
-  const auto negative = static_cast<std::int16_t>((cell >> 15) ^ flip);
-  return static_cast<std::int16_t>(((cell & 0x7FFF) ^ negative) - negative);
-}
+class ExtremeSearch {
+ public:
+  explicit ExtremeSearch(const Step& step) : input_(step.inputs[0]), format_(step.extensions.cell_format) {
+    const isa::ReduceOp op = step.instruction->parameters.reduce_op;
+    sign_ = op == isa::ReduceOp::min || op == isa::ReduceOp::min_index ? -1 : 1;
+    wants_index_ = op == isa::ReduceOp::min_index || op == isa::ReduceOp::max_index;
+  }
 
-void fold_extreme(isa::CellFormat format, const std::int16_t* cells, Range columns, std::int16_t flip,
-                  bool locate, Extreme& state) {
-  if (columns.size == kCells) {
-    // Most sticks need no search, and this loop of fixed length vectorises.
-    std::int16_t best = -0x7FFF;
-    std::int16_t largest = 0;
-    for (Index i = 0; i < kCells; ++i) {
-      best = std::max(best, rank_of(cells[i], flip));
-      largest = std::max(largest, static_cast<std::int16_t>(cells[i] & 0x7FFF));
-    }
-    if (isa::is_finite_cell(format, largest)) {
-      if (best <= state.rank) return;
-      state.rank = best;
-      // Only a zero's rank does not tell its sign.
-      if (!locate && best != 0) {
-        state.cell = static_cast<std::uint16_t>(std::abs(best) | ((best ^ flip) & 0x8000));
-        return;
+  bool wants_index() const { return wants_index_; }
+
+  void fold(const Row& row, Extreme& state) const {
+    const Range whole{input_.origin.e1, input_.dims.e1 / kCells * kCells};
+    if (whole.size > 0) fold_sticks(row, whole, state);
+    scan(row, {whole.end(), input_.dims.e1 - whole.size}, kNoRank, state);
+  }
+
+ private:
+  static constexpr std::int32_t kNoRank = 1 << 16;
+
+  void fold_sticks(const Row& row, Range columns, Extreme& state) const {
+    const Ranks ranks = rank_range({input_.stick(row.e4, row.e3, row.e2, columns.begin),
+                                    static_cast<Index>(input_.stride_tile), columns.size / kCells, kCells});
+    if (!isa::is_finite_cell(format_, std::max(ranks.greatest, -ranks.least)))
+      return scan(row, columns, kNoRank, state);
+    const std::int32_t extreme = sign_ < 0 ? ranks.least : ranks.greatest;
+    if (sign_ * extreme <= state.rank) return;
+    // A rank tells the cell, unless it is a zero of either sign.
+    if (wants_index_ || extreme == 0) return scan(row, columns, sign_ * extreme, state);
+    state.rank = sign_ * extreme;
+    state.cell = static_cast<std::uint16_t>(extreme > 0 ? extreme : 0x8000 - extreme);
+  }
+
+  /// Cell by cell, until the best rank is `enough`.
+  void scan(const Row& row, Range columns, std::int32_t enough, Extreme& state) const {
+    for (Index first = columns.begin; first < columns.end() && state.rank != enough; first += kCells) {
+      const auto* cells = reinterpret_cast<const std::uint16_t*>(input_.stick(row.e4, row.e3, row.e2, first));
+      for (Index i = 0; i < std::min(kCells, columns.end() - first) && state.rank != enough; ++i) {
+        if (!isa::is_finite_cell(format_, cells[i])) {
+          state.spoiled = true;
+        } else if (const std::int32_t rank = sign_ * rank_of(cells[i]); rank > state.rank) {
+          state = {rank, static_cast<std::uint32_t>(first + i), cells[i], state.spoiled};
+        }
       }
-      const std::int16_t* found =
-          std::find_if(cells, cells + kCells, [&](std::int16_t cell) { return rank_of(cell, flip) == best; });
-      state.index = static_cast<std::uint32_t>(columns.begin + (found - cells));
-      state.cell = *found;
-      return;
     }
   }
-  for (Index i = 0; i < columns.size; ++i) {
-    if (!isa::is_finite_cell(format, cells[i])) {
-      state.spoiled = true;
-    } else if (const std::int16_t rank = rank_of(cells[i], flip); rank > state.rank) {
-      state = {rank, static_cast<std::uint32_t>(columns.begin + i), static_cast<std::uint16_t>(cells[i]),
-               state.spoiled};
-    }
-  }
-}
+
+  const Block& input_;
+  isa::CellFormat format_;
+  std::int32_t sign_;
+  bool wants_index_;
+};
 
 }  // namespace
 
@@ -239,21 +250,14 @@ bool run_norm(const Step& step, Carry carry) {
 }
 
 bool run_reduce(const Step& step, Carry carry) {
-  const isa::CellFormat format = step.extensions.cell_format;
-  const isa::ReduceOp op = step.instruction->parameters.reduce_op;
-  const std::int16_t flip = op == isa::ReduceOp::min || op == isa::ReduceOp::min_index ? -1 : 0;
-  const bool locate = op == isa::ReduceOp::min_index || op == isa::ReduceOp::max_index;
-  const auto fold = [&](const Row& row, Extreme& state) {
-    for_each_piece(e1_range(step.inputs[0]), kCells, [&](Range columns) {
-      const std::byte* stick = step.inputs[0].stick(row.e4, row.e3, row.e2, columns.begin);
-      fold_extreme(format, reinterpret_cast<const std::int16_t*>(stick), columns, flip, locate, state);
-    });
-  };
-  const std::uint16_t no_number = isa::encode_cell(format, std::numeric_limits<float>::quiet_NaN());
+  const ExtremeSearch search(step);
+  const auto fold = [&](const Row& row, Extreme& state) { search.fold(row, state); };
+  const std::uint16_t no_number =
+      isa::encode_cell(step.extensions.cell_format, std::numeric_limits<float>::quiet_NaN());
   return reduce_rows<Extreme>(step, carry, fold, [&](const Row& row, const Extreme& state) {
     std::byte* stick = step.outputs[0].stick(row.e4, row.e3, row.e2, 0);
     std::memset(stick, 0, isa::kStickBytes);
-    if (locate) {
+    if (search.wants_index()) {
       std::memcpy(stick, &state.index, sizeof state.index);
     } else {
       std::memcpy(stick, state.spoiled ? &no_number : &state.cell, sizeof state.cell);

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 #include "nnpa/sim/kernels/product.hpp"
 
@@ -31,55 +33,68 @@ void copy_elements(const std::byte* source, std::byte* target, CopyAxis outer, C
   }
 }
 
-/// Four-byte elements, dense along `outer` in the source and along `inner` in the target.
-void transpose_words(const std::byte* source, std::byte* target, CopyAxis outer, CopyAxis inner) {
-  using Quad = std::uint32_t __attribute__((vector_size(16)));
-  const Index outer_quads = outer.size / 4 * 4;
-  const Index inner_quads = inner.size / 4 * 4;
-  for (Index j = 0; j < inner_quads; j += 4) {
-    for (Index i = 0; i < outer_quads; i += 4) {
-      const auto load = [&](Index row) {
-        Quad quad;
-        std::memcpy(&quad, source + (j + row) * inner.source + i * 4, sizeof quad);
-        return quad;
-      };
-      const auto store = [&](Index row, Quad quad) {
-        std::memcpy(target + (i + row) * outer.target + j * 4, &quad, sizeof quad);
-      };
-      const auto low = [](Quad a, Quad b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
-      const auto high = [](Quad a, Quad b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
-      const Quad a = load(0), b = load(1), c = load(2), d = load(3);
-      store(0, low(low(a, c), low(b, d)));
-      store(1, high(low(a, c), low(b, d)));
-      store(2, low(high(a, c), high(b, d)));
-      store(3, high(high(a, c), high(b, d)));
+/// Alternates the lanes of two vectors, from lane kFirst of each.
+template <std::size_t kFirst, typename Vector, std::size_t... kLane>
+Vector interleave(Vector a, Vector b, std::index_sequence<kLane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * sizeof...(kLane))...);
+}
+
+/// For a tile that is dense along `outer` in the source and along `inner` in the target. It moves squares of
+/// 128-bit vectors, which every baseline instruction set can shuffle; the last ones overlap their neighbours.
+template <typename T>
+void transpose_elements(const std::byte* source, std::byte* target, CopyAxis outer, CopyAxis inner) {
+  using Vector [[gnu::vector_size(16)]] = T;
+  constexpr Index kSide = 16 / sizeof(T);
+  if (outer.size < kSide || inner.size < kSide) return copy_elements<sizeof(T)>(source, target, outer, inner);
+  for (Index next_j = 0; next_j < inner.size; next_j += kSide) {
+    const Index j = std::min(next_j, inner.size - kSide);
+    for (Index next_i = 0; next_i < outer.size; next_i += kSide) {
+      const Index i = std::min(next_i, outer.size - kSide);
+      Vector rows[2][kSide];
+#pragma GCC unroll 16
+      for (Index row = 0; row < kSide; ++row) {
+        std::memcpy(&rows[0][row], source + (j + row) * inner.source + i * sizeof(T), sizeof(Vector));
+      }
+      constexpr int kRounds = std::countr_zero(std::size_t{kSide});
+#pragma GCC unroll 4
+      for (int round = 0; round < kRounds; ++round) {
+#pragma GCC unroll 8
+        for (Index row = 0; row < kSide / 2; ++row) {
+          const Vector a = rows[round % 2][row], b = rows[round % 2][row + kSide / 2];
+          rows[1 - round % 2][2 * row] = interleave<0>(a, b, std::make_index_sequence<kSide>());
+          rows[1 - round % 2][2 * row + 1] = interleave<kSide / 2>(a, b, std::make_index_sequence<kSide>());
+        }
+      }
+#pragma GCC unroll 16
+      for (Index row = 0; row < kSide; ++row) {
+        std::memcpy(target + (i + row) * outer.target + j * sizeof(T), &rows[kRounds % 2][row],
+                    sizeof(Vector));
+      }
     }
-  }
-  if (inner_quads < inner.size) {
-    copy_elements<4>(source + inner_quads * inner.source, target + inner_quads * 4,
-                     {inner.size - inner_quads, inner.source, 4}, {outer_quads, 4, outer.target});
-  }
-  if (outer_quads < outer.size) {
-    copy_elements<4>(source + outer_quads * 4, target + outer_quads * outer.target,
-                     {outer.size - outer_quads, 4, outer.target}, inner);
   }
 }
 
-void copy_tile(Index bytes, const std::byte* source, std::byte* target, CopyAxis outer, CopyAxis inner) {
-  if (inner.source == bytes && inner.target == bytes) {
+template <typename T>
+void copy_tile(const std::byte* source, std::byte* target, CopyAxis outer, CopyAxis inner) {
+  constexpr Index kBytes = sizeof(T);
+  if (inner.source == kBytes && inner.target == kBytes) {
     for (Index i = 0; i < outer.size; ++i) {
-      std::memcpy(target + i * outer.target, source + i * outer.source, inner.size * bytes);
+      std::memcpy(target + i * outer.target, source + i * outer.source, inner.size * kBytes);
     }
-  } else if (bytes == 4 && outer.source == 4 && inner.target == 4) {
-    transpose_words(source, target, outer, inner);
-  } else if (bytes == 1) {
-    copy_elements<1>(source, target, outer, inner);
-  } else if (bytes == 2) {
-    copy_elements<2>(source, target, outer, inner);
-  } else if (bytes == 4) {
-    copy_elements<4>(source, target, outer, inner);
+  } else if (outer.source == kBytes && inner.target == kBytes) {
+    transpose_elements<T>(source, target, outer, inner);
   } else {
-    copy_elements<8>(source, target, outer, inner);
+    copy_elements<kBytes>(source, target, outer, inner);
+  }
+}
+
+auto tile_copier(std::size_t element_bytes) {
+  switch (element_bytes) {
+    case 1: return copy_tile<std::uint8_t>;
+    case 2: return copy_tile<std::uint16_t>;
+    case 4: return copy_tile<std::uint32_t>;
+    case 8: return copy_tile<std::uint64_t>;
+    default: throw std::invalid_argument("strided_copy: an element must have 1, 2, 4 or 8 bytes");
   }
 }
 
@@ -104,9 +119,7 @@ void strided_copy(std::span<const Index> shape, std::size_t element_bytes, const
                   std::span<const Index> source_strides, void* target,
                   std::span<const Index> target_strides) {
   const auto bytes = static_cast<Index>(element_bytes);
-  if (bytes != 1 && bytes != 2 && bytes != 4 && bytes != 8) {
-    throw std::invalid_argument("strided_copy: an element must have 1, 2, 4 or 8 bytes");
-  }
+  const auto copy = tile_copier(element_bytes);
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return;
   CopyAxes merged;
   for (std::size_t i = shape.size(); i-- > 0;) {
@@ -149,15 +162,16 @@ void strided_copy(std::span<const Index> shape, std::size_t element_bytes, const
           const CopyAxis outer = enter(axes[1], tile / inner_tiles % outer_tiles * outer_step, outer_step);
           Index rest = tile / inner_tiles / outer_tiles;
           for (std::size_t i = 2; i < rank; rest /= axes[i++].size) enter(axes[i], rest % axes[i].size, 1);
-          copy_tile(bytes, from, to, outer, inner);
+          copy(from, to, outer, inner);
         }
       });
 }
 
 void transpose(const float* source, Index source_stride, Index rows, Index columns, float* target,
                Index target_stride) {
-  transpose_words(reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(target),
-                  {columns, 4, target_stride * 4}, {rows, source_stride * 4, 4});
+  transpose_elements<std::uint32_t>(reinterpret_cast<const std::byte*>(source),
+                                    reinterpret_cast<std::byte*>(target), {columns, 4, target_stride * 4},
+                                    {rows, source_stride * 4, 4});
 }
 
 }  // namespace nnpa::kernels

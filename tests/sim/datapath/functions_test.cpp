@@ -128,6 +128,27 @@ TEST(Datapath, UnaryFunctionsAreRightForEveryCell) {
   }
 }
 
+TEST(Datapath, ReduceTakesTheFirstOfEqualValues) {
+  using enum isa::ReduceOp;
+  for (const auto& [op, rest] : {std::pair{min, 1.0F}, {min_index, 1.0F}, {max, -1.0F}, {max_index, -1.0F}}) {
+    // Two sticks of one row lie a page apart. The zeros are equal, but their cells differ.
+    std::vector<std::uint16_t> row(isa::kPageBytes, isa::to_dlfloat16(rest));
+    row[5] = isa::to_dlfloat16(-0.0F);
+    row[9] = row[isa::kPageBytes / 2] = isa::to_dlfloat16(0.0F);
+    std::uint32_t result[32];
+    const bool index = op == min_index || op == max_index;
+    const isa::TensorView output{.type = index ? isa::DataType::int32 : isa::DataType::float16,
+                                 .dims = {1, 1, 1, 1},
+                                 .data = reinterpret_cast<std::byte*>(result)};
+    execute({isa::Function::reduce,
+             {{{.dims = {1, 1, 1, 70}, .data = reinterpret_cast<std::byte*>(row.data())}}},
+             {output},
+             {.reduce_op = op}},
+            {});
+    EXPECT_EQ(result[0], index ? 5U : 0x8000U);
+  }
+}
+
 TEST(Datapath, ComparesAtEquality) {
   using enum isa::MatmulOp;
   for (const auto& [op, want] :
