@@ -50,13 +50,19 @@ std::string brief_values(const Tensor& tensor) {
               not_numbers > 0 ? text(", ", not_numbers, " NaN") : "");
 }
 
+std::string format_energy(double joules) {
+  if (joules >= 0.9995) return format_number(joules, joules < 999 ? 3 : 6) + " J";
+  return joules >= 0.9995e-3 ? format_number(joules * 1e3, 3) + " mJ"
+                             : format_number(joules * 1e6, 3) + " uJ";
+}
+
 std::string view_caveats(const Report& report) {
   std::string lines;
   if (report.simulated.device_s > 0)
     lines += text("  ", format_share(report.extrapolated_share, 1),
                   " of the accelerator's time is extrapolated beyond what was measured on hardware\n");
   if (report.energy_j > 0)
-    lines += text("  energy, from assumed costs: ", format_number(report.energy_j * 1e3, 3), " mJ\n");
+    lines += text("  energy, from assumed costs: ", format_energy(report.energy_j), "\n");
   return lines;
 }
 

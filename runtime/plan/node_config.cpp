@@ -210,6 +210,10 @@ struct NodeConfig::Rule {
   ByIndex<OperandConstraint> inputs, outputs;
   NodePin pin;
 
+  bool fits(const Node& node) const {
+    return (!name || name->matches(node.name)) && type.matches("onnx." + node.op);
+  }
+
   static Rule read(const ConfigJson& entry) {
     expect_object(entry, "the entry", {"pattern"});
     const ConfigJson& pattern = member(entry, "pattern");
@@ -256,14 +260,24 @@ NodeConfig NodeConfig::parse(std::string_view json) {
 NodePin NodeConfig::match(const Node& node, std::span<const TensorType> inputs,
                           std::span<const TensorType> outputs) const {
   if (!rules_) return {};
-  const std::string type = "onnx." + node.op;
+
   for (const Rule& rule : *rules_) {
-    if ((!rule.name || rule.name->matches(node.name)) && rule.type.matches(type) &&
-        rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) {
+    if (rule.fits(node) && rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) {
       return rule.pin;
     }
   }
   return {};
+}
+
+Strings NodeConfig::unmatched_names(std::span<const Node* const> nodes) const {
+  Strings warnings;
+  for (std::size_t i = 0; rules_ && i < rules_->size(); ++i) {
+    const Rule& rule = (*rules_)[i];
+    if (rule.name && std::ranges::none_of(nodes, [&](const Node* node) { return rule.fits(*node); }))
+      warnings.push_back(
+          text("nnpa_ops_config[", i, "] of the configuration file matches no node's name and type"));
+  }
+  return warnings;
 }
 
 std::string literal_pattern(std::string_view name) {

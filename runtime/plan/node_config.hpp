@@ -25,6 +25,9 @@ class NodeConfig {
   NodePin match(const Node& node, std::span<const TensorType> inputs,
                 std::span<const TensorType> outputs) const;
 
+  /// A warning for each pattern that names a node and fits none of `nodes`: most likely a misspelling.
+  Strings unmatched_names(std::span<const Node* const> nodes) const;
+
   /// What --nnpa-quant-dynamic asks for, if the file's compile options have it. A session's own wins.
   const std::optional<Quantization>& quantization() const { return quantization_; }
 

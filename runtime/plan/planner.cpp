@@ -22,6 +22,7 @@ void keep_newest(Remainder& remainder) {
 Planner::Planner(const Graph& graph, const SessionOptions& options, const sim::Config& config)
     : options_(options), survey_(graph), pricer_(config, sim::Mode::timing) {
   if (!options_.config_file.empty()) node_config_ = NodeConfig::load(options_.config_file);
+  warnings_ = node_config_.unmatched_names(survey_.nodes);
   if (!options_.quantization) options_.quantization = node_config_.quantization();
   require(!options_.quantization || pricer_.driver().capabilities().data_types.contains(isa::DataType::int8),
           "dynamic quantization needs an s8 unit, and the device '", config.name(), "' has none");

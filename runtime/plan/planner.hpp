@@ -18,6 +18,8 @@ class Planner {
   Planner(const Graph& graph, const SessionOptions& options, const sim::Config& config);
 
   const Survey& survey() const { return survey_; }
+  /// About the options.
+  const Strings& warnings() const { return warnings_; }
   /// For Simulator::set_weight_footprint.
   std::uint64_t weight_footprint() const { return weight_footprint_; }
 
@@ -32,6 +34,7 @@ class Planner {
   SessionOptions options_;
   Survey survey_;
   NodeConfig node_config_;
+  Strings warnings_;
   Machine pricer_;
   ops::WeightCache weights_;
   std::uint64_t weight_footprint_ = 0;

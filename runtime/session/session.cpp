@@ -142,6 +142,7 @@ Report Session::report() const {
   require(state_->wall_seconds.has_value(), "there is no report until a run has succeeded");
   Report report{.mode = state_->options.mode, .placement = state_->options.placement};
   execution::report_machine(state_->machine.simulator(), report);
+  report.warnings = state_->planner.warnings();
   state_->ledger.report(report);
   report.shared_use = state_->shared_use;
   report.outputs = state_->output_types;

@@ -67,6 +67,15 @@ def test_the_first_match_wins_even_if_it_leaves_the_choice_open():
     assert planned(contents, "--placement", "device") == ["host", "nnpa", "host"]
 
 
+def test_a_misspelt_name_gets_a_warning():
+    patterns = [
+        ({"node_type": "onnx.Conv", "onnx_node_name": name}, {"device": "cpu"}) for name in ["conv1", "cnov2"]
+    ]
+    Path("c.json").write_text(config(*patterns))
+    (warning,) = report("run", DEMO, "--config-file", "c.json")["warnings"]
+    assert "nnpa_ops_config[1]" in warning
+
+
 def test_crlf_and_a_byte_order_mark():
     contents = "\ufeff" + config(({"node_type": "onnx.*"}, {"device": "cpu"})).replace("\n", "\r\n")
     assert planned(contents, "--placement", "device") == ["host"] * 3

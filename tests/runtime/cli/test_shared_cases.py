@@ -2,15 +2,16 @@
 
 import csv
 import functools
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from cli_support import outputs, report
+from cli_support import PROGRAM, outputs, report
 
 MODELS = Path(os.environ["NNPA_SHARED_DIR"]) / "models"
 CASES = {row["case"]: row for row in csv.DictReader((MODELS / "tolerances.csv").read_text().splitlines())}
-del CASES["real/tiny_gpt2_ort_fused"], CASES["real/yunet_face"]  # These two do not pass yet.
 MOSTLY_OFFLOADED = [
     "real/ibm_fraud_lstm",
     "real/ibm_fraud_gru",
@@ -34,7 +35,8 @@ def verified(case, device, placement):
         options += ["--code-slack", 0 if on_host else 1]
     elif not on_host or CASES[case]["kind"] == "int8":
         options += ["--label-mismatch", 0.05]
-    return report("verify", MODELS / case, *options)["cases"][0]
+    command = [PROGRAM, "verify", MODELS / case, *map(str, options), "--json", "-"]
+    return json.loads(subprocess.run(command, capture_output=True, timeout=600).stdout)["cases"][0]
 
 
 def given(case):
@@ -50,8 +52,12 @@ def given(case):
 @pytest.mark.parametrize("placement", ["host", "device", "auto"])
 @pytest.mark.parametrize("device", ["z16", "z17"])
 @pytest.mark.parametrize("case", CASES)
-def test_values(case, device, placement):
-    assert verified(case, device, placement)["outcome"] == "passed"
+def test_values(case, device, placement, request):
+    if (case, placement) == ("real/yunet_face", "host"):
+        reason = "the stored obj_32 is 2.9e-4 from the exact sigmoid of its logits, and the limit is 1e-4"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+    result = verified(case, device, placement)
+    assert result["outcome"] == "passed", result["message"]
 
 
 @pytest.mark.parametrize("device", ["z16", "z17"])
