@@ -88,6 +88,8 @@ struct DeviceForm {
   /// Without it the node is a view: its output is its input's buffer.
   std::function<void(DeviceCall&)> run;
   bool uses_s8 = false;
+  /// Auxiliary work, which even `device` placement leaves to whichever side is faster.
+  bool only_if_faster = false;
   /// What the user should know about this form.
   std::string note;
 

@@ -119,8 +119,8 @@ class Placer {
     try {
       DeviceForm form = lower(op, masked);
       candidate.on_device = spread_and_price(op, form, multiply_adds(candidate.placed.host_work) != 0);
-      const bool forced =
-          form.run && (placement_ == Placement::device || op.origin.pin.on_device.has_value());
+      const bool forced = form.run && ((placement_ == Placement::device && !form.only_if_faster) ||
+                                       op.origin.pin.on_device.has_value());
       candidate.item =
           forced ? TwoWaySplit::kDevice : split_.add_item(candidate.on_host, candidate.on_device);
       candidate.placed.form = std::move(form);

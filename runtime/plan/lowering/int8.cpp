@@ -105,19 +105,20 @@ class RescaledProduct {
   const CodeProduct& product() const { return *product_; }
 
   void operator()(DeviceCall& call) const {
+    // First, so that weights which are quantized on first use find their scale computed.
+    if (call.machine().computes_values()) call.host_in(kScaleB).bytes();
     const TiledCodes codes = product_.operands(call);
     const std::int64_t n = product_->n, stack = product_->b_stack;
-    Rows rows{host_scratch<float>(call, stack * n), host_scratch<float>(call, n),
-              host_scratch<float>(call, stack * n)};
+    auto* numbers = host_scratch<float>(call, (2 * stack + 1) * n);
+    Rows rows{.addends = numbers, .shifts = numbers + stack * n, .gains = numbers + 2 * stack * n};
     if (call.machine().computes_values()) fill(call, codes, rows);
-    if (!fixed_rows_)
-      charge_host(call, "rescale rows", HostKernel::arithmetic, 4 * stack * n, 16 * stack * n);
+    const TensorView tiled = tile(call, numbers, second_pass_ ? 2 * stack + 1 : stack);
 
     const TensorView unclamped = ceiling_ ? call.scratch(call.out().dims) : call.out();
     const TensorView sums = second_pass_ ? call.scratch(call.out().dims) : unclamped;
-    S8Product::multiply(call, {codes.a, codes.b, tile(call, rows.addends, stack), sums}, rows.scales);
+    S8Product::multiply(call, {codes.a, codes.b, stack_slice(tiled, 0, stack), sums}, rows.scales);
     if (second_pass_) {
-      const TensorView gains = tile(call, rows.gains, 1), shifts = tile(call, rows.shifts, stack);
+      const TensorView shifts = stack_slice(tiled, stack, stack), gains = stack_slice(tiled, 2 * stack, 1);
       const std::uint32_t step = stack == 1 ? sums.dims.e4 : 1;
       for (std::uint32_t first = 0; first < sums.dims.e4; first += step) {
         call.map(isa::Function::batchnorm,
@@ -130,14 +131,18 @@ class RescaledProduct {
 
  private:
   struct Rows {
-    float *addends, *gains, *shifts;
+    float *addends, *shifts, *gains;
     driver::Quantization scales;
   };
 
   /// Rows that are the same on every run count as weights, which a warm run does not pay for.
   TensorView tile(DeviceCall& call, const float* rows, std::int64_t count) const {
     const Tiling tiling{.stack = {{count, product_->n}}, .e1 = {product_->n, 1}};
-    if (!fixed_rows_) return call.tile(rows, tiling);
+    if (!fixed_rows_) {
+      charge_host(call, "rescale rows", HostKernel::arithmetic, 2 * count * product_->n,
+                  8 * count * product_->n);
+      return call.tile(rows, tiling);
+    }
     const TensorView view = call.scratch(tiling.dims());
     if (call.machine().computes_values()) call.machine().write_cells(rows, tiling, view);
     return view;
@@ -263,7 +268,7 @@ DeviceForm lower_find_scale(Lowering& node) {
     *call.host_out(0).data<float>() = step.scale;
     *call.host_out(1).data<std::uint8_t>() = step.zero_point;
   };
-  return {.inputs = {node.offered(0)}, .run = run};
+  return {.inputs = {node.offered(0)}, .run = run, .only_if_faster = true};
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 ML = "ai.onnx.ml"
+MICROSOFT = "com.microsoft"
 Feeds = dict[str, np.ndarray]
 
 
@@ -82,7 +83,11 @@ class Graph:
         return helper.make_graph(self.nodes, self.prefix, inputs, outputs, constants)
 
     def model(self, open_batch: bool = False) -> onnx.ModelProto:
-        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid(ML, 3)]
+        opsets = [
+            helper.make_opsetid("", self.opset),
+            helper.make_opsetid(ML, 3),
+            helper.make_opsetid(MICROSOFT, 1),
+        ]
         return helper.make_model(self.proto(open_batch), opset_imports=opsets, ir_version=10)
 
     def chance(self, probability: float = 0.5) -> bool:
