@@ -16,7 +16,7 @@ const T& attribute_as(const Attributes& attributes, std::string_view name) {
 }
 
 template <typename T>
-T attribute_or(const Attributes& attributes, std::string_view name, T fallback = {}) {
+T attribute_or(const Attributes& attributes, std::string_view name, const T& fallback = {}) {
   return attributes.has(name) ? attribute_as<T>(attributes, name) : fallback;
 }
 

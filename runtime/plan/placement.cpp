@@ -3,6 +3,8 @@
 // all-device are among its candidates, so `auto` is slower than neither.
 #include "nnpa/runtime/plan/placement.hpp"
 
+#include <cmath>
+
 #include "nnpa/runtime/plan/host_cost.hpp"
 #include "nnpa/runtime/plan/lowering.hpp"
 #include "nnpa/runtime/plan/masks.hpp"
@@ -15,7 +17,7 @@ using sim::Picoseconds;
 using Item = TwoWaySplit::Item;
 
 std::string microseconds(Picoseconds time) {
-  return text(static_cast<double>((time + 5'000) / 10'000) / 100, " us");
+  return text(std::round(static_cast<double>(time) / 1e4) / 100, " us");
 }
 
 class Placer {

@@ -1,5 +1,6 @@
 #include "nnpa/runtime/plan/planner.hpp"
 
+#include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/passes/passes.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 
@@ -15,6 +16,26 @@ void keep_newest(Remainder& remainder) {
     pending.push_back(&plans.front()->rest);
     if (plans.front()->loop_body) pending.push_back(plans.front()->loop_body.get());
   }
+}
+
+// The arena, and each constant once in the form that its readers take.
+std::uint64_t memory_needed(const Region& region) {
+  std::map<const void*, std::uint64_t> tiled;
+  std::map<passes::ValueId, std::uint64_t> plain;
+  for (const PlacedOp& placed : region.placed) {
+    if (placed.form) {
+      for (const WeightsHandle& weights : placed.form->weights)
+        tiled[weights.get()] = weights->spec().bytes();
+      continue;
+    }
+    for (const passes::ValueId input : placed.op->inputs) {
+      if (region.program.is_constant(input)) plain[input] = region.program.type(input).byte_size();
+    }
+  }
+  std::uint64_t bytes = region.schedule.arena_bytes;
+  for (const auto& weights : tiled) bytes += weights.second;
+  for (const auto& weights : plain) bytes += weights.second;
+  return bytes;
 }
 
 }  // namespace
@@ -72,6 +93,8 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
   essential.reserve(region->result_names.size());
   for (const std::string& name : region->result_names) essential.push_back(survey_.essential.contains(name));
   region->schedule = make_schedule(region->program, region->inputs, region->placed, essential);
+  if (options_.mode != Mode::timing)
+    MemoryLimit::check(memory_needed(*region), "the plan, with its buffers and weights,");
   return region;
 }
 

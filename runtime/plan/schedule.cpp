@@ -1,5 +1,7 @@
 #include "nnpa/runtime/plan/schedule.hpp"
 
+#include <ranges>
+
 namespace nnpa::plan {
 namespace {
 
@@ -54,12 +56,12 @@ class Scheduler {
       if (essential_results[i]) essential[result] = true;
     }
     for (const Location& result : schedule_.results) keep_alive(result);
-    for (auto step = schedule_.steps.rbegin(); step != schedule_.steps.rend(); ++step) {
-      const auto& made = step->outputs.empty() ? step->inputs : step->outputs;
-      step->essential =
+    for (Step& step : std::views::reverse(schedule_.steps)) {
+      const auto& made = step.outputs.empty() ? step.inputs : step.outputs;
+      step.essential =
           std::ranges::any_of(made, [&](const StepOperand& operand) { return essential[operand.value]; });
-      for (const StepOperand& input : step->inputs) {
-        if (step->essential && input.value != kAbsent) essential[input.value] = true;
+      for (const StepOperand& input : step.inputs) {
+        if (step.essential && input.value != kAbsent) essential[input.value] = true;
       }
     }
     schedule_.arena_bytes = assign_offsets(schedule_.buffers);

@@ -1,6 +1,7 @@
 #include "nnpa/runtime/plan/specialize.hpp"
 
 #include <deque>
+#include <ranges>
 #include <set>
 
 #include "nnpa/runtime/graph/messages.hpp"
@@ -135,8 +136,7 @@ class Specializer {
     const Graph& branch =
         node.attributes.graph(program_.elements(condition).to_ints()[0] != 0 ? "then_branch" : "else_branch");
     pending_.push_front({&node, &branch});
-    for (auto inner = branch.nodes.rbegin(); inner != branch.nodes.rend(); ++inner)
-      pending_.push_front({&*inner});
+    for (const Node& inner : std::views::reverse(branch.nodes)) pending_.push_front({&inner});
     return true;
   }
 

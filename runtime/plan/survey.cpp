@@ -1,5 +1,7 @@
 #include "nnpa/runtime/plan/survey.hpp"
 
+#include <ranges>
+
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/ops/operator.hpp"
 
@@ -95,7 +97,7 @@ Survey::Survey(const Graph& graph) {
   EssentialMarker marker(essential);
   for (std::size_t before = SIZE_MAX; before != essential.size();) {
     before = essential.size();
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) marker.visit(**node);
+    for (const Node* node : std::views::reverse(nodes)) marker.visit(*node);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "nnpa/runtime/session/execution/boundary.hpp"
 
+#include <ranges>
+
 #include "nnpa/runtime/passes/folding.hpp"
 #include "nnpa/runtime/session/execution/executor.hpp"
 #include "nnpa/runtime/session/input_shapes.hpp"
@@ -13,15 +15,15 @@ Tensor cast_to(const Tensor& tensor, DType dtype) {
 
 // The keys of the ZipMap that gives an output; none if something else gives it.
 Strings map_keys(const Graph& graph, std::string name) {
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (node->outputs.empty() || node->outputs[0] != name) continue;
-    if (node->op == "Identity" && !node->inputs.empty()) {
-      name = node->inputs[0];
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    if (node.outputs.empty() || node.outputs[0] != name) continue;
+    if (node.op == "Identity" && !node.inputs.empty()) {
+      name = node.inputs[0];
       continue;
     }
-    if (node->op != "ZipMap") break;
-    Strings keys = node->attributes.strings("classlabels_strings");
-    for (const std::int64_t key : node->attributes.ints("classlabels_int64s"))
+    if (node.op != "ZipMap") break;
+    Strings keys = node.attributes.strings("classlabels_strings");
+    for (const std::int64_t key : node.attributes.ints("classlabels_int64s"))
       keys.push_back(std::to_string(key));
     return keys;
   }

@@ -128,6 +128,18 @@ TEST(Session, LoadsWeightsOnceForAllShapesAndNeverInTimingMode) {
   }
 }
 
+TEST(Session, TheMemoryLimitCoversAllWeightsTogether) {
+  Sketch model;
+  std::string x = model.input({1, 256});
+  for (int layer = 0; layer < 8; ++layer) x = model.op("MatMul", {x, model.weights({256, 256})});
+  model.output(x);
+  // 2 MiB in fp32, and half of that in 16 bits.
+  SessionOptions options{.placement = Placement::host, .max_memory = 3 << 19};
+  EXPECT_THAT(error_of([&] { model.run(options); }), testing::HasSubstr("--max-memory"));
+  options.placement = Placement::device;
+  EXPECT_EQ(model.run(options).report.macs.fp16, 8U * 256 * 256);
+}
+
 TEST(Session, ErrorsNameTheirCauseAndLeaveItUsable) {
   Sketch model;
   const std::string index = model.input(Tensor::scalar(std::int64_t{1}));

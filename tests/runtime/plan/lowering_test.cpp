@@ -12,7 +12,7 @@ void expect_on_device(Sketch& model, const Strings& outputs, const Strings& devi
   const std::string node = model.graph.nodes.back().name;
   const Outcome host = model.on_host();
   for (const std::string& device : devices) {
-    SCOPED_TRACE(device + " " + node + " " + host.outputs[0].tensor.type().describe());
+    SCOPED_TRACE(text(device, " ", node, " ", host.outputs[0].tensor.shape()));
     const Outcome outcome = model.on_device(device);
     EXPECT_EQ(outcome.node(node).unit, "nnpa") << outcome.node(node).reason;
     EXPECT_EQ(outcome.report.range_violations, 0U);

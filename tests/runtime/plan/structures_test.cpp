@@ -51,9 +51,9 @@ TEST(TwoWaySplit, FindsTheCheapestOfAllAssignments) {
 
 TEST(MemoryPlan, LiveBuffersAreAlignedAndNeverOverlap) {
   std::mt19937 random(2);
-  std::vector<Buffer> buffers;
-  for (std::size_t step = 0; step < 300; ++step)
-    buffers.push_back({random() % 9000, random() % 2 != 0 ? 64U : 4096U, step / 2, step / 2 + random() % 12});
+  std::vector<Buffer> buffers(300);
+  for (std::size_t i = 0; i < buffers.size(); ++i)
+    buffers[i] = {random() % 9000, random() % 2 != 0 ? 64U : 4096U, i / 2, i / 2 + random() % 12};
   const std::uint64_t size = assign_offsets(buffers);
   for (const Buffer& a : buffers) {
     EXPECT_EQ(a.offset % a.alignment, 0U);
@@ -66,8 +66,8 @@ TEST(MemoryPlan, LiveBuffersAreAlignedAndNeverOverlap) {
 }
 
 TEST(MemoryPlan, AChainNeedsTwoBuffers) {
-  std::vector<Buffer> chain;
-  for (std::size_t step = 0; step < 50; ++step) chain.push_back({1024, 64, step, step + 1});
+  std::vector<Buffer> chain(50);
+  for (std::size_t step = 0; step < chain.size(); ++step) chain[step] = {1024, 64, step, step + 1};
   EXPECT_EQ(assign_offsets(chain), 2048U);
 }
 
