@@ -126,9 +126,11 @@ def trace(bench: Bench) -> Iterator[Row]:
     """warm inference that writes a VCD trace"""
     threads = max(bench.threads)
     with tempfile.TemporaryDirectory() as folder:
-        for work in (RESNET, BERT):
+        # A process traces only its last run, so these take more turns and fewer runs.
+        turns = replace(bench, rounds=2 * bench.rounds + 1)
+        for work in (replace(RESNET, warm_runs=1), replace(BERT, warm_runs=1)):
             plain = partial(bench.simulator, work, threads)
-            traced, untraced = bench.alternate(partial(plain, "--trace", Path(folder) / "trace.vcd"), plain)
+            traced, untraced = turns.alternate(partial(plain, "--trace", Path(folder) / "trace.vcd"), plain)
             yield Row(label("VCD trace", work, threads), warm(traced), warm(untraced), "untraced", 1.3)
 
 
