@@ -226,8 +226,8 @@ def roi_align(g: Graph, op: str) -> None:
 
 @nn_cases("Einsum", 12)
 def einsum(g: Graph, op: str) -> None:
-    equations = "ij,jk bhqd,bhkd->bhqk i,j->ji ii->i ii iji,j->i ab,bc,cd->da ...ij,...jk ij->  ij,ij->j i...->...i bi,ijk,bk->bj"
-    equation = g.pick(equations.split())
+    pairs = "ij,jk bhqd,bhkd->bhqk i,j->ji iji,j->i ...ij,...jk ij,ij->j"
+    equation = g.pick(f"{pairs} ii->i ii ij-> i...->...i ab,bc,cd->da bi,ijk,bk->bj".split())
     size = {letter: g.between(1, 4) for letter in "abcdhijkq"} | {".": 2}
     terms = equation.split("->")[0].replace("...", "..").split(",")
     g.result(op, *(g.input(normal(g, *map(size.__getitem__, term))) for term in terms), equation=equation)
