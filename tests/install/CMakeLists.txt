@@ -3,6 +3,6 @@ if(NNPA_INSTALL)
   set_tests_properties(installation PROPERTIES ENVIRONMENT NNPA_BUILD=${PROJECT_BINARY_DIR})
 endif()
 
-# So that the linter and the project's warnings cover the example too.
+# So that the linter covers the example too.
 add_library(example_sources OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/examples/run_model.cpp)
 target_link_libraries(example_sources PRIVATE nnpa::runtime)

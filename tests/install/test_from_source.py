@@ -22,8 +22,7 @@ assert session.report()["simulated"]["total_s"] > 0
 CMAKE_USER = """cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES C CXX)
 include(FetchContent)
-FetchContent_Declare(nnpa GIT_REPOSITORY "{checkout}" GIT_TAG {commit}
-                     SOURCE_DIR "{source}" BINARY_DIR "{source}/build")
+FetchContent_Declare(nnpa SOURCE_DIR "{source}" BINARY_DIR "{source}/build")
 block(SCOPE_FOR VARIABLES)
   set(CMAKE_CXX_COMPILER_LAUNCHER env -C "{source}/build" ccache)
   FetchContent_MakeAvailable(nnpa)
@@ -45,6 +44,7 @@ def test_pip_gives_the_command_and_the_module(route, tmp_path):
             TMPDIR=tmp_path,
             CCACHE_BASEDIR=tmp_path,
             SKBUILD_BUILD_DIR="build",
+            CXX=os.environ.get("CXX", "c++"),
             CMAKE_ARGS=f"{WERROR} -DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
         )
 
@@ -67,12 +67,10 @@ def test_pip_gives_the_command_and_the_module(route, tmp_path):
 
 
 def test_fetch_content_adds_it_as_a_subdirectory(tmp_path):
-    commit = run("git", "rev-parse", "HEAD", cwd=CHECKOUT).strip()
+    run("git", "clone", CHECKOUT, tmp_path / "nnpa")
     project = tmp_path / "user"
     project.mkdir()
-    (project / "CMakeLists.txt").write_text(
-        CMAKE_USER.format(checkout=CHECKOUT, commit=commit, source=tmp_path / "nnpa")
-    )
+    (project / "CMakeLists.txt").write_text(CMAKE_USER.format(source=tmp_path / "nnpa"))
     run("cmake", "-G", "Ninja", "-B", "out", "-DCMAKE_BUILD_TYPE=Release", WERROR, cwd=project)
     run(
         "cmake",
