@@ -78,9 +78,9 @@ constexpr Fold fold_of(std::uint64_t index, std::uint64_t steps) {
 }
 
 /// The first load and the last store overlap nothing, so a stream is cut into some sixteen blocks even if
-/// it would fit whole; but none is smaller than a page.
+/// it would fit whole; but none is smaller than a page, nor so large that latency has long ceased to count.
 constexpr std::uint64_t stream_block_sticks(std::uint64_t total_sticks) {
-  return std::max(isa::kSticksPerPage, isa::ceil_div(total_sticks, 16));
+  return std::clamp(isa::ceil_div(total_sticks, 16), isa::kSticksPerPage, 32 * isa::kSticksPerPage);
 }
 
 }  // namespace nnpa::firmware

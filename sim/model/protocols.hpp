@@ -6,6 +6,7 @@
 #include <tlm_utils/passthrough_target_socket.h>
 #include <tlm_utils/simple_initiator_socket.h>
 
+#include <cmath>
 #include <exception>
 #include <systemc>
 #include <tlm>
@@ -70,10 +71,7 @@ void respond(Interface* initiator, Payload& payload) {
 /// Each context keeps SystemC's default resolution of one picosecond.
 inline sc_core::sc_time to_sc_time(Picoseconds time) { return sc_core::sc_time::from_value(time); }
 
-inline Picoseconds from_nanoseconds(double nanoseconds) {
-  return static_cast<Picoseconds>(nanoseconds * 1e3 +
-                                  0.5);  // NOLINT(bugprone-incorrect-roundings): never negative
-}
+inline Picoseconds from_nanoseconds(double nanoseconds) { return std::llround(nanoseconds * 1e3); }
 
 struct Environment {
   const Settings& settings;
@@ -82,7 +80,7 @@ struct Environment {
   traces::Sink* sink = nullptr;
   /// The caller's clock less SystemC's.
   Picoseconds clock_offset = 0;
-  std::exception_ptr failure;
+  std::exception_ptr failure = nullptr;
 
   Picoseconds now() const {
     return clock_offset + static_cast<Picoseconds>(sc_core::sc_get_curr_simcontext()->time_stamp().value());

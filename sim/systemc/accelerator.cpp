@@ -78,14 +78,14 @@ void Accelerator::drive_interrupt() { interrupt.write(is_raised_); }
 void Accelerator::serve() {
   while (true) {
     wait(started_);
-    const sc_core::sc_time began_at = sc_core::sc_time_stamp();
+    sc_core::sc_time modelled_end = sc_core::sc_time_stamp();
     const sim::Picoseconds clock = simulator_.now();
     bus_delay_ = sc_core::SC_ZERO_TIME;
     function_ &= 0xFF;
     const isa::Completion completion = execute(static_cast<isa::Function>(function_));
 
-    const sc_core::sc_time modelled(static_cast<double>(simulator_.now() - clock), sc_core::SC_PS);
-    wait(std::max(began_at + modelled, sc_core::sc_time_stamp() + bus_delay_) - sc_core::sc_time_stamp());
+    modelled_end += sc_core::sc_time(static_cast<double>(simulator_.now() - clock), sc_core::SC_PS);
+    wait(std::max(modelled_end, sc_core::sc_time_stamp() + bus_delay_) - sc_core::sc_time_stamp());
     function_ |= static_cast<std::uint64_t>(completion.response) << kResponseShift;
     if (completion.range_violation) function_ |= kRangeViolation;
     status_ = static_cast<std::uint64_t>(completion.condition) |
@@ -110,7 +110,7 @@ isa::Completion Accelerator::execute(isa::Function function) {
   // Sizes mean nothing until they are validated. Address zero may well be memory on the platform.
   const sim::Settings& settings = simulator_.config().settings();
   const isa::Instruction instruction = isa::decode(function, block);
-  const isa::Completion verdict = firmware::validate(
+  isa::Completion verdict = firmware::validate(
       instruction, isa::block_format(block), firmware::capabilities(settings.generation, settings.extensions),
       firmware::Access::addresses_only);
   if (verdict.condition == isa::ConditionCode::rejected) return verdict;
@@ -136,7 +136,7 @@ isa::Completion Accelerator::execute_on_copies(isa::Instruction instruction) {
   }
   instruction.save_area = allocate(copies.back(), isa::kSaveAreaBytes);
 
-  const isa::Completion completion = simulator_.execute_side_by_side({&instruction, 1});
+  isa::Completion completion = simulator_.execute_side_by_side({&instruction, 1});
   for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
     const isa::TensorView& output = instruction.outputs[i];
     if (!transfer(tlm::TLM_WRITE_COMMAND, address(original.outputs[i]), {output.data, output.bytes()})) {

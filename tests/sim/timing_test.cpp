@@ -116,6 +116,18 @@ TEST(HandDerived, WeightsThatOverflowTheCacheComeFromDram) {
   EXPECT_EQ(time(), cached);
 }
 
+TEST(HandDerived, WeightsThatAnInstructionReadsAgainComeFromTheCache) {
+  constexpr std::uint64_t kWeightBytes = 768 * 3072 * 2;
+  Simulator simulator(round_device({"memory.cache_bytes=16MiB"}), Mode::timing);
+  Instruction instruction = matmul(8, 16, 768, 3072, Function::matmul_bcast23);
+  instruction.inputs[1].data = std::bit_cast<std::byte*>(isa::kPageBytes);
+  simulator.declare_weights(instruction.inputs[1].data, kWeightBytes);
+  simulator.set_weight_footprint(64 << 20);
+  complete(simulator, instruction);
+  EXPECT_GT(simulator.counters().total().bytes_read, 8 * kWeightBytes);
+  EXPECT_EQ(simulator.counters().total().dram_bytes, kWeightBytes * 3 / 4);
+}
+
 TEST(HandDerived, HostWorkTakesTheSlowerOfArithmeticAndMemory) {
   Simulator simulator(Config::load("z17", {"host.call_ns=100", "host.exp_ps=1000", "host.cache_gbps=10",
                                            "host.dram_gbps=1", "memory.cache_bytes=1000000"}));
@@ -156,6 +168,27 @@ TEST(Peaks, LargeMatmulsComeWithinAQuarterOfThePublishedRates) {
     EXPECT_GT(s8, 0.75 * 24);
     EXPECT_LT(s8, 24);
   }
+}
+
+TEST(Peaks, ALargeModelGeneratesTokensAtThePaceOfDram) {
+  // The matmuls of Granite 3.3 2B, for which llama.cpp takes 202 ms a token on z17, host work included.
+  constexpr double kWeightBytes = 2 * 2.53e9;
+  Simulator simulator(Config::load("z17"), Mode::timing);
+  simulator.declare_weights(nullptr, 1);
+  simulator.set_weight_footprint(static_cast<std::uint64_t>(kWeightBytes));
+  const auto milliseconds = [&](std::uint32_t inputs, std::uint32_t outputs) {
+    Instruction product = matmul(1, 1, inputs, outputs);
+    product.inputs[0].data = product.inputs[2].data = std::bit_cast<std::byte*>(isa::kPageBytes);
+    simulator.reset();
+    complete(simulator, product);
+    return 1e3 * traces::to_seconds(simulator.now());
+  };
+  const double layer = 2 * milliseconds(2048, 2048) + 2 * milliseconds(2048, 512) +
+                       2 * milliseconds(2048, 8192) + milliseconds(8192, 2048);
+  const double token = 40 * layer + milliseconds(2048, 49159);
+  RecordProperty("token_ms", std::to_string(token));
+  EXPECT_GT(token, 1e3 * (kWeightBytes - (360 << 20)) / 40e9);
+  EXPECT_LT(token, 202);
 }
 
 TEST(Peaks, NoInstructionBeatsItsRooflineOrDependsOnHistory) {

@@ -65,14 +65,14 @@ struct Bench : sc_core::sc_module {
   Picoseconds issue(const Instruction& instruction) {
     const isa::ParameterBlock block = isa::encode(instruction);
     std::memcpy(&ram[kBlockAddress], &block, sizeof block);
-    const sc_core::sc_time start = sc_core::sc_time_stamp();
+    const std::uint64_t start = sc_core::sc_time_stamp().value();
     write(Accelerator::kBlockRegister, kBlockAddress);
     write(Accelerator::kFunctionRegister, static_cast<std::uint64_t>(instruction.function));
     EXPECT_EQ(read(Accelerator::kStatusRegister), Accelerator::kBusy);
     EXPECT_EQ(write(Accelerator::kBlockRegister, 0), tlm::TLM_COMMAND_ERROR_RESPONSE);
     sc_core::sc_start();
     EXPECT_TRUE(interrupt.read());
-    return static_cast<Picoseconds>((sc_core::sc_time_stamp() - start).value());
+    return static_cast<Picoseconds>(sc_core::sc_time_stamp().value() - start);
   }
 };
 
