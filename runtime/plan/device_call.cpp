@@ -67,7 +67,7 @@ void DeviceCall::copy_rows(const TensorView& source, const TensorView& target) c
     return view.data + view.offset(row / view.dims.e2, 0, row % view.dims.e2, column);
   };
   for (std::uint64_t row = 0; row < rows; ++row) {
-    for (std::uint64_t column = 0; column < source.dims.e1; column += isa::kStickCells) {
+    for (std::uint64_t column = 0; column < source.dims.e1; column += source.lanes()) {
       std::memcpy(stick(target, row, column), stick(source, row, column), isa::kStickBytes);
     }
   }
@@ -127,6 +127,19 @@ void DeviceCall::map(isa::Function function, std::initializer_list<TensorView> i
 void DeviceCall::matmul(const driver::MatmulCall& call,
                         const std::function<isa::Completion(const driver::MatmulCall&)>& issue) const {
   const isa::QueryBlock& device = machine_->driver().capabilities();
+  const std::uint64_t rows = std::uint64_t{call.a.dims.e4} * call.a.dims.e2;
+  const bool joinable =
+      call.a.dims.e4 > 1 && call.b.dims.e4 == 1 && !call.transpose_a && rows <= device.limits().e2;
+  could_join_stack_ |= joinable;
+  if (joinable && strategy_.joins_stack) {
+    driver::MatmulCall joined = call;
+    for (TensorView* view : {&joined.a, &joined.output})
+      *view = scratch({1, 1, static_cast<std::uint32_t>(rows), view->dims.e1}, view->type);
+    copy_rows(call.a, joined.a);
+    matmul(joined, issue);
+    return copy_rows(joined.output, call.output);
+  }
+
   const std::uint32_t columns = call.output.dims.e1;
   std::uint32_t width = columns;
   if (!call.transpose_b) {
@@ -137,15 +150,15 @@ void DeviceCall::matmul(const driver::MatmulCall& call,
     width = std::min<std::uint64_t>({columns, device.limits().e1, fitting});
   }
   const std::uint32_t stack = call.output.dims.e4;
-  if (stack < accelerators_ && !call.transpose_b) {
-    const std::uint64_t share = isa::ceil_div(columns, isa::ceil_div(accelerators_, stack));
+  if (stack < strategy_.accelerators && !call.transpose_b) {
+    const std::uint64_t share = isa::ceil_div(columns, isa::ceil_div(strategy_.accelerators, stack));
     width = std::min<std::uint64_t>(width, isa::round_up(share, isa::kStickCells));
   }
   const std::uint32_t step =
       width < columns ? 1
                       : std::min({stack_limit(device, call.a), stack_limit(device, call.b),
                                   stack_limit(device, call.output),
-                                  static_cast<std::uint32_t>(isa::ceil_div(stack, accelerators_))});
+                                  static_cast<std::uint32_t>(isa::ceil_div(stack, strategy_.accelerators))});
   const auto issue_all = [&] {
     for (std::uint32_t first = 0; first < stack; first += step) {
       for (std::uint32_t column = 0; column < columns; column += width) {
@@ -158,7 +171,7 @@ void DeviceCall::matmul(const driver::MatmulCall& call,
       }
     }
   };
-  accelerators_ == 1 ? issue_all() : check(machine_->side_by_side(issue_all));
+  strategy_.accelerators == 1 ? issue_all() : check(machine_->side_by_side(issue_all));
 }
 
 void DeviceCall::matmul(const driver::MatmulCall& call) const {

@@ -24,6 +24,14 @@ class Rejection : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// How a form's matmuls are issued. The planner tries the choices and keeps the quickest.
+struct MatmulStrategy {
+  /// Each is cut into this many parts, which run side by side.
+  std::uint32_t accelerators = 1;
+  /// A stack that meets one matrix is first made one tall matrix by the host, so the weights are read once.
+  bool joins_stack = false;
+};
+
 /// One execution of a DeviceForm. Without values (Machine::computes_values) the host tensors have no
 /// elements, and the form must issue the same instructions and charge the same host work as it would with
 /// them.
@@ -69,8 +77,9 @@ class DeviceCall {
   /// The same for 16-bit operands.
   void matmul(const driver::MatmulCall& call) const;
 
-  /// Matmuls from here on are cut into this many parts, which run side by side.
-  void use_accelerators(std::uint32_t count) { accelerators_ = count; }
+  void use_strategy(MatmulStrategy strategy) { strategy_ = strategy; }
+  /// Whether MatmulStrategy::joins_stack would apply to a matmul so far.
+  bool could_join_stack() const { return could_join_stack_; }
   std::uint64_t saturated() const { return saturated_; }
 
  private:
@@ -79,7 +88,8 @@ class DeviceCall {
   std::span<const Tensor> host_inputs_;
   std::span<Tensor> host_outputs_;
   std::uint64_t saturated_ = 0;
-  std::uint32_t accelerators_ = 1;
+  MatmulStrategy strategy_;
+  mutable bool could_join_stack_ = false;
 };
 
 struct DeviceForm {
@@ -93,9 +103,9 @@ struct DeviceForm {
   /// What the user should know about this form.
   std::string note;
 
-  // Filled in by the planner: how many accelerators share a matmul, the tiled constants among the inputs, and
+  // Filled in by the planner: the strategy, the tiled constants among the inputs, and
   // all the weights that `run` uses.
-  std::uint32_t accelerators = 1;
+  MatmulStrategy strategy;
   std::vector<WeightsHandle> constant_inputs, weights;
 };
 

@@ -76,8 +76,12 @@ class Placer {
     return form;
   }
 
-  Picoseconds price_on_device(const Op& op, const DeviceForm& form) {
-    if (!form.run) return 0;
+  struct Trial {
+    Picoseconds time = 0;
+    bool could_join_stack = false;
+  };
+
+  Trial try_on_device(const Op& op, const DeviceForm& form, MatmulStrategy strategy) {
     std::vector<isa::TensorView> inputs(op.inputs.size());
     std::vector<isa::TensorView> outputs(op.outputs.size());
     std::vector<Tensor> host_inputs(op.inputs.size());
@@ -94,23 +98,30 @@ class Placer {
     }
     pricer_.simulator().reset();
     DeviceCall call(pricer_, inputs, outputs, host_inputs, host_outputs);
-    call.use_accelerators(form.accelerators);
+    call.use_strategy(strategy);
     form.run(call);
-    return pricer_.simulator().now();
+    return {pricer_.simulator().now(), call.could_join_stack()};
   }
 
-  // Gives the form the number of accelerators with which it is quickest, and returns that time.
-  Picoseconds spread_and_price(const Op& op, DeviceForm& form, bool multiplies) {
-    std::pair best{price_on_device(op, form), form.accelerators};
+  // Gives the form its quickest strategy, and returns the time of that.
+  Picoseconds tune(const Op& op, DeviceForm& form, bool multiplies) {
+    if (!form.run) return 0;
+    Trial best = try_on_device(op, form, {});
+    const auto consider = [&](MatmulStrategy strategy) {
+      const Trial trial = try_on_device(op, form, strategy);
+      if (trial.time >= best.time) return;
+      best = trial;
+      form.strategy = strategy;
+    };
+    if (best.could_join_stack) consider({.joins_stack = true});
     const std::uint32_t available = multiplies ? pricer_.simulator().config().accelerators() : 1;
-    while (form.accelerators < available) {
-      form.accelerators = std::min(2 * form.accelerators, available);
-      best = std::min(best, {price_on_device(op, form), form.accelerators});
+    for (std::uint32_t count = 2; count / 2 < available && available > 1; count *= 2)
+      consider({std::min(count, available), form.strategy.joins_stack});
+    if (form.strategy.accelerators > 1) {
+      form.note +=
+          text(form.note.empty() ? "" : "; ", "split over ", form.strategy.accelerators, " accelerators");
     }
-    form.accelerators = best.second;
-    if (form.accelerators > 1)
-      form.note += text(form.note.empty() ? "" : "; ", "split over ", form.accelerators, " accelerators");
-    return best.first;
+    return best.time;
   }
 
   void add_candidate(const Op& op, bool masked) {
@@ -120,7 +131,7 @@ class Placer {
       candidate.on_host += pricer_.simulator().price(work);
     try {
       DeviceForm form = lower(op, masked);
-      candidate.on_device = spread_and_price(op, form, multiply_adds(candidate.placed.host_work) != 0);
+      candidate.on_device = tune(op, form, multiply_adds(candidate.placed.host_work) != 0);
       const bool forced = form.run && ((placement_ == Placement::device && !form.only_if_faster) ||
                                        op.origin.pin.on_device.has_value());
       candidate.item =

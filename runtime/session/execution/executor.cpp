@@ -128,7 +128,7 @@ void Executor::run_on_device(Step& step) {
   if (!form.run) return;
 
   plan::DeviceCall call(machine_, step.tiled_inputs, step.tiled_outputs, step.host_inputs, step.host_outputs);
-  call.use_accelerators(form.accelerators);
+  call.use_strategy(form.strategy);
   try {
     for (std::size_t i = 0; i < form.constant_inputs.size(); ++i) {
       if (form.constant_inputs[i]) step.tiled_inputs[i] = call.weights(form.constant_inputs[i]);

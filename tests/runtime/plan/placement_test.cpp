@@ -59,6 +59,16 @@ TEST(Placement, SplitsAMatmulOverAcceleratorsOnlyWhenThatPays) {
   }
 }
 
+TEST(Placement, ABatchOfShortMatricesReadsItsWeightsOnce) {
+  Sketch model;
+  model.output(model.op("MatMul", {model.input({8, 16, 500}), model.weights({500, 700})}));
+  const Outcome outcome = model.on_device();
+  EXPECT_LT(relative_error(outcome.values(), model.on_host().values()), 2e-3);
+  constexpr std::uint64_t kWeightBytes = 2 * 500 * 700;
+  EXPECT_LT(outcome.report.counters.bytes_read, 3 * kWeightBytes)
+      << "once for each matrix would be eight times";
+}
+
 TEST(Fallback, MasksOfEverySpellingGiveTheFp32Answer) {
   for (const float fill : {-kInfinite, std::numeric_limits<float>::lowest(), -1e9F, -10000.0F}) {
     for (const bool selects : {true, false}) {
