@@ -126,9 +126,25 @@ DeviceForm lower_sqrt(Lowering& node) {
   return unary_form(node, Function::sqrt);
 }
 
+// The tanh form, as x * sigmoid(x * (a + b x^2)): unlike 1 + tanh, a sigmoid keeps its precision near zero.
+DeviceForm gelu_from_sigmoid(Lowering& node) {
+  constexpr float kLinear = 2 * 0.7978845608F;
+  const Tiling tiling = output_tiling(node);
+  return unary_form(tiling,
+                    [slope = ScaleAndShift(node, tiling, kLinear * 0.044715F, kLinear)](DeviceCall& call) {
+                      const TensorView a = call.scratch(call.out().dims);
+                      const TensorView b = call.scratch(call.out().dims);
+                      call.map(Function::mul, {call.in(0), call.in(0)}, a);
+                      slope(call, a, b);
+                      call.map(Function::mul, {call.in(0), b}, a);
+                      call.map(Function::sigmoid, {a}, b);
+                      call.map(Function::mul, {call.in(0), b}, call.out());
+                    });
+}
+
 DeviceForm lower_gelu(Lowering& node) {
-  node.need_function(Function::gelu, "GELU");
-  DeviceForm form = unary_form(node, Function::gelu);
+  const bool built_in = node.driver().capabilities().functions.contains(Function::gelu);
+  DeviceForm form = built_in ? unary_form(node, Function::gelu) : gelu_from_sigmoid(node);
   if (node.attributes().string("approximate", "none") != "tanh")
     form.note = "the device's tanh GELU stands in for the erf form";
   return form;

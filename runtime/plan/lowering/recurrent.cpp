@@ -66,26 +66,60 @@ TensorView side_by_side(TensorView view, std::uint32_t directions) {
   return view;
 }
 
-// The device runs every sequence to the end. This keeps each one's own last state, and zeroes what follows
-// it.
-void cut_at_lengths(DeviceCall& call, std::int64_t steps, std::int64_t batch, std::int64_t units,
-                    bool wants_last) {
-  const std::uint64_t bytes = steps * batch * units * sizeof(float);
-  call.machine().simulator().run_on_host(traces::HostActivity::compute, "sequence lengths",
-                                         {sim::HostKernel::copy, bytes, bytes});
-  if (!call.machine().computes_values()) return;
-  auto* states = call.host_out(kY).data<float>();
-  for (std::int64_t row = 0; row < batch; ++row) {
-    const std::int64_t length = call.host_in(kLengths).values<std::int32_t>()[row];
-    require(length >= 0 && length <= steps, "the sequence length ", length, " is outside 0 to ", steps);
-    if (wants_last) {
-      float* last = call.host_out(kLastH).data<float>() + row * units;
-      std::fill_n(last, units, 0.0F);
-      if (length > 0) std::copy_n(states + ((length - 1) * batch + row) * units, units, last);
-    }
-    for (std::int64_t step = length; step < steps; ++step)
-      std::fill_n(states + (step * batch + row) * units, units, 0.0F);
+// The device runs every sequence to the end, so the host applies sequence lengths around it.
+// Arrays are (steps, batch, width).
+class Sequences {
+ public:
+  Sequences(DeviceCall& call, isa::Dims dims)
+      : call_(call), steps_(dims.e4), batch_(dims.e2), width_(dims.e1) {}
+
+  // Each sequence from its own last step to its first, so that a forward run stands for a reverse one.
+  void reverse(float* values) const {
+    for_each([&](std::int64_t row, std::int64_t length) {
+      for (std::int64_t step = 0; step < length / 2; ++step) {
+        std::swap_ranges(at(values, step, row), at(values, step, row) + width_,
+                         at(values, length - 1 - step, row));
+      }
+    });
   }
+
+  // Keeps each sequence's own last state, if `last` is given, and zeroes what follows it.
+  void cut(float* states, float* last) const {
+    for_each([&](std::int64_t row, std::int64_t length) {
+      if (last != nullptr) std::fill_n(at(last, 0, row), width_, 0.0F);
+      if (last != nullptr && length > 0) std::copy_n(at(states, length - 1, row), width_, at(last, 0, row));
+      for (std::int64_t step = length; step < steps_; ++step)
+        std::fill_n(at(states, step, row), width_, 0.0F);
+    });
+  }
+
+ private:
+  float* at(float* values, std::int64_t step, std::int64_t row) const {
+    return values + (step * batch_ + row) * width_;
+  }
+
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    const std::uint64_t bytes = steps_ * batch_ * width_ * sizeof(float);
+    call_.machine().simulator().run_on_host(traces::HostActivity::compute, "sequence lengths",
+                                            {sim::HostKernel::copy, bytes, bytes});
+    for (std::int64_t row = 0; call_.machine().computes_values() && row < batch_; ++row) {
+      const std::int64_t length = call_.host_in(kLengths).values<std::int32_t>()[row];
+      require(length >= 0 && length <= steps_, "the sequence length ", length, " is outside 0 to ", steps_);
+      visit(row, length);
+    }
+  }
+
+  DeviceCall& call_;
+  std::int64_t steps_, batch_, width_;
+};
+
+TensorView tile_reversed(DeviceCall& call, const Tiling& tiling) {
+  const Tensor& x = call.host_in(kX);
+  auto* copy = reinterpret_cast<float*>(call.machine().scratch(x.byte_size()));
+  if (call.machine().computes_values()) std::copy_n(x.data<float>(), x.size(), copy);
+  Sequences(call, tiling.dims()).reverse(copy);
+  return call.tile(copy, tiling);
 }
 
 DeviceForm lower_rnn(Lowering& node) {
@@ -96,15 +130,16 @@ DeviceForm lower_rnn(Lowering& node) {
                                             : (named == "reverse" ? driver::RnnDirection::backward
                                                                   : driver::RnnDirection::bidirectional);
   const bool cuts = node.has(kLengths);
-  need(!cuts || (named == "forward" && !node.uses_output(kLastC) &&
+  need(!cuts || (named != "bidirectional" && !node.uses_output(kLastC) &&
                  node.program().dtype(node.op().input(kLengths)) == DType::int32),
-       "sequence lengths are applied only to a forward layer's hidden states");
+       "sequence lengths are applied only to the hidden states of one direction");
 
   const Tiling x = tile_matrices(node.shape(kX));
   const Tiling y = tile_matrices(node.output_shape(kY));
   const std::uint32_t steps = x.dims().e4;
   const isa::Dims state{y.dims().e4 / steps, 1, y.dims().e2, y.dims().e1};
-  DeviceForm form{.inputs = {x}};
+  const bool reverses = cuts && direction == driver::RnnDirection::backward;
+  DeviceForm form{.inputs = {reverses ? std::nullopt : std::optional(x)}};
   form.inputs.resize(kPeepholes);
   for (const RnnInput input : {kInitialH, kInitialC}) {
     if (node.has(input)) form.inputs[input] = tile_matrices(node.shape(input));
@@ -119,8 +154,8 @@ DeviceForm lower_rnn(Lowering& node) {
   const WeightsHandle zeros = given[0] && (given[1] || !lstm) ? nullptr : node.filled(0, state);
   form.run = [=, weights = RnnWeights(node, lstm)](DeviceCall& call) {
     driver::RnnCall rnn{.cell = lstm ? driver::RnnCell::lstm : driver::RnnCell::gru,
-                        .direction = direction,
-                        .input = call.in(kX),
+                        .direction = reverses ? driver::RnnDirection::forward : direction,
+                        .input = reverses ? tile_reversed(call, x) : call.in(kX),
                         .h0 = given[0] ? call.in(kInitialH) : call.weights(zeros),
                         .weights = call.weights(weights.input),
                         .biases = call.weights(weights.input_bias),
@@ -138,8 +173,11 @@ DeviceForm lower_rnn(Lowering& node) {
     DeviceCall::check(call.machine().driver().rnn(rnn));
 
     if (cuts) {
-      call.machine().untile(states.data, y, call.host_out(kY).data<float>());
-      cut_at_lengths(call, steps, state.e2, state.e1, wanted[kLastH]);
+      auto* all = call.host_out(kY).data<float>();
+      call.machine().untile(states.data, y, all);
+      const Sequences sequences(call, y.dims());
+      sequences.cut(all, wanted[kLastH] ? call.host_out(kLastH).data<float>() : nullptr);
+      if (reverses) sequences.reverse(all);
     } else if (wanted[kY] && wanted[kLastH]) {
       for (std::uint32_t d = 0; d < state.e4; ++d) {
         const std::uint32_t last_step = d == 1 || direction == driver::RnnDirection::backward ? 0 : steps - 1;

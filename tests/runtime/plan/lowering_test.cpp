@@ -45,11 +45,11 @@ TEST(Lowering, ArithmeticBroadcastsInputsAndConstants) {
 
 TEST(Lowering, Activations) {
   for (const char* op : {"Relu", "Tanh", "Sigmoid", "Exp", "Neg", "HardSigmoid", "HardSwish", "Softplus",
-                         "Softmax", "LogSoftmax"}) {
+                         "Gelu", "Softmax", "LogSoftmax"}) {
     Sketch model;
     expect_on_device(model, {model.op(op, {model.input(model.random({3, 5, 67}, -4, 4))})});
   }
-  for (const char* op : {"Log", "Sqrt", "Reciprocal", "Gelu", "LeakyRelu"}) {
+  for (const char* op : {"Log", "Sqrt", "Reciprocal", "LeakyRelu"}) {
     Sketch model;
     expect_on_device(model, {model.op(op, {model.input(model.random({33, 7}, 0.1, 4))})}, {"z17"});
   }
@@ -164,11 +164,15 @@ TEST(Lowering, RecurrentLayersInEveryDirection) {
 }
 
 TEST(Lowering, GruStopsEachSequenceAtItsLength) {
-  Sketch model;
-  const Strings operands{model.input({5, 3, 9}), model.weights({1, 12, 9}), model.weights({1, 12, 4}), "",
-                         model.input(Tensor::of<std::int32_t>({3}, {5, 1, 3}))};
-  expect_on_device(
-      model, model.multi("GRU", operands, 2, {integer("hidden_size", 4), integer("linear_before_reset", 1)}));
+  for (const std::string direction : {"forward", "reverse"}) {
+    Sketch model;
+    const Strings operands{model.input({5, 3, 9}), model.weights({1, 12, 9}), model.weights({1, 12, 4}), "",
+                           model.input(Tensor::of<std::int32_t>({3}, {5, 1, 3}))};
+    expect_on_device(
+        model, model.multi(
+                   "GRU", operands, 2,
+                   {integer("hidden_size", 4), integer("linear_before_reset", 1), {"direction", direction}}));
+  }
 }
 
 TEST(Lowering, AttentionHeadsStayTiled) {
