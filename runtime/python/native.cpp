@@ -4,12 +4,12 @@
 #include <pybind11/stl.h>
 
 #include <chrono>
-#include <cstring>
 #include <limits>
 
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/inputs.hpp"
 #include "nnpa/runtime/session/session.hpp"
+#include "nnpa/runtime/session/sweep.hpp"
 #include "nnpa/traces/trace_file.hpp"
 
 namespace nnpa {
@@ -77,10 +77,7 @@ class Feed {
     return notes;
   }
 
-  void generate(std::uint64_t seed, std::map<std::string, std::int64_t> dims,
-                std::map<std::string, Shape> shapes) {
-    generate_inputs(inputs_, model_, {seed, std::move(dims), std::move(shapes)});
-  }
+  void generate(const GenerateOptions& options) { generate_inputs(inputs_, model_, options); }
 
   const Inputs& inputs() const { return inputs_; }
 
@@ -89,10 +86,10 @@ class Feed {
   Inputs inputs_;
 };
 
-Session make_session(const Model& model, const std::string& device, const std::vector<std::string>& settings,
-                     const std::string& mode, const std::string& placement,
-                     const std::optional<std::string>& quantize, const std::string& quantize_ops,
-                     const std::string& config_file, int threads, std::uint64_t max_memory) {
+SessionOptions make_options(const std::string& device, const std::vector<std::string>& settings,
+                            const std::string& mode, const std::string& placement,
+                            const std::optional<std::string>& quantize, const std::string& quantize_ops,
+                            const std::string& config_file, int threads, std::uint64_t max_memory) {
   SessionOptions options{.device = device,
                          .settings = settings,
                          .mode = parse_mode(mode),
@@ -101,8 +98,23 @@ Session make_session(const Model& model, const std::string& device, const std::v
                          .threads = threads,
                          .max_memory = max_memory};
   if (quantize) options.quantization = parse_quantization(*quantize, quantize_ops);
-  const py::gil_scoped_release released;
-  return Session(model, std::move(options));
+  return options;
+}
+
+/// One point of a sweep: its figures by name, or none and the reason.
+py::tuple time_point(const Model& model, const SessionOptions& options, const GenerateOptions& generate,
+                     const std::vector<std::pair<std::string, std::string>>& point) {
+  SweepSpec spec{.session = options, .generate = generate};
+  for (const auto& [key, value] : point) spec.axes.push_back({key, {value}});
+  SweepRow row;
+  {
+    const py::gil_scoped_release released;
+    row = Sweep(model, std::move(spec)).run(0);
+  }
+  py::dict figures;
+  for (std::size_t i = 0; i < row.figures.size(); ++i)
+    figures[py::str(Sweep::figure_names()[i])] = row.figures[i];
+  return py::make_tuple(figures, py::bytes(row.reason));
 }
 
 std::vector<Output> run_interruptibly(Session& session, const Feed& feed,
@@ -142,6 +154,10 @@ PYBIND11_MODULE(_native, module) {
 
   module.def("version", version);
   module.def("device_file", device_file);
+  module.def("time_point", time_point);
+  py::class_<SessionOptions>(module, "Options").def(py::init(&make_options));
+  py::class_<GenerateOptions>(module, "Generation")
+      .def(py::init<std::uint64_t, std::map<std::string, std::int64_t>, std::map<std::string, Shape>>());
   py::class_<Model>(module, "Model")
       .def_static("load", Model::load, Release())
       .def_static("from_bytes", model_from_bytes, Release())
@@ -154,7 +170,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Load>(module, "Load").def(py::init<int, std::uint64_t, double, std::uint64_t>());
   py::class_<Output>(module, "Output").def("read", to_python);
   py::class_<Session>(module, "Session")
-      .def(py::init(&make_session))
+      .def(py::init<Model, SessionOptions>(), Release())
       .def("run", run_interruptibly)
       .def("report", [](const Session& session) { return session.report().to_json(); });
 }

@@ -14,22 +14,15 @@ from numpy.typing import ArrayLike
 from nnpa_sim import _native
 from nnpa_sim.errors import InvalidError
 from nnpa_sim.model import Model, NodeArg, Path, decode_name, encode_name
+from nnpa_sim.options import Settings, assignments, generation, session_options
 
-Settings = Mapping[str, object]
 Traces = Path | Sequence[Path]
 TraceDetail = Literal["nodes", "instructions", "micro-ops"]
 
 
-def _assignments(settings: Settings | None) -> list[str]:
-    return [
-        f"{key}={str(value).lower() if isinstance(value, bool | np.bool_) else value}"
-        for key, value in (settings or {}).items()
-    ]
-
-
 def device_file(device: Path = "z17", settings: Settings | None = None) -> str:
     """A complete, commented device file for a preset or a file, with the settings applied."""
-    return _native.device_file(os.fsencode(device), _assignments(settings))
+    return _native.device_file(os.fsencode(device), assignments(settings))
 
 
 def _to_python(output: _native.Output) -> Any:
@@ -67,18 +60,10 @@ class InferenceSession:
         self._model = path_or_bytes if isinstance(path_or_bytes, Model) else Model(path_or_bytes)
         self._has_values = mode != "timing"
         self._lock = threading.Lock()
-        self._session = _native.Session(
-            self._model.native,
-            os.fsencode(device),
-            _assignments(settings),
-            mode,
-            placement,
-            quantize if isinstance(quantize, str) else "" if quantize else None,
-            quantize_ops if isinstance(quantize_ops, str) else ",".join(quantize_ops),
-            os.fsencode(config_file),
-            threads,
-            max_memory,
+        options = session_options(
+            device, settings, mode, placement, quantize, quantize_ops, config_file, threads, max_memory
         )
+        self._session = _native.Session(self._model.native, options)
 
     def get_inputs(self) -> list[NodeArg]:
         return list(self._model.inputs)
@@ -128,11 +113,7 @@ class InferenceSession:
         With `cores`, `requests` or `arrival_rate`, cores share the accelerator: see its "shared_use".
         """
         feed = self._feed(input_feed or {})
-        feed.generate(
-            seed,
-            {encode_name(name): size for name, size in (dims or {}).items()},
-            {encode_name(name): list(shape) for name, shape in (shapes or {}).items()},
-        )
+        feed.generate(generation(seed, dims, shapes))
         shared = cores != 1 or requests is not None or arrival_rate != 0
         load = _native.Load(cores, cores if requests is None else requests, arrival_rate, seed)
         with self._lock:

@@ -7,11 +7,9 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from typing import Any
 
-from nnpa_sim.errors import Error
-from nnpa_sim.model import Model, Path
-from nnpa_sim.session import InferenceSession
-
-_SESSION_OPTIONS = ("device", "placement", "quantize", "quantize_ops", "config_file")
+from nnpa_sim import _native
+from nnpa_sim.model import Model, Path, decode_name, encode_name
+from nnpa_sim.options import generation, session_options, value_text
 
 
 @functools.lru_cache(maxsize=1)
@@ -23,20 +21,13 @@ def _load(source: str | bytes, modified: int) -> Model:
 def _time_point(
     source: str | bytes, modified: int, fixed: dict[str, Any], point: dict[str, Any]
 ) -> dict[str, Any]:
-    model = _load(source, modified)
-    symbols = {dim for value in model.inputs for dim in value.shape if isinstance(dim, str)}
-    options: dict[str, Any] = {"mode": "timing", "threads": 1, **fixed}
-    dims = dict(options.pop("dims", {}))
-    shapes = options.pop("shapes", None)
-    settings = dict(options.pop("settings", {}))
-    for key, value in point.items():
-        (options if key in _SESSION_OPTIONS else dims if key in symbols else settings)[key] = value
-    try:
-        report = InferenceSession(model, settings=settings, **options).simulate(dims=dims, shapes=shapes)
-    except Error as error:
-        return {**point, "error": str(error)}
-    macs = {f"macs_{unit}": count for unit, count in report["macs"].items()}
-    return {**point, **report["simulated"], **macs, "energy_j": report["energy_j"], "error": None}
+    options: dict[str, Any] = {"threads": 1, **fixed}
+    inputs = generation(0, options.pop("dims", None), options.pop("shapes", None))
+    axes = [(encode_name(key), encode_name(value_text(value))) for key, value in point.items()]
+    figures, reason = _native.time_point(
+        _load(source, modified).native, session_options(**options), inputs, axes
+    )
+    return {**point, **figures, "error": decode_name(reason) or None}
 
 
 def sweep(
@@ -44,7 +35,7 @@ def sweep(
 ) -> list[dict[str, Any]]:
     """One row for each point of the cross product, in order, with the last key varying fastest.
 
-    A key is a keyword of InferenceSession such as "placement", a symbolic dimension, or a device setting. A
+    The keys, the values and the figures are those of `nnpa-sim sweep`. An unknown key raises, and a
     point that is invalid gets its reason in "error". `fixed` holds what does not vary: keywords of
     InferenceSession, `dims` and `shapes`. Workers must be able to open a path; bytes are sent to them.
     """

@@ -20,13 +20,13 @@ int main(void) {
   /* Chained, so that they stay reachable. */
   static void** blocks;
   for (size_t words = 3; words < kElements; words += words / 2) {
-    void** block = malloc(words * sizeof *block);
+    void** block = (void**)malloc(words * sizeof *block);
     for (size_t i = 0; i < words; ++i) {
       if (((void* volatile*)block)[i] == NULL) continue;
       printf("word %zu of a fresh block of %zu is not zero\n", i, words);
       return 1;
     }
-    block[0] = blocks;
+    block[0] = (void*)blocks;
     blocks = block;
   }
   return 0;

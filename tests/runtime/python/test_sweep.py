@@ -27,7 +27,9 @@ def test_a_row_is_a_timing_run_or_the_reason_why_not(model, rows):
         model, device="z16", settings={"scratchpad.bytes": 65536}, placement="device"
     )
     assert rows[3]["total_s"] == session.simulate(dims={"batch": 256})["simulated"]["total_s"]
-    assert (rows[3]["macs_fp16"], rows[3]["error"]) == (256 * 64 * 32, None)
+    assert (rows[3]["offloaded"], rows[3]["error"]) == (1, None)
+    with pytest.raises(nnpa_sim.InvalidError, match="batch"):
+        nnpa_sim.sweep(model, {"bacth": [1]})
 
 
 def test_runs_in_forked_processes(model, rows):
