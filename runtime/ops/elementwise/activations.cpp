@@ -29,20 +29,39 @@ void hard_sigmoid_fp32(const ElementRun& run) {
   kernels::affine(run.in<float>(0), run.alpha, run.beta, {0, 1}, run.out<float>(), run.count);
 }
 
-void scaled_sigmoid_fp32(const ElementRun& run) {
-  kernels::binary(kernels::Binary::mul, run.in<float>(0), run.alpha, run.out<float>(), run.count);
-  kernels::unary(Unary::sigmoid, run.out<float>(), run.out<float>(), run.count);
+// y = kOp(x kScaling alpha)
+template <kernels::Binary kScaling, Unary kOp>
+void scaled_unary_fp32(const ElementRun& run) {
+  kernels::binary(kScaling, run.in<float>(0), run.alpha, run.out<float>(), run.count);
+  kernels::unary(kOp, run.out<float>(), run.out<float>(), run.count);
+}
+
+constexpr Index kActivationPiece = 2048;
+
+// With e = exp(-|x|), it is max(x, 0) + log(1 + e), plus what rounding 1 + e lost.
+void softplus_fp32(const ElementRun& run) {
+  float buffer[kActivationPiece];
+  float* e = buffer;
+  for (Index at = 0; at < run.count; at += kActivationPiece) {
+    const float* x = run.in<float>(0) + at;
+    float* y = run.out<float>() + at;
+    const Index count = std::min(kActivationPiece, run.count - at);
+    for_each_element<true>(count, [=](Index i) { y[i] = -std::abs(x[i]); });
+    kernels::unary(Unary::exp, y, e, count);
+    kernels::binary(kernels::Binary::add, e, 1.0F, y, count);
+    kernels::unary(Unary::log, y, y, count);
+    for_each_element<true>(count, [=](Index i) { y[i] += std::max(x[i], 0.0F) + (e[i] - (e[i] + 1 - 1)); });
+  }
 }
 
 // Runs `kFirst`, then y = Function(x, y, alpha, beta), in pieces that stay in the cache between the two.
 template <RunFunction kFirst, typename Function>
 void in_two_passes(const ElementRun& run) {
-  constexpr Index kPiece = 2048;
   const float alpha = run.alpha, beta = run.beta;
-  for (Index at = 0; at < run.count; at += kPiece) {
+  for (Index at = 0; at < run.count; at += kActivationPiece) {
     const float* x = run.in<float>(0) + at;
     float* y = run.out<float>() + at;
-    const Index count = std::min(kPiece, run.count - at);
+    const Index count = std::min(kActivationPiece, run.count - at);
     kFirst({.inputs = {x}, .output = y, .count = count, .alpha = alpha, .beta = beta});
     for_each_element<true>(count, [=](Index i) { y[i] = Function{}(x[i], y[i], alpha, beta); });
   }
@@ -54,6 +73,9 @@ using GateInput = decltype([](float x, float gate, float, float) { return x * ga
 using SeluFromExp = decltype([](float x, float e, float alpha, float scale) {
   return scale * (std::max(x, 0.0F) + alpha * std::min(e - 1, 0.0F));
 });
+
+using CeluFromExp =
+    decltype([](float x, float e, float alpha, float) { return x > 0 ? x : alpha * (e - 1); });
 
 // Of x and e = exp(x): tanh(log(1 + e)) is n / (n + 2) with n = e * (e + 2), and 1 before n overflows.
 using MishFromExp = decltype([](float x, float e, float, float) {
@@ -109,7 +131,8 @@ Prepared prepare_sigmoid(const NodeView& node) {
 
 Prepared prepare_swish(const NodeView& node) {
   return map_floats<decltype([](auto x, auto alpha, auto) { return x * logistic_of(alpha * x); })>(
-      node, {HostKernel::sigmoid, HostKernel::arithmetic}, in_two_passes<scaled_sigmoid_fp32, GateInput>,
+      node, {HostKernel::sigmoid, HostKernel::arithmetic},
+      in_two_passes<scaled_unary_fp32<kernels::Binary::mul, Unary::sigmoid>, GateInput>,
       node.attributes().real("alpha", 1));
 }
 
@@ -152,12 +175,14 @@ Prepared prepare_selu(const NodeView& node) {
 Prepared prepare_celu(const NodeView& node) {
   return map_floats<decltype([](auto x, auto alpha, auto) {
     return x > 0 ? x : alpha * std::expm1(x / alpha);
-  })>(node, {HostKernel::exp, HostKernel::divide}, nullptr, node.attributes().real("alpha", 1));
+  })>(node, {HostKernel::exp, HostKernel::divide},
+      in_two_passes<scaled_unary_fp32<kernels::Binary::div, Unary::exp>, CeluFromExp>,
+      node.attributes().real("alpha", 1));
 }
 
 Prepared prepare_softplus(const NodeView& node) {
-  return map_floats<decltype([](auto x) { return softplus_of(x); })>(node,
-                                                                     {HostKernel::exp, HostKernel::log});
+  return map_floats<decltype([](auto x) { return softplus_of(x); })>(node, {HostKernel::exp, HostKernel::log},
+                                                                     softplus_fp32);
 }
 
 Prepared prepare_mish(const NodeView& node) {

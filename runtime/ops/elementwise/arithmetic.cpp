@@ -62,10 +62,15 @@ void binary_fp32(const ElementRun& run) {
   }
 }
 
+// Indices and positions are added in bulk.
+template <typename Function, typename T>
+constexpr bool kAddsInBulk = (std::is_same_v<Function, Plus> || std::is_same_v<Function, Minus>) &&
+                             std::is_signed_v<T> && sizeof(T) >= 4;
+
 template <typename Function>
-ElementLoop scalar_arithmetic(DType dtype) {
-  return {
-      dispatch_number(dtype, []<typename T>(T) -> RunFunction { return map_two<T, T, Function, false>; })};
+ElementLoop plain_arithmetic(DType dtype) {
+  return {dispatch_number(
+      dtype, []<typename T>(T) -> RunFunction { return map_two<T, T, Function, kAddsInBulk<Function, T>>; })};
 }
 
 template <Binary kOp, typename Function>
@@ -75,7 +80,7 @@ Prepared prepare_arithmetic(const NodeView& node) {
   const HostKernel division = is_float(dtype) ? HostKernel::divide : HostKernel::scalar;
   return map_elements(
       node, dtype,
-      dtype == DType::float32 ? ElementLoop{binary_fp32<kOp>, true} : scalar_arithmetic<Function>(dtype),
+      dtype == DType::float32 ? ElementLoop{binary_fp32<kOp>, true} : plain_arithmetic<Function>(dtype),
       {kOp == Binary::div ? division : HostKernel::arithmetic});
 }
 
@@ -83,8 +88,8 @@ Prepared prepare_mod(const NodeView& node) {
   check_same_type(node, 0, 1);
   const DType dtype = node.dtype(0);
   return map_elements(node, dtype,
-                      node.attributes().flag("fmod") ? scalar_arithmetic<TruncatedRemainder>(dtype)
-                                                     : scalar_arithmetic<FlooredRemainder>(dtype),
+                      node.attributes().flag("fmod") ? plain_arithmetic<TruncatedRemainder>(dtype)
+                                                     : plain_arithmetic<FlooredRemainder>(dtype),
                       {HostKernel::scalar});
 }
 

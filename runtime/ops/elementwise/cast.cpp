@@ -25,10 +25,20 @@ struct WidenBinary16 {
 
 using WidenBfloat16 = decltype([](std::uint16_t cell) { return widen_half(DType::bfloat16, cell); });
 
-template <DType kHalf>
-struct NarrowFloat {
-  std::uint16_t operator()(float x) const { return narrow_to_half(kHalf, x); }
+// isa::to_binary16, likewise.
+struct NarrowBinary16 {
+  std::uint16_t operator()(float x) const {
+    const auto bits = std::bit_cast<std::int32_t>(x);
+    const std::int32_t size = bits & 0x7FFFFFFF;
+    const std::int32_t subnormal = std::bit_cast<std::int32_t>(std::abs(x) + 0.5F) - 0x3F000000;
+    const std::int32_t normal = (size - 0x38000000 + 0xFFF + ((size >> 13) & 1)) >> 13;
+    const std::int32_t special = size > 0x7F800000 ? 0x7E00 : 0x7C00;
+    const std::int32_t finite = size < 0x38800000 ? subnormal : normal;
+    return ((bits >> 16) & 0x8000) | (size >= 0x477FF000 ? special : finite);
+  }
 };
+
+using NarrowBfloat16 = decltype([](float x) { return narrow_to_half(DType::bfloat16, x); });
 
 template <typename To>
 struct ConvertTo {
@@ -41,17 +51,20 @@ using IsNonzero = decltype([](auto x) { return x != 0; });
 RunFunction cast_loop(DType from, DType to) {
   if (from == DType::float16) return map_one<std::uint16_t, float, WidenBinary16, true>;
   if (from == DType::bfloat16) return map_one<std::uint16_t, float, WidenBfloat16, true>;
-  if (to == DType::float16) return map_one<float, std::uint16_t, NarrowFloat<DType::float16>, false>;
-  if (to == DType::bfloat16) return map_one<float, std::uint16_t, NarrowFloat<DType::bfloat16>>;
+  if (to == DType::float16) return map_one<float, std::uint16_t, NarrowBinary16>;
+  if (to == DType::bfloat16) return map_one<float, std::uint16_t, NarrowBfloat16>;
   if (from == DType::boolean) {
     return dispatch_number(bool_as_byte(to), []<typename To>(To) -> RunFunction {
-      return map_one<std::uint8_t, To, IsNonzero, kWorthVectors<To>>;
+      return map_one<std::uint8_t, To, decltype([](std::int32_t x) { return std::min(x, 1); }),
+                     kWorthVectors<To>>;
     });
   }
   return dispatch_number(from, [&]<typename From>(From) -> RunFunction {
     if (to == DType::boolean) return map_one<From, std::uint8_t, IsNonzero>;
     return dispatch_number(to, []<typename To>(To) -> RunFunction {
-      return map_one < From, To, ConvertTo<To>, std::is_same_v<To, float> && sizeof(From) <= 4 > ;
+      return map_one < From, To, ConvertTo<To>,
+             (std::is_same_v<To, float> || std::is_same_v<From, float>) && sizeof(From) <= 4 &&
+                 sizeof(To) <= 4 > ;
     });
   });
 }

@@ -1,5 +1,6 @@
 // Mathematical functions of one input.
 #include <cmath>
+#include <numbers>
 
 #include "nnpa/runtime/ops/elementwise/unary.hpp"
 
@@ -33,6 +34,54 @@ Prepared prepare_reciprocal(const NodeView& node) {
   return map_floats<decltype([](auto x) { return 1 / x; })>(node, {HostKernel::divide}, fp32);
 }
 
+// To nearest, ties to even. Baseline x86-64 has no instruction for it, but adding 2^23 leaves no fraction.
+inline float nearest_whole(float x) {
+  const float size = std::abs(x);
+  return std::copysign(size < 0x1p23F ? size + 0x1p23F - 0x1p23F : size, x);
+}
+
+inline float whole_below(float x) {
+  const float nearest = nearest_whole(x);
+  return nearest > x ? nearest - 1 : nearest;
+}
+
+template <auto kFunction, auto kFp32>
+Prepared prepare_rounding(const NodeView& node) {
+  return map_floats<decltype(kFunction)>(node, {HostKernel::arithmetic},
+                                         map_one<float, float, decltype(kFp32)>);
+}
+
+// Takes off the nearest zero of the function, in double precision, and sums the sine's Taylor series on the
+// rest.
+template <bool kCosine>
+void sine_fp32(const ElementRun& run) {
+  constexpr float kLargest = 1e5F, kShift = kCosine ? 0.5F : 0;
+  const float* x = run.in<float>(0);
+  float* y = run.out<float>();
+  int beyond = 0;
+#pragma omp simd reduction(| : beyond)
+  for (Index i = 0; i < run.count; ++i) {
+    const bool within = std::abs(x[i]) <= kLargest;
+    const float angle = within ? x[i] : 0,
+                turns = nearest_whole(angle * std::numbers::inv_pi_v<float> + kShift);
+    const auto rest = static_cast<float>(angle - (turns - kShift + 0.0) * std::numbers::pi);
+    const float s = rest * rest, high = 1 / 362880.0F + s * (-1 / 39916800.0F + s * (1 / 6227020800.0F));
+    const float sine = rest * (1 + s * (-1 / 6.0F + s * (1 / 120.0F + s * (-1 / 5040.0F + s * high))));
+    const float bounded = std::min(std::max(sine, -1.0F), 1.0F);
+    y[i] = (static_cast<int>(turns) & 1) != 0 ? -bounded : bounded;
+    beyond |= within ? 0 : 1;
+  }
+  for (Index i = 0; beyond != 0 && i < run.count; ++i) {
+    if (!(std::abs(x[i]) <= kLargest)) y[i] = kCosine ? std::cos(x[i]) : std::sin(x[i]);
+  }
+}
+
+template <bool kCosine>
+Prepared prepare_sine(const NodeView& node) {
+  return map_floats<decltype([](auto x) { return kCosine ? std::cos(x) : std::sin(x); })>(
+      node, {HostKernel::exp}, sine_fp32<kCosine>);
+}
+
 constexpr auto kSignOf = []<typename T>(T x) {
   return is_nan(x) ? x : static_cast<T>((x > 0) - is_negative(x));
 };
@@ -53,14 +102,17 @@ void register_math(Registry& registry) {
   add("Sqrt", with_kernel<Unary::sqrt, sqrt, [](auto x) { return std::sqrt(x); }>);
   add("Tanh", with_kernel<Unary::tanh, tanh, [](auto x) { return std::tanh(x); }>);
   add("Erf", with_kernel<Unary::erf, erf, [](auto x) { return std::erf(x); }>);
+  add("Round",
+      prepare_rounding<[](auto x) { return std::rint(x); }, [](float x) { return nearest_whole(x); }>);
+  add("Floor",
+      prepare_rounding<[](auto x) { return std::floor(x); }, [](float x) { return whole_below(x); }>);
+  add("Ceil",
+      prepare_rounding<[](auto x) { return std::ceil(x); }, [](float x) { return -whole_below(-x); }>);
   // The host model has no rates for these, so each is priced as the function that it is most like.
-  add("Ceil", with_libm<arithmetic, [](auto x) { return std::ceil(x); }>);
-  add("Floor", with_libm<arithmetic, [](auto x) { return std::floor(x); }>);
-  add("Round", with_libm<arithmetic, [](auto x) { return std::rint(x); }>);
   add("Expm1", with_libm<exp, [](auto x) { return std::expm1(x); }>);
   add("Log1p", with_libm<log, [](auto x) { return std::log1p(x); }>);
-  add("Sin", with_libm<exp, [](auto x) { return std::sin(x); }>);
-  add("Cos", with_libm<exp, [](auto x) { return std::cos(x); }>);
+  add("Sin", prepare_sine<false>);
+  add("Cos", prepare_sine<true>);
   add("Tan", with_libm<tanh, [](auto x) { return std::tan(x); }>);
   add("Asin", with_libm<erf, [](auto x) { return std::asin(x); }>);
   add("Acos", with_libm<erf, [](auto x) { return std::acos(x); }>);

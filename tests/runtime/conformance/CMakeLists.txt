@@ -7,6 +7,7 @@ function(conformance_test name)
 endfunction()
 
 conformance_test(operators)
+conformance_test(damaged_nodes)
 conformance_test(random_graphs)
 conformance_test(nn_operators)
 conformance_test(int8)

@@ -295,6 +295,75 @@ def cut_or_join(n: Network, x: Value) -> Value:
     return n.apply("Slice", x, *bounds, shape=replaced(x.shape, axis, len(range(start, length, step))))
 
 
+def same_padding(n: Network, x: Value) -> Value | None:
+    if x.rank not in (3, 4):
+        return None
+    kernel, strides = [n.between(2, 4) for _ in x.shape[2:]], [n.between(1, 2) for _ in x.shape[2:]]
+    shape = (*x.shape[:2], *(-(-size // stride) for size, stride in zip(x.shape[2:], strides, strict=True)))
+    op, padding = n.pick(["Conv", "MaxPool", "AveragePool"]), n.pick(["SAME_UPPER", "SAME_LOWER"])
+    if x.shape[1] > max(SIZES):
+        op = "MaxPool"
+    filters = (
+        [n.weights(x.shape[1], x.shape[1], *kernel, fan_in=x.shape[1] * math.prod(kernel))]
+        if op == "Conv"
+        else []
+    )
+    return n.apply(op, x, *filters, kernel_shape=kernel, strides=strides, auto_pad=padding, shape=shape)
+
+
+def upsampling(n: Network, x: Value) -> Value | None:
+    if x.rank != 4 or math.prod(x.shape) > MAX_ELEMENTS / 4:
+        return None
+    channels, sizes = width_after(n, x, 1) // 4 + 1, [2 * size for size in x.shape[2:]]
+    filters = n.weights(x.shape[1], channels, 4, 4, fan_in=4 * x.shape[1])
+    shape = (x.shape[0], channels, *sizes)
+    return n.apply(
+        "ConvTranspose", x, filters, n.weights(channels), strides=[2, 2], pads=[1] * 4, shape=shape
+    )
+
+
+def recurrence(n: Network, x: Value) -> Value | None:
+    if x.rank != 3 or x.shape[1] > 33:
+        return None
+    (op, gates), hidden = n.pick([("LSTM", 4), ("GRU", 3), ("RNN", 1)]), n.pick([1, 8, 33, 65])
+    direction, ways = n.pick([("forward", 1), ("reverse", 1), ("bidirectional", 2)])
+    operands = [n.weights(ways, gates * hidden, width, fan_in=4 * width) for width in (x.shape[2], hidden)]
+    operands += [n.weights(ways, 2 * gates * hidden, fan_in=4)] * n.between(0, 1)
+    reset = n.between(0, 1) if op == "GRU" else None
+    by_step = n.op("Transpose", x.name, perm=[1, 0, 2])
+    every, last = n.node(
+        op, by_step, *operands, outputs=2, hidden_size=hidden, direction=direction, linear_before_reset=reset
+    )
+    if n.chance():
+        return Value(n.op("Transpose", last, perm=[1, 0, 2]), (x.shape[0], ways, hidden))
+    return Value(n.op("Transpose", every, perm=[2, 0, 1, 3]), (*x.shape[:2], ways, hidden))
+
+
+def gram_matrix(n: Network, x: Value) -> Value | None:
+    if x.rank < 2 + n.first_axis or math.prod(x.shape[:-2]) * x.shape[-1] ** 2 > MAX_ELEMENTS:
+        return None
+    bounded, shape = n.apply("Tanh", x), replaced(x.shape, x.rank - 2, x.shape[-1])
+    if n.opset >= 12 and n.chance():
+        y = n.apply("Einsum", bounded, x.name, equation="...ki,...kj->...ij", shape=shape)
+    else:
+        flipped = n.apply("Transpose", bounded, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
+        y = n.apply("MatMul", flipped, x.name, shape=shape)
+    return n.apply("Mul", y, n.constant(1 / x.shape[-2], np.float32))
+
+
+def overflow_and_back(n: Network, x: Value) -> Value:
+    """The exponential is beyond DLFloat16's range, though its operand is not."""
+    large = n.apply("Exp", n.apply("Add", n.apply("Tanh", x), n.constant(25, np.float32)))
+    return n.apply("Tanh", n.apply("Div", n.apply("Log", large), n.constant(25, np.float32)))
+
+
+def data_dependent_shape(n: Network, x: Value) -> Value:
+    """Keeps every position of an axis, by a condition that is known only at run time."""
+    axis, first = n.axis(x), n.op("ReduceMean", next(iter(n.feeds)), keepdims=0)
+    always = n.op("Less", first, n.constant([100] * x.shape[axis], np.float32))
+    return n.apply("Compress", x, always, axis=axis)
+
+
 def square_dense(n: Network, x: Value) -> Value:
     return n.apply("Tanh", n.apply("MatMul", x, n.weights(x.shape[-1], x.shape[-1], fan_in=x.shape[-1])))
 
@@ -331,6 +400,7 @@ STEPS: list[Step] = [
     *[activation, arithmetic, dense, convolution] * 4,
     *[transpose, reshape, pool, attention, cut_or_join] * 2,
     *[positive_function, left_product, batch_norm, reduction, layer_norm, softmax, branch, loop],
+    *[same_padding, upsampling, recurrence, recurrence, gram_matrix, overflow_and_back, data_dependent_shape],
 ]
 
 

@@ -90,6 +90,49 @@ TEST(Activations, GatedUnitsScaleTheirSecondInput) {
   EXPECT_FLOAT_EQ(run("GeGLU", operands).to_doubles()[0], 1.5 * (1 + std::erf(std::sqrt(0.5))));
 }
 
+// Every sign and exponent, both infinities and some NaNs, with the ties of the half types and their
+// neighbours.
+Tensor float_sweep() {
+  std::vector<float> values;
+  for (std::uint32_t high = 0; high < 1U << 20;
+       high += (high & 0x7FF) < 8 || (high & 0x7FF) > 0x7F8 ? 1 : 13) {
+    for (const std::uint32_t bits : {(high << 12) - 1, high << 12, (high << 12) + 1})
+      values.push_back(std::bit_cast<float>(bits));
+  }
+  for (const float tie : {0.5F, 1.5F, 2.5F, -0.5F, 4194304.5F, -8388607.5F}) values.push_back(tie);
+  return Tensor::of({std::ssize(values)}, values);
+}
+
+void expect_like_libm(const char* op, double (*function)(double), double relative, double absolute) {
+  const Tensor x = float_sweep(), y = run(op, {x});
+  for (I64 i = 0; i < x.size(); ++i) {
+    const double want = function(x.data<float>()[i]), got = y.data<float>()[i];
+    const bool close = got == want || std::abs(got - want) <= relative * std::abs(want) + absolute;
+    if (std::isnan(want) ? std::isnan(got) : close && std::signbit(got) == std::signbit(want)) continue;
+    FAIL() << op << " of " << x.data<float>()[i] << " gave " << got << ", not " << want;
+  }
+}
+
+TEST(VectorLoops, AgreeWithTheCLibraryOverTheWholeRange) {
+  expect_like_libm("Round", std::rint, 0, 0);
+  expect_like_libm("Floor", std::floor, 0, 0);
+  expect_like_libm("Ceil", std::ceil, 0, 0);
+  expect_like_libm("Sin", std::sin, 3e-7, 1e-11);
+  expect_like_libm("Cos", std::cos, 3e-7, 1e-11);
+  expect_like_libm("Softplus", [](double x) { return x > 100 ? x : std::log1p(std::exp(x)); }, 1e-6, 1e-37);
+}
+
+TEST(Cast, NarrowsAsTheScalarConversionDoes) {
+  const Tensor x = float_sweep();
+  for (const DType half : {DType::float16, DType::bfloat16}) {
+    const Tensor y = run("Cast", {x}, cast_to(half));
+    for (I64 i = 0; i < x.size(); ++i) {
+      const float want = widen_half(half, narrow_to_half(half, x.data<float>()[i]));
+      ASSERT_EQ(y.data<std::uint32_t>()[i], std::bit_cast<std::uint32_t>(want)) << x.data<float>()[i];
+    }
+  }
+}
+
 TEST(Cast, FloatsSaturateAnIntegerType) {
   const Tensor x = floats({NAN, INFINITY, -INFINITY, 0x1p63F, -2.9F});
   EXPECT_EQ(run("Cast", {x}, cast_to(DType::int64)).to_ints(),
