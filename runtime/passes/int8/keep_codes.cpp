@@ -1,4 +1,5 @@
 // Keeps 8-bit data in 8 bits for as long as nothing computes with it. No value changes.
+#include <ranges>
 #include <set>
 
 #include "nnpa/runtime/passes/int8/coded.hpp"
@@ -20,8 +21,8 @@ std::size_t moved_inputs(const Op& op) {
 /// The values that reach a quantization or a product through moves alone.
 std::set<ValueId> wanted_as_codes(const Program& program) {
   std::set<ValueId> wanted;
-  for (auto at = program.schedule().rbegin(); at != program.schedule().rend(); ++at) {
-    const Op& op = **at;
+  for (const Op* latest : std::views::reverse(program.schedule())) {
+    const Op& op = *latest;
     std::size_t inputs = 0;
     if (std::ranges::any_of(op.outputs, [&](ValueId output) { return wanted.contains(output); }))
       inputs = moved_inputs(op);
