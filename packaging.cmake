@@ -77,7 +77,7 @@ elseif(nnpa_FIND_REQUIRED_systemc)
   set(nnpa_NOT_FOUND_MESSAGE "nnpa::systemc needs SystemC, which pkg-config does not find")
 endif()
 ]=])
-write_basic_package_version_file(nnpa-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(nnpa-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/nnpa-config.cmake ${PROJECT_BINARY_DIR}/nnpa-config-version.cmake
         DESTINATION ${package_folder})
 
