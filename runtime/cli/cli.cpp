@@ -22,6 +22,7 @@ int main(const std::vector<std::string>& arguments) {
   const InterruptHandler interrupts;
   try {
     std::vector<std::unique_ptr<Command>> commands;
+    commands.reserve(kCommands.size());
     for (const auto make : kCommands) commands.push_back(make());
     Command* chosen = parse_command_line(commands, arguments);
     return chosen == nullptr ? kDone : chosen->run();

@@ -46,8 +46,8 @@ struct Scope {
   /// From the file's names to the model-wide ones. An operand that a call leaves out maps to "".
   std::unordered_map<std::string, std::string> values;
 
-  const std::string& resolve(const std::string& name) const {
-    if (name.empty()) return name;
+  std::string resolve(const std::string& name) const {
+    if (name.empty()) return "";
     for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
       if (const auto found = scope->values.find(name); found != scope->values.end()) return found->second;
     }

@@ -30,6 +30,12 @@ struct NodeFigures {
   std::map<std::string, double> seconds, squared_error;
 };
 
+/// A node that only rearranges a tensor changes no value, and its best unit differs from shape to shape.
+bool needs_no_pin(const NodeReport& node) {
+  const std::set<std::string_view> rearranging = {"Flatten", "Reshape", "Squeeze", "Transpose", "Unsqueeze"};
+  return node.unit == "folded" || (node.fused_into.empty() && rearranging.contains(node.op));
+}
+
 class MixSearch {
  public:
   MixSearch(const Model& model, const InputSets& sets, const CompareOptions& options,
@@ -86,7 +92,8 @@ class MixSearch {
     }
     for (const NodeReport& node : fp16_path.report.nodes) {
       if (!node.fused_into.empty()) carriers_[node.name] = node.fused_into;
-      if (node.fused_into.empty() && (node.unit == "nnpa" || quantized_.contains(node.name)))
+      if (node.fused_into.empty() && !needs_no_pin(node) &&
+          (node.unit == "nnpa" || quantized_.contains(node.name)))
         add(node.name, true, fp16, fp32);
     }
     std::ranges::stable_sort(steps_, std::greater(), &PrecisionStep::worth);
@@ -100,6 +107,7 @@ class MixSearch {
   bool is_enough(const std::vector<PrecisionStep>& steps) {
     std::map<std::string, NodePin> pins;
     for (const NodeReport& node : comparison_.paths[1].report.nodes) {
+      if (needs_no_pin(node)) continue;
       pins[node.name].quantize = quantized_.contains(node.name);
       if (node.unit == "host" && !quantized_.contains(node.name)) pins[node.name].on_device = false;
     }
@@ -115,7 +123,7 @@ class MixSearch {
     SessionOptions session = reference_options(options_.session);
     session.placement = Placement::automatic;
     session.pins = pins;
-    if (std::ranges::any_of(pins, [](const auto& pin) { return pin.second.quantize == true; }))
+    if (std::ranges::any_of(pins, [](const auto& pin) { return pin.second.quantize.value_or(false); }))
       session.quantization = options_.session.quantization.value_or(Quantization());
     return session;
   }
@@ -141,18 +149,20 @@ class MixSearch {
     return true;
   }
 
-  /// Measures each candidate again with every node pinned, as its file will have it.
+  /// Measures each candidate again with its nodes pinned, as its file will have them.
   std::optional<Mix> confirm_fastest() {
-    for (const auto& [seconds, report] : candidates_) {
+    std::optional<Mix> best;
+    for (auto& [seconds, report] : candidates_) {
+      if (best && best->accuracy.seconds <= seconds) break;
+      std::erase_if(report.nodes, needs_no_pin);
       std::map<std::string, NodePin> pins;
-      for (const NodeReport& node : report.nodes) {
-        if (node.unit != "folded") pins[node.name] = {node.unit == "nnpa", node.precision == "s8"};
-      }
+      for (const NodeReport& node : report.nodes)
+        pins[node.name] = {node.unit == "nnpa", node.precision == "s8"};
       PathAccuracy path = measure(pins);
-      if (path.error() <= max_error_)
-        return Mix{std::move(path), config_file_text(report, options_with(pins))};
+      if (path.error() <= max_error_ && (!best || path.seconds < best->accuracy.seconds))
+        best = Mix{std::move(path), config_file_text(report, options_with(pins))};
     }
-    return std::nullopt;
+    return best;
   }
 
   const Model& model_;

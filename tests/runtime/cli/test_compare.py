@@ -115,6 +115,29 @@ def test_a_limit_under_fp16s_error_moves_nodes_to_the_host():
     assert report("run", model, "--config-file", "model.mix.json")["macs"] == mix["macs"]
 
 
+def test_the_mix_is_no_slower_than_fp16_over_sets_of_different_shapes():
+    nodes = [
+        make_node("MatMul", ["x", "w"], ["q"]),
+        make_node("Reshape", ["q", "heads"], ["split"]),
+        make_node("Transpose", ["split"], ["t"], perm=[0, 2, 1, 3]),
+        make_node("MatMul", ["t", "v"], ["y"]),
+    ]
+    weights = [
+        constant("w", np.eye(512)),
+        constant("v", np.eye(64)),
+        constant("heads", [8, -1, 8, 64], np.int64),
+    ]
+    model = save_model(nodes, [value("x", [8, "tokens", 512])], [value("y")], weights)
+    os.mkdir("sets")
+    for number, tokens in enumerate([16, 32, 13]):
+        np.savez(
+            f"sets/{number}.npz", x=np.random.default_rng(0).normal(size=(8, tokens, 512)).astype(np.float32)
+        )
+    paths = paths_of(model, "--inputs", "sets", "--max-error", 0.002)
+    assert paths["mix"]["total_s"] <= paths["fp16"]["total_s"]
+    assert "Reshape" not in Path("model.mix.json").read_text()
+
+
 def test_a_limit_that_cannot_be_met():
     Path("mix.json").write_text("previous")
     assert (

@@ -7,8 +7,11 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
+import onnx
+import onnxruntime
 import pytest
-from cli_support import PROGRAM, outputs, report
+from cli_support import PROGRAM, outputs, relative_error, report
 
 MODELS = Path(os.environ["NNPA_SHARED_DIR"]) / "models"
 CASES = {row["case"]: row for row in csv.DictReader((MODELS / "tolerances.csv").read_text().splitlines())}
@@ -58,6 +61,22 @@ def test_values(case, device, placement, request):
         request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     result = verified(case, device, placement)
     assert result["outcome"] == "passed", result["message"]
+
+
+def test_yunet_on_the_host_against_exact_sigmoids():
+    folder = MODELS / "real/yunet_face"
+    model = onnx.load(folder / "model.onnx")
+    sigmoids = {node.output[0]: node.input[0] for node in model.graph.node if node.op_type == "Sigmoid"}
+    names = [output.name for output in model.graph.output]
+    model.graph.output.extend(onnx.ValueInfoProto(name=logits) for logits in sigmoids.values())
+    image = onnx.numpy_helper.to_array(onnx.load_tensor(folder / "test_data_set_0/input_0.pb"))
+    oracle = onnxruntime.InferenceSession(model.SerializeToString())
+    expected = oracle.run([sigmoids.get(name, name) for name in names], {"input": image})
+    computed = outputs(folder / "model.onnx", "--inputs", folder / "test_data_set_0", "--placement", "host")
+    assert "obj_32" in sigmoids
+    for name, got, raw in zip(names, computed, expected, strict=True):
+        want = 1 / (1 + np.exp(-raw.astype(np.float64))) if name in sigmoids else raw
+        assert relative_error(got, want) < float(CASES["real/yunet_face"]["host"]), name
 
 
 @pytest.mark.parametrize("device", ["z16", "z17"])
