@@ -84,7 +84,7 @@ std::string descriptor_path(int descriptor) { return "/proc/self/fd/" + std::to_
 
 /// Calls `create` with fresh names beside `target` until it succeeds. Empty, with errno set, on failure.
 template <typename Create>
-std::string create_beside(const std::string& target, Create create) {
+std::string create_beside(const std::string& target, const Create& create) {
   static std::atomic<unsigned> serial;
   for (;;) {
     std::string name =

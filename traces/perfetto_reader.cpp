@@ -251,7 +251,7 @@ class JsonTraceHandler {
   }
 
   /// A double loses picoseconds in a long trace, so the whole microseconds come from the digits.
-  void set_time(double microseconds, std::string_view text) {
+  void set_time(double microseconds, const std::string& text) {
     if (!(microseconds >= 0 && microseconds * 1e6 < kMaxTraceTime)) input_.fail("the time is out of range");
     const std::size_t point = text.find('.');
     Picoseconds whole = 0;

@@ -34,8 +34,7 @@ std::size_t main_axis(const Sweep& sweep) {
 std::string describe_line(const std::string& key, std::vector<CrossoverPoint> line) {
   const bool numeric =
       std::ranges::all_of(line, [](const auto& point) { return parse_figure(point.value).has_value(); });
-  if (numeric)
-    std::ranges::stable_sort(line, {}, [](const auto& point) { return *parse_figure(point.value); });
+  if (numeric) std::ranges::sort(line, {}, [](const auto& point) { return *parse_figure(point.value); });
   std::vector<std::string> paying;
   for (const CrossoverPoint& point : line) {
     if (point.device_pays) paying.push_back(point.value);

@@ -71,6 +71,26 @@ def test_csv_has_the_figures_of_json(analyze, sim, traced, names):
     assert {names["first"], names["last"], "'" + names["second"].replace("\x1b", "\\x1b")} <= written
 
 
+def test_shared_use_shows_the_queue(analyze, sim, traced, tmp_path):
+    sim(
+        *traced.run,
+        "--cores",
+        3,
+        "--requests",
+        6,
+        "--trace",
+        tmp_path / "t.vcd",
+        "--trace",
+        tmp_path / "t.json",
+    )
+    analysis, alone = analyze(tmp_path / "t.vcd"), traced.report["simulated"]
+    assert analyze(tmp_path / "t.json") == analysis
+    total = analysis["total"]
+    assert total["total_s"] == pytest.approx(3 * analysis["span_s"]) and total["waiting_s"] > 0
+    assert total["device_s"] - total["waiting_s"] == pytest.approx(6 * alone["device_s"])
+    assert total["host_s"] == pytest.approx(6 * alone["host_s"])
+
+
 def test_detail_and_windows(analyze, sim, traced, tmp_path):
     whole, trace = analyze(traced.vcd), tmp_path / "t.json"
     sim(*traced.run, "--trace", trace, "--trace-detail", "instructions")

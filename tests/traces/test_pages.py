@@ -78,7 +78,7 @@ def test_the_node_table_sorts_and_filters(browser, page):
         ["--trace-detail", "nodes"],
         ["--trace-detail", "instructions"],
         ["--placement", "host"],
-        ["--set", "accelerator.count=4"],
+        ["--set", "accelerator.count=2", "--cores", "3", "--requests", "5"],
     ],
 )
 def test_a_sparse_trace_still_makes_a_page(browser, sim, model, tmp_path, options):

@@ -41,7 +41,9 @@ void charge_working_time(Cost& cost, double working, UnitTimes busy, const Instr
   const double useful = static_cast<double>(totals.fp16_macs) + static_cast<double>(totals.s8_macs);
   if (static_cast<double>(totals.issued_macs) <= useful) return;
   const double unpadded = array * useful / static_cast<double>(totals.issued_macs);
-  cost.padding += std::min(working, std::round(array - std::max(unpadded, std::ranges::max(busy))));
+  const double saved = array - std::max(unpadded, std::ranges::max(busy));
+  // Busy times are summed over accelerators that may have worked side by side.
+  cost.padding += std::round(saved * std::min(1.0, share(working, array)));
 }
 
 class Analyzer final : public Sink {
@@ -236,8 +238,9 @@ class Analyzer final : public Sink {
       result_.operators[row->second].cost += node.cost;
       result_.total += node.cost;
     }
-    std::ranges::stable_sort(result_.operators, std::greater{},
-                             [](const CostRow& row) { return row.cost.total; });
+    std::ranges::sort(result_.operators, {}, [](const CostRow& row) {
+      return std::pair(-row.cost.total, std::string_view(row.op));
+    });
   }
 
   Analysis& result_;

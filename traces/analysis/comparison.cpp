@@ -20,8 +20,9 @@ std::vector<TimeChange> match_rows(const std::vector<CostRow>& before, const std
   };
   add(after, &TimeChange::after);
   add(before, &TimeChange::before);
-  std::ranges::stable_sort(changes, std::greater{},
-                           [](const TimeChange& row) { return std::abs(row.change()); });
+  std::ranges::sort(changes, {}, [](const TimeChange& row) {
+    return std::pair(-std::abs(row.change()), std::string_view(row.name));
+  });
   return changes;
 }
 

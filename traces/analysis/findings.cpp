@@ -47,7 +47,9 @@ const std::array<Rule, 9> kRules{{
      "More write bandwidth (memory.write_gbps) would help."},
     {"activation", [](const Cost& c) { return c.limited(Unit::activation); },
      [](const Cost&) -> std::string { return "The activation array sets the pace"; },
-     "More lanes (activation.lanes), or lower costs for the function in the device file, would help."},
+     "More lanes (activation.lanes) would help, or fewer cycles for the function (function.NAME.issue_cycles "
+     "and "
+     "row_cycles)."},
     {"padding", [](const Cost& c) { return c.padding; },
      [](const Cost& c) {
        return fmt::format("{:.0f}% of the arrays' multiply-adds are spent on padding",
@@ -60,7 +62,7 @@ const std::array<Rule, 9> kRules{{
        return c.limited(Unit::s8_array) > c.limited(Unit::fp16_array) ? "The s8 array sets the pace"
                                                                       : "The fp16 array sets the pace";
      },
-     "This is the useful work: only a larger array, a faster clock or s8 in place of fp16 shortens it."},
+     "This is the useful work: a larger array or a faster clock would shorten it."},
 }};
 
 /// Names the operators that hold most of a stake.
@@ -91,7 +93,9 @@ std::vector<Finding> find_bottlenecks(const Analysis& analysis) {
                         rule.observe(analysis.total) + blame(analysis, rule) + '.',
                         std::string(rule.advice)});
   }
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::seconds);
+  std::ranges::sort(findings, {}, [](const Finding& finding) {
+    return std::pair(-finding.seconds, std::string_view(finding.cause));
+  });
   if (findings.size() > kMaxFindings) findings.resize(kMaxFindings);
   return findings;
 }

@@ -83,24 +83,27 @@ std::string work_summary(const Analysis& analysis) {
 
 std::string units_table(const Analysis& analysis) {
   if (analysis.units.empty()) return "";
+  std::vector<std::size_t> causes;
+  for (std::size_t stall = 1; stall < kStallNames.size(); ++stall) {
+    const auto occurs = [stall](const UnitUse& use) { return use.stalled[stall] > 0; };
+    if (std::ranges::any_of(analysis.units, occurs)) causes.push_back(stall);
+  }
+  const double span = analysis.span();
   const std::size_t width = analysis.unit_name(analysis.units.size() - 1).size() + 2;
-  std::string text = fmt::format("\n{:<{}}{:>8}{:>8}  stalled on:", "Units", width + 2, "busy", "idle");
-  for (std::size_t stall = 1; stall < kStallNames.size(); ++stall)
-    text += fmt::format("{:>9}", kStallNames[stall]);
+  std::string text = fmt::format("\n{:<{}}{:>8}{:>8}", "Units", width + 2, "busy", "idle");
+  for (const std::size_t stall : causes)
+    text += fmt::format("{:>17}", "stall: " + std::string(kStallNames[stall]));
   for (std::size_t unit = 0; unit < analysis.units.size(); ++unit) {
     const UnitUse& use = analysis.units[unit];
-    const double span = analysis.span();
-    text += fmt::format("\n  {:<{}}{:>8}{:>8}{:13}", analysis.unit_name(unit), width, percent(use.busy, span),
-                        percent(span - use.busy - use.all_stalled(), span), "");
-    for (std::size_t stall = 1; stall < kStallNames.size(); ++stall) {
-      text += fmt::format("{:>9}", percent(use.stalled[stall], span));
-    }
+    text += fmt::format("\n  {:<{}}{:>8}{:>8}", analysis.unit_name(unit), width, percent(use.busy, span),
+                        percent(span - use.busy - use.all_stalled(), span));
+    for (const std::size_t stall : causes) text += fmt::format("{:>17}", percent(use.stalled[stall], span));
   }
   return text + '\n';
 }
 
 std::string row_name(const std::string& name, const std::string& op) {
-  return printable(name == op ? name : name + " (" + op + ')');
+  return printable(name.starts_with(op) ? name : name + " (" + op + ')');
 }
 
 std::string heading(std::string_view kind, std::size_t top, std::size_t count) {

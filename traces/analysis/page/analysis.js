@@ -8,7 +8,7 @@ const boundText = (row) => (layoutBound(row) ? "host (layout)" : row.bound);
 const boundPaint = (row) => colour(layoutBound(row) ? "layout" : row.bound === "none" ? "other" : row.bound);
 /** What bounds a node's instructions, whatever it costs on the host. */
 const deviceBound = (row) =>
-  ["compute", "memory", "overhead", "waiting"].sort((a, b) => row[`${b}_s`] - row[`${a}_s`])[0];
+  ["compute", "memory", "overhead"].sort((a, b) => row[`${b}_s`] - row[`${a}_s`])[0];
 const ofTotal = (seconds) => percent(ratio(seconds, total.total_s));
 const timeline = timelineCard(analysis, data.lanes, data.labels);
 const showNode = (node) => timeline?.showNode(analysis.nodes.indexOf(node));
@@ -75,8 +75,9 @@ function findingsCard() {
 
 function rooflineCard() {
   const { peaks } = analysis;
-  const points = analysis.nodes.filter((node) => deviceMacs(node) > 0 && node.bytes_read > 0 && node.device_s > 0)
-    .map((node) => ({ node, intensity: deviceMacs(node) / node.bytes_read, rate: deviceMacs(node) / node.device_s }))
+  const working = (node) => node.device_s - node.waiting_s;
+  const points = analysis.nodes.filter((node) => deviceMacs(node) > 0 && node.bytes_read > 0 && working(node) > 0)
+    .map((node) => ({ node, intensity: deviceMacs(node) / node.bytes_read, rate: deviceMacs(node) / working(node) }))
     .sort((a, b) => b.node.device_s - a.node.device_s).slice(0, 2000);
   // One core may split a node across all the accelerators.
   const width = analysis.cores === 1 ? analysis.accelerators : 1;
@@ -100,7 +101,7 @@ function rooflineCard() {
     points.map(({ node, intensity, rate }) => svg("circle", {
       class: "dot", cx: x(intensity), cy: y(rate), r: 3 + 6 * Math.sqrt(node.device_s / points[0].node.device_s),
       fill: colour(deviceBound(node)), onclick: () => showNode(node),
-      ...tip(() => [node.name, `${node.op}, ${time(node.device_s)} on the device, bound by ${deviceBound(node)}`,
+      ...tip(() => [node.name, `${node.op}, ${time(working(node))} on the device, bound by ${deviceBound(node)}`,
         `${scaled(rate, "MAC/s")} at ${intensity.toPrecision(3)} per byte`]),
     })),
   ]);

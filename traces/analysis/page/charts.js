@@ -83,7 +83,7 @@ function stackedBars(name, rows, scale) {
         const box = { x: x - length, y: y - 8, width: length, height: 16, fill: part.paint };
         return svg("rect", { ...box, ...tip(() => [row.name, part.tip]) });
       });
-      const title = label(left - 8, y, shorten(row.name, 24), "end", { class: "ink" });
+      const title = label(left - 8, y, keepEnd(row.name, 24), "end", { class: "ink" });
       return [title, bars, label(width, y, row.note, "end")];
     });
   });

@@ -71,8 +71,10 @@ function timelineCard(analysis, encodedLanes, names) {
       elements.push(svg("rect", { x: left + x0, y: top, width: x1 - x0 - 0.5, height: ROW, fill: shade }));
       const letters = Math.floor((x1 - x0 - 8) / 6.4);
       const ink = ["node", "stall", "layout"].includes(lane.kind) ? "ink" : "on-fill";
-      if (letters >= 4) {
-        elements.push(label(left + x0 + 4, top + ROW / 2, shorten(sliceName(lane, i), letters), "start", { class: ink }));
+      if (letters >= 5) {
+        const name = sliceName(lane, i);
+        const text = (name.includes("/") ? keepEnd : shorten)(name, letters);
+        elements.push(label(left + x0 + 4, top + ROW / 2, text, "start", { class: ink }));
       }
     }
     let outline = "";

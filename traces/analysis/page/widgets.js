@@ -21,6 +21,9 @@ const ratio = (part, whole) => (whole > 0 ? part / whole : 0);
 const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
 const shorten = (text, length) => (text.length > length ? `${text.slice(0, Math.max(0, length - 1))}…` : text);
 
+/** Exporters' node names differ at the end. */
+const keepEnd = (text, length) => (text.length > length ? `…${text.slice(1 - length)}` : text);
+
 /** With an SI prefix: scaled(0.00125, "s") is "1.25 ms". Ticks drop the trailing zeros. */
 function scaled(value, unit = "", digits = 3, trim = false) {
   if (!value) return "0";
