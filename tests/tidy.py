@@ -33,6 +33,8 @@ def main() -> int:
         command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", "-p", str(args.build)]
         # One Highway target is enough: the others are the same source again.
         command += ["--extra-arg=-DHWY_COMPILE_ONLY_STATIC", "--extra-arg=-Wno-unknown-warning-option"]
+        # libstdc++ 12 builds stable_sort on a function that it marks as deprecated.
+        command += ["--extra-arg=-Wno-deprecated-declarations"]
         command += ["--extra-arg=-Wno-ignored-optimization-argument", file]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode:

@@ -1,5 +1,8 @@
 #include "nnpa/runtime/session/tensor_files.hpp"
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <filesystem>
 
 #include "nnpa/runtime/graph/messages.hpp"
@@ -61,8 +64,9 @@ void prepare_output_folder(const std::string& folder) {
   std::filesystem::create_directories(folder, error);
   if (error)
     throw Error(ErrorKind::output, text("cannot create the folder '", folder, "': ", error.message()));
-  // Never committed, so it leaves nothing behind.
-  writing([&] { const traces::OutputFile probe(folder + "/.probe"); });
+  if (access(folder.c_str(), W_OK | X_OK) != 0)
+    throw Error(ErrorKind::output,
+                text("cannot write to '", folder, "': ", std::generic_category().message(errno)));
 }
 
 void write_outputs(const std::string& folder, const std::vector<Output>& outputs) {
