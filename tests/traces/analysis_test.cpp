@@ -44,6 +44,22 @@ TEST_F(AnalysisTest, SplitsTimeByCause) {
   EXPECT_EQ(analysis.peak_scratchpad_bytes, 4096);
 }
 
+TEST_F(AnalysisTest, WaitingForDramCountsAgainstTheMover) {
+  const Analysis analysis = analysis_of([](Sink& sink) {
+    sink.begin(small_header());
+    sink.begin_instruction(0, {0, "matmul"});
+    sink.unit(0, {0, Unit::mover, "", Stall::memory});
+    sink.unit(700, {0, Unit::mover, "load"});
+    sink.unit(800, {0, Unit::mover});
+    sink.unit(800, {0, Unit::fp16_array, "multiply"});
+    sink.unit(1000, {0, Unit::fp16_array});
+    sink.end_instruction(1000, {0});
+    sink.finish(1000);
+  });
+  EXPECT_EQ(analysis.total.limited(Unit::mover), 1000);
+  EXPECT_EQ(analysis.units[index_of(Unit::mover)].busy, 100);
+}
+
 TEST_F(AnalysisTest, WithoutMicroOpsTheRooflineDecides) {
   const Analysis analysis = analyze_trace(record("t.vcd", three_nodes, {.detail = Detail::instructions}));
   EXPECT_EQ(analysis.total.limited_by, analysis_of(three_nodes).total.limited_by);

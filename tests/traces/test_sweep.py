@@ -12,7 +12,7 @@ import pytest
 
 GRID = ["--vary", "batch=1,300", "--vary", "memory.read_gbps=5:20:x2", "--placement", "device"]
 # Long enough to be caught under way.
-LONG = ["--vary", "batch=20000:20059", "--placement", "device", "--jobs", "2"]
+LONG = ["--vary", "batch=200000:200059", "--placement", "device", "--jobs", "2"]
 
 
 def read_rows(path):
@@ -129,7 +129,7 @@ def test_goes_on_after_ctrl_c(sweep, under_way, tmp_path):
     assert under_way.wait() != 0 and len(read_rows(tmp_path / "rows.csv")) < 60
     rows = sweep(*LONG)
     assert [(row["batch"], row["status"]) for row in rows] == [
-        (str(batch), "ok") for batch in range(20000, 20060)
+        (str(batch), "ok") for batch in range(200000, 200060)
     ]
 
 
