@@ -8,5 +8,5 @@ foreach(script IN LISTS scripts)
   string(REPLACE "test_" "cli_" name ${name})
   add_test(NAME ${name} COMMAND ${NNPA_PYTHON} -m pytest -q -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "NNPA_SIM=$<TARGET_FILE:nnpa-sim>;NNPA_SHARED_DIR=${NNPA_SHARED_DIR}")
+    ENVIRONMENT "NNPA_SIM=$<TARGET_FILE:nnpa-sim>;NNPA_SHARED_DIR=${NNPA_SHARED_DIR};OPENBLAS_NUM_THREADS=1")
 endforeach()
