@@ -25,8 +25,6 @@ void register_all([[maybe_unused]] Registry& registry) {
 ]=] @ONLY)
 target_sources(nnpa_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/register_all.cpp)
 
-# Honours `#pragma omp simd` and links nothing: -O2 alone leaves loops of unknown length scalar.
-target_compile_options(nnpa_ops PRIVATE -fopenmp-simd)
-# Nothing reads the floating-point flags, and GCC keeps a branch in a loop rather than raise one needlessly.
-file(GLOB elementwise_files elementwise/*.cpp)
-set_source_files_properties(${elementwise_files} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# The first honours `#pragma omp simd` and links nothing: -O2 alone leaves loops of unknown length scalar.
+# The second lets a loop's branches become selects; nothing reads the floating-point flags.
+target_compile_options(nnpa_ops PRIVATE -fopenmp-simd -fno-trapping-math)
