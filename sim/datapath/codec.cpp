@@ -74,8 +74,35 @@ HWY_INLINE void decode_as(const Sticks& sticks, float* values, Index stride, Ind
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Dlfloat16::decode on the upper and lower halves of the results apart, which takes twice the cells at once.
+void decode_whole_dlfloat16(const Sticks& sticks, float* values, Index stride, Index group_stride) {
+  const hn::CappedTag<std::int16_t, kGroup> d;
+  constexpr Index kWidth = hn::MaxLanes(d);
+  const auto [data, pitch, count, lanes] = sticks;
+  for (Index i = 0; i < count; ++i, values += stride) {
+    const auto* cells = reinterpret_cast<const std::int16_t*>(data + i * pitch);
+#pragma GCC unroll 8
+    for (Index lane = 0; lane < kCells; lane += kWidth) {
+      const auto cell = hn::LoadU(d, cells + lane);
+      const auto magnitude = hn::And(cell, hn::Set(d, 0x7FFF));
+      const auto fields = hn::And(hn::ShiftRight<2>(cell), hn::Set(d, ~0x6000));
+      const auto bias = hn::IfThenZeroElse(hn::Eq(magnitude, hn::Zero(d)), hn::Set(d, 0x3000));
+      const auto upper = hn::Or(fields + bias, hn::VecFromMask(d, hn::Eq(magnitude, hn::Set(d, isa::kNinf))));
+      float* target = values + lane / kGroup * group_stride + lane % kGroup;
+      hn::StoreInterleaved2(hn::ShiftLeft<14>(cell), upper, d, reinterpret_cast<std::int16_t*>(target));
+    }
+  }
+}
+#endif
+
 void decode_sticks(isa::CellFormat format, const Sticks& sticks, float* values, Index stride,
                    Index group_stride) {
+#if HWY_TARGET != HWY_SCALAR
+  if (format == isa::CellFormat::dlfloat16 && sticks.lanes == kCells) {
+    return decode_whole_dlfloat16(sticks, values, stride, group_stride);
+  }
+#endif
   if (format == isa::CellFormat::dlfloat16) return decode_as<Dlfloat16>(sticks, values, stride, group_stride);
   decode_as<Binary16>(sticks, values, stride, group_stride);
 }
@@ -124,6 +151,11 @@ HWY_INLINE bool encode_as(const float* values, Index stride, const Sticks& stick
   if (const float* gain = encoding.gain) {
     return encode_prepared<Format>(values, stride, sticks, kNegativeNan, [=](Floats x, Index lane) HWY_ATTR {
       return x * hn::LoadU(FloatTag(), gain + lane) + hn::LoadU(FloatTag(), bias + lane);
+    });
+  }
+  if (bias != nullptr && encoding.clamp.low == -kInfinity && encoding.clamp.high == kInfinity) {
+    return encode_prepared<Format>(values, stride, sticks, kNegativeNan, [=](Floats x, Index lane) HWY_ATTR {
+      return x + hn::LoadU(FloatTag(), bias + lane);
     });
   }
   if (bias != nullptr) {

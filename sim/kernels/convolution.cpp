@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstring>
+#include <limits>
 
 #include "nnpa/sim/kernels/depthwise.hpp"
 #include "nnpa/sim/kernels/packing.hpp"
@@ -17,6 +17,14 @@ namespace {
 /// Filters of one block or less therefore keep their order.
 Index filter_offset(Index rows, Index filter_size, Index group, Range depth, Index row) {
   return (group * filter_size + depth.begin) * rows + row * depth.size;
+}
+
+bool within(Index position, Index size) {
+  return static_cast<std::uint64_t>(position) < static_cast<std::uint64_t>(size);
+}
+
+bool is_identity(const ConvAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.output == axis.input;
 }
 
 /// Where in a plane one tap reads, for each output pixel of a strip.
@@ -54,8 +62,15 @@ class FilterProduct final : public FloatProduct {
   const float* right(const Patch& patch, float* buffer) const override {
     const ConvAxis& height = problem_.height;
     const ConvAxis& width = problem_.width;
+    if (is_identity(height) && is_identity(width)) {
+      pack_panels({problem_.input, plane_size_, 1, k * plane_size_}, patch.batch, patch.depth, patch.columns,
+                  buffer);
+      return buffer;
+    }
+    // Columns past the patch's end read as padding.
     Index tops[kStripColumns];
-    Index lefts[kStripColumns];
+    Index lefts[kStripColumns] = {};
+    std::fill(tops + patch.columns.size, tops + kStripColumns, height.input);
     Index y = patch.columns.begin / width.output;
     Index x = patch.columns.begin % width.output;
     for (Index i = 0; i < patch.columns.size; ++i) {
@@ -68,18 +83,21 @@ class FilterProduct final : public FloatProduct {
       const Index tap = (patch.depth.begin + row) % taps_;
       const Index down = tap / width.kernel * height.dilation;
       const Index across = tap % width.kernel * width.dilation;
-      TapReads reads{};
-      bool any = false;
-      for (Index i = 0; i < patch.columns.size; ++i) {
+      TapReads reads;
+      Index least = std::numeric_limits<Index>::max();
+      Index most = std::numeric_limits<Index>::min();
+      for (Index i = 0; i < kStripColumns; ++i) {
         const Index input_y = tops[i] + down;
         const Index input_x = lefts[i] + across;
-        if (input_y < 0 || input_y >= height.input || input_x < 0 || input_x >= width.input) continue;
+        reads.offsets[i] = reads.masks[i] = 0;
+        if (!within(input_y, height.input) || !within(input_x, width.input)) continue;
         reads.offsets[i] = input_y * width.input + input_x;
         reads.masks[i] = ~0U;
-        if (!any) reads.first = reads.offsets[i] - i;
-        any = true;
-        reads.consecutive &= reads.offsets[i] == reads.first + i;
+        least = std::min(least, reads.offsets[i] - i);
+        most = std::max(most, reads.offsets[i] - i);
       }
+      reads.consecutive = least == most;
+      reads.first = reads.consecutive ? least : 0;
       gather_tap(patch, row, reads, buffer);
     }
     return buffer;

@@ -35,25 +35,6 @@ void copy_block(const Matrix<const float>& matrix, Index batch, Range rows, Rang
   }
 }
 
-void pack_panels(const Matrix<const float>& b, Index batch, Range depth, Range columns, float* panels) {
-  const Index panel_words = depth.size * kPanelColumns;
-  const Index dense_panels = b.column_stride == 1 ? columns.size / kPanelColumns : 0;
-  for (Index row = 0; row < depth.size; ++row) {
-    for (Index panel = 0; panel < dense_panels; ++panel) {
-      std::memcpy(panels + panel * panel_words + row * kPanelColumns,
-                  element(b, batch, depth.begin + row, columns.begin) + panel * kPanelColumns,
-                  kPanelColumns * sizeof(float));
-    }
-  }
-  for (Index column = dense_panels * kPanelColumns; column < columns.size; column += kPanelColumns) {
-    float* panel = panels + column * depth.size;
-    const Index width = std::min(kPanelColumns, columns.size - column);
-    // Stale subnormals in the spare columns would slow some processors down.
-    if (width < kPanelColumns) std::fill_n(panel, panel_words, 0.0F);
-    copy_block(b, batch, depth, {columns.begin + column, width}, panel, kPanelColumns);
-  }
-}
-
 Index padded_columns(Index n) { return divide_up(n, kPanelColumns) * kPanelColumns; }
 
 /// A packed matrix is its blocks of depth one after another, each a row of panels.
@@ -189,6 +170,26 @@ class ExactGemm final : public IntegerProduct {
 };
 
 }  // namespace
+
+void pack_panels(const Matrix<const float>& b, Index batch, Range depth, Range columns, float* panels) {
+  const Index panel_words = depth.size * kPanelColumns;
+  const Index dense_panels = b.column_stride == 1 ? columns.size / kPanelColumns : 0;
+  for (Index row = 0; row < depth.size; ++row) {
+    for (Index panel = 0; panel < dense_panels; ++panel) {
+      const float* source = element(b, batch, depth.begin + row, columns.begin) + panel * kPanelColumns;
+      // Rows lie too far apart for the processor to see that the next strip is wanted.
+      __builtin_prefetch(source + kStripColumns, 0, 2);
+      std::memcpy(panels + panel * panel_words + row * kPanelColumns, source, kPanelColumns * sizeof(float));
+    }
+  }
+  for (Index column = dense_panels * kPanelColumns; column < columns.size; column += kPanelColumns) {
+    float* panel = panels + column * depth.size;
+    const Index width = std::min(kPanelColumns, columns.size - column);
+    // Stale subnormals in the spare columns would slow some processors down.
+    if (width < kPanelColumns) std::fill_n(panel, panel_words, 0.0F);
+    copy_block(b, batch, depth, {columns.begin + column, width}, panel, kPanelColumns);
+  }
+}
 
 PackedMatrix::PackedMatrix(Matrix<const float> b, Index k, Index n)
     : bytes_(static_cast<std::size_t>(k * padded_columns(n)) * sizeof(float)) {

@@ -1,11 +1,12 @@
-// What the fp32 matmul and convolution share: storage for packed operands, and the finishing of a row.
+// What the fp32 matmul and convolution share: the packing of operands, and the finishing of a row.
 #pragma once
 
 #include <cstddef>
 #include <memory>
 #include <new>
 
-#include "nnpa/sim/kernels/vector_math.hpp"
+#include "nnpa/sim/kernels/gemm.hpp"
+#include "nnpa/sim/kernels/product.hpp"
 
 namespace nnpa::kernels {
 
@@ -15,6 +16,9 @@ inline std::shared_ptr<float> allocate_packed(std::size_t bytes) {
   return {static_cast<float*>(::operator new(bytes, kAlignment)),
           [](float* data) { ::operator delete(data, kAlignment); }};
 }
+
+/// Copies a block of a right operand into panels.
+void pack_panels(const Matrix<const float>& b, Index batch, Range depth, Range columns, float* panels);
 
 /// Written so that NaN passes through, and so that it maps to vector minimum and maximum instructions.
 inline float clamped(float value, Clamp limits) {

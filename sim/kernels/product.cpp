@@ -10,8 +10,8 @@ namespace nnpa::kernels {
 namespace {
 
 // A task fetches each operand once, so larger ones fetch less; these keep the left block and a strip in a
-// 512 KiB cache.
-constexpr Index kTaskRows = 36 * kTileRows;
+// 512 KiB cache, and take 256 rows at once.
+constexpr Index kTaskRows = 43 * kTileRows;
 constexpr Index kTaskStrips = 8;
 /// Multiply-adds that are worth waking a thread for.
 constexpr double kWorkPerThread = 1 << 18;
