@@ -354,7 +354,8 @@ def gram_matrix(n: Network, x: Value) -> Value | None:
 def overflow_and_back(n: Network, x: Value) -> Value:
     """The exponential is beyond DLFloat16's range, though its operand is not."""
     large = n.apply("Exp", n.apply("Add", n.apply("Tanh", x), n.constant(25, np.float32)))
-    return n.apply("Tanh", n.apply("Div", n.apply("Log", large), n.constant(25, np.float32)))
+    # Such a value saturates on its way to the device, by design; the result must not depend on its size.
+    return n.apply("Sub", x, n.apply("Tanh", large).name)
 
 
 def data_dependent_shape(n: Network, x: Value) -> Value:
