@@ -6,6 +6,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace nnpa::driver {
 namespace {
@@ -39,9 +40,15 @@ void for_each_range(std::uint64_t count, std::uint64_t elements,
     visit(0, count);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  // TSan cannot see the hand-overs inside a prebuilt oneTBB. A plain thread lets it check the visits.
+  const std::jthread first_half([&] { visit(0, count / 2); });
+  visit(count / 2, count);
+#else
   using Range = tbb::blocked_range<std::uint64_t>;
   tbb::parallel_for(Range(0, count, isa::ceil_div(count, tasks)),
                     [&](const Range& range) { visit(range.begin(), range.end()); });
+#endif
 }
 
 void for_each_block(const isa::TensorView& tensor, Strides strides, Callback<const Block&> visit) {

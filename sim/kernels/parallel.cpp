@@ -6,6 +6,8 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <future>
+#include <vector>
 
 namespace nnpa::kernels {
 namespace {
@@ -37,13 +39,19 @@ void parallel_for(Index count, Index grain, FunctionRef<void(Index, Index)> body
   Index pieces = std::min(count / grain, threads * kPiecesPerThread);
   if (pieces > threads) pieces -= pieces % threads;
   const auto start = [&](Index piece) { return piece * (count / pieces) + std::min(piece, count % pieces); };
-  tbb::parallel_for(
-      Index{0}, pieces,
-      [&](Index piece) {
-        const ParallelBodyMark mark;
-        body(start(piece), start(piece + 1));
-      },
-      tbb::simple_partitioner());
+  const auto run_piece = [&](Index piece) {
+    const ParallelBodyMark mark;
+    body(start(piece), start(piece + 1));
+  };
+#ifdef __SANITIZE_THREAD__
+  // TSan cannot see the hand-overs inside a prebuilt oneTBB. Plain threads let it check the bodies.
+  std::vector<std::future<void>> running;
+  for (Index piece = 0; piece < pieces; ++piece)
+    running.push_back(std::async(std::launch::async, run_piece, piece));
+  for (auto& piece : running) piece.get();
+#else
+  tbb::parallel_for(Index{0}, pieces, run_piece, tbb::simple_partitioner());
+#endif
 }
 
 struct ThreadScope::Arena : tbb::task_arena {
