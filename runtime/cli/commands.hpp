@@ -18,7 +18,8 @@ std::unique_ptr<Command> device_command();
 
 /// In the order of the help text.
 inline constexpr std::array kCommands = {
-    run_command, plan_command, verify_command, compare_command, analyze_command, sweep_command, device_command,
+    run_command,     plan_command,  verify_command, compare_command,
+    analyze_command, sweep_command, device_command,
 };
 
 }  // namespace nnpa::cli
