@@ -6,6 +6,7 @@
 
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/plan/host_cost.hpp"
+#include "nnpa/runtime/plan/refusals.hpp"
 
 namespace nnpa::plan {
 namespace {
@@ -37,12 +38,13 @@ class Specializer {
     while (!pending_.empty() && region_.barrier == nullptr) {
       const Remainder::Pending next = pending_.front();
       pending_.pop_front();
-      if (!at_place(describe(*next.node), [&] { return take(next); })) {
+      if (!take_or_refuse(next)) {
         pending_.push_front(next);
         break;
       }
       region_.nodes.push_back(next.node);
     }
+    refusals_.raise();
     hand_on();
   }
 
@@ -81,6 +83,17 @@ class Specializer {
       if (node.outputs[i].empty()) continue;
       require(i < outputs.size(), "it has no output ", i);
       values_[node.outputs[i]] = outputs[i];
+    }
+  }
+
+  bool take_or_refuse(const Remainder::Pending& next) {
+    if (refusals_.blocks(*next.node, next.taken_branch)) return true;
+    try {
+      return at_place(describe(*next.node), [&] { return take(next); });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unsupported) throw;
+      refusals_.add(*next.node, error.what());
+      return true;
     }
   }
 
@@ -202,6 +215,7 @@ class Specializer {
   std::deque<Remainder::Pending> pending_;
   std::vector<const Tensor*> given_;
   std::unordered_map<std::string, ValueId> values_;
+  Refusals refusals_;
 };
 
 }  // namespace

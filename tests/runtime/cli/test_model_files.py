@@ -276,6 +276,22 @@ def test_unsupported_nodes_are_listed_together():
         assert all(word in message for word in ["first", "Frobnicate", "second", "Twiddle"])
 
 
+def test_unsupported_forms_of_known_operators_are_listed_together():
+    nodes = [
+        make_node("Cast", ["x"], ["a"], name="as_text", to=TensorProto.STRING),
+        make_node("Identity", ["a"], ["b"], name="reader"),
+        make_node("Identity", ["b"], ["c"], name="second_reader"),
+        make_node("Relu", ["x"], ["d"], name="fine"),
+        make_node("Cast", ["d"], ["e"], name="as_nibbles", to=TensorProto.INT4),
+    ]
+    model = save_model(nodes, [value("x", [3])], [value("c"), value("e")])
+    for command in ["run", "plan"]:
+        _, first, second, rest = refusal(command, model, status=3).splitlines()
+        assert "'as_text'" in first and "string" in first
+        assert "'as_nibbles'" in second and "int4" in second
+        assert rest == "  Not checked: 2 nodes downstream"
+
+
 @pytest.mark.parametrize(
     ("code", "name"),
     [(TensorProto.STRING, "string"), (TensorProto.INT4, "int4"), (TensorProto.FLOAT8E5M2, "float8e5m2")],
