@@ -137,6 +137,11 @@ Tensor Tensor::clone() const {
   return copy;
 }
 
+Tensor Tensor::unshared() && {
+  if (data_ != nullptr && storage_.use_count() == 1) return std::move(*this);
+  return clone();
+}
+
 std::uint64_t Tensor::identity() const {
   Hash hash;
   hash.add(static_cast<std::uint64_t>(dtype())).add(shape());

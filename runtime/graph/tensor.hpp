@@ -81,6 +81,8 @@ class Tensor {
   /// Shares the elements.
   Tensor reshaped(Shape shape) const;
   Tensor clone() const;
+  /// A tensor that alone holds these elements: this one if it does, and otherwise a clone.
+  Tensor unshared() &&;
   /// The elements, for one use: a deferred tensor that is not loaded yet stays so.
   Tensor snapshot() const;
   /// Points a borrowing tensor elsewhere.

@@ -58,10 +58,9 @@ struct Session::State {
   std::vector<Output> infer(const plan::Scope& inputs, const RunOptions& run) {
     const MemoryLimit limit(options.max_memory);
     planner.trim(start);
-    const std::vector<Tensor> results =
-        execution::Interpreter(planner, executor, ledger, run).run(start, inputs);
+    std::vector<Tensor> results = execution::Interpreter(planner, executor, ledger, run).run(start, inputs);
     ledger.turn_to(nullptr);
-    return execution::release_outputs(model, results, options.mode != Mode::timing);
+    return execution::release_outputs(model, std::move(results), options.mode != Mode::timing);
   }
 
   std::vector<Output> run(const Inputs& inputs, const RunOptions& run) {

@@ -62,17 +62,18 @@ plan::Scope admit_inputs(const Model& model, const Inputs& inputs) {
   return scope;
 }
 
-std::vector<Output> release_outputs(const Model& model, const std::vector<Tensor>& results, bool computed) {
+std::vector<Output> release_outputs(const Model& model, std::vector<Tensor> results, bool computed) {
   std::vector<Output> outputs;
   for (const ValueInfo& declared : model.outputs()) {
-    const Tensor& result = results[outputs.size()];
+    Tensor& result = results[outputs.size()];
     const DType dtype =
         is_half(declared.dtype) && result.dtype() == DType::float32 ? declared.dtype : result.dtype();
     Output& output = outputs.emplace_back(Output{.name = declared.name});
     if (!declared.container.empty()) output.map_keys = map_keys(model.graph(), declared.name);
-    // A copy, since a result may be a constant of the plan or an input of the caller's.
-    output.tensor = !computed ? not_computed({dtype, result.shape()})
-                              : (dtype == result.dtype() ? result.clone() : cast_to(result, dtype));
+    // A result may be a constant of the plan or an input of the caller's.
+    output.tensor = !computed
+                        ? not_computed({dtype, result.shape()})
+                        : (dtype == result.dtype() ? std::move(result).unshared() : cast_to(result, dtype));
   }
   return outputs;
 }

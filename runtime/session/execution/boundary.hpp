@@ -13,6 +13,6 @@ void check_signature(const Model& model);
 plan::Scope admit_inputs(const Model& model, const Inputs& inputs);
 
 /// Gives the results their names and declared types. Unless `computed`, their elements are left unread.
-std::vector<Output> release_outputs(const Model& model, const std::vector<Tensor>& results, bool computed);
+std::vector<Output> release_outputs(const Model& model, std::vector<Tensor> results, bool computed);
 
 }  // namespace nnpa::execution

@@ -157,6 +157,20 @@ TEST(Session, ErrorsNameTheirCauseAndLeaveItUsable) {
               testing::AllOf(testing::HasSubstr(unknown[0]), testing::HasSubstr(unknown[1])));
 }
 
+TEST(Session, AnOutputSharesItsElementsWithNothing) {
+  Sketch model;
+  const std::string input = model.output(model.input(Tensor::of<float>({1}, {3})));
+  model.output(model.constant(Tensor::of<float>({1}, {5})));
+  model.output(model.output(model.op("Neg", {input})));
+  Session session = model.session();
+  for (int round = 0; round < 2; ++round) {
+    Numbers seen;
+    for (Output& output : session.run(model.inputs))
+      seen.push_back(std::exchange(*output.tensor.data<float>(), 0.0F));
+    EXPECT_EQ(seen, (Numbers{3, 5, -3, -3}));
+  }
+}
+
 TEST(Session, TheNodesAddUpToTheTotalAndCoresContend) {
   Sketch model;
   model.output(model.op("Sin", {model.op("MatMul", {model.input({64, 512}), model.weights({512, 512})})}));
