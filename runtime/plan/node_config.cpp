@@ -3,6 +3,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include <regex>
+#include <unordered_map>
 
 #include "nnpa/runtime/graph/input_file.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
@@ -32,6 +33,9 @@ class NamePattern {
       fail("'", pattern, "' is not a regular expression: ", error.what());
     }
   }
+
+  /// The one name that matches, if the pattern is that plain.
+  const std::string* literal() const { return regex_ ? nullptr : &literal_; }
 
   bool matches(const std::string& name) const {
     if (!regex_) return name == literal_;
@@ -232,6 +236,28 @@ struct NodeConfig::Rule {
   }
 };
 
+// A saved file has a rule for every node, so trying each rule on each node would take quadratic time.
+struct NodeConfig::Rules {
+  std::vector<Rule> in_order;
+  std::unordered_map<std::string, std::vector<std::size_t>> by_name;
+  std::vector<std::size_t> for_any_name;
+
+  void add(Rule rule) {
+    const std::string* name = rule.name ? rule.name->literal() : nullptr;
+    (name != nullptr ? by_name[*name] : for_any_name).push_back(in_order.size());
+    in_order.push_back(std::move(rule));
+  }
+
+  /// The places of the rules that may fit the node, in order.
+  std::vector<std::size_t> candidates(const Node& node) const {
+    const auto named = by_name.find(node.name);
+    if (named == by_name.end()) return for_any_name;
+    std::vector<std::size_t> places;
+    std::ranges::merge(named->second, for_any_name, std::back_inserter(places));
+    return places;
+  }
+};
+
 NodeConfig NodeConfig::load(const std::string& path) {
   const InputFile file(path);
   return at_place(path, [&] {
@@ -250,30 +276,36 @@ NodeConfig NodeConfig::parse(std::string_view json) {
   if (root.contains("compile_options")) config.quantization_ = quantization_among(root["compile_options"]);
   if (!root.contains("nnpa_ops_config")) return config;
   require(root["nnpa_ops_config"].is_array(), "'nnpa_ops_config' must be an array");
-  std::vector<Rule> rules;
+  auto rules = std::make_shared<Rules>();
   for (const ConfigJson& entry : root["nnpa_ops_config"])
-    rules.push_back(at_place(text("nnpa_ops_config[", rules.size(), "]"), [&] { return Rule::read(entry); }));
-  config.rules_ = std::make_shared<const std::vector<Rule>>(std::move(rules));
+    rules->add(
+        at_place(text("nnpa_ops_config[", rules->in_order.size(), "]"), [&] { return Rule::read(entry); }));
+  config.rules_ = std::move(rules);
   return config;
 }
 
 NodePin NodeConfig::match(const Node& node, std::span<const TensorType> inputs,
                           std::span<const TensorType> outputs) const {
   if (!rules_) return {};
-
-  for (const Rule& rule : *rules_) {
-    if (rule.fits(node) && rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) {
-      return rule.pin;
-    }
+  for (const std::size_t place : rules_->candidates(node)) {
+    const Rule& rule = rules_->in_order[place];
+    if (rule.fits(node) && rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) return rule.pin;
   }
   return {};
 }
 
 Strings NodeConfig::unmatched_names(std::span<const Node* const> nodes) const {
+  if (!rules_) return {};
+  const std::vector<Rule>& rules = rules_->in_order;
+  std::vector<bool> fitted(rules.size());
+  for (const Node* node : nodes) {
+    for (const std::size_t place : rules_->candidates(*node)) {
+      if (rules[place].name && !fitted[place]) fitted[place] = rules[place].fits(*node);
+    }
+  }
   Strings warnings;
-  for (std::size_t i = 0; rules_ && i < rules_->size(); ++i) {
-    const Rule& rule = (*rules_)[i];
-    if (rule.name && std::ranges::none_of(nodes, [&](const Node* node) { return rule.fits(*node); }))
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    if (rules[i].name && !fitted[i])
       warnings.push_back(
           text("nnpa_ops_config[", i, "] of the configuration file matches no node's name and type"));
   }

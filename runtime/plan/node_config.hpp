@@ -33,8 +33,9 @@ class NodeConfig {
 
  private:
   struct Rule;
+  struct Rules;
 
-  std::shared_ptr<const std::vector<Rule>> rules_;
+  std::shared_ptr<const Rules> rules_;
   std::optional<Quantization> quantization_;
 };
 

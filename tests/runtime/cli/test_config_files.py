@@ -67,6 +67,14 @@ def test_the_first_match_wins_even_if_it_leaves_the_choice_open():
     assert planned(contents, "--placement", "device") == ["host", "nnpa", "host"]
 
 
+def test_a_general_pattern_wins_over_a_later_name():
+    contents = config(
+        ({"node_type": "onnx.*", "onnx_node_name": "MatMul_.*"}, {"device": "cpu"}),
+        ({"node_type": "onnx.MatMul", "onnx_node_name": "MatMul_1"}, {"device": "nnpa"}),
+    )
+    assert planned(contents, "--placement", "device") == ["host", "host", "nnpa"]
+
+
 def test_a_misspelt_name_gets_a_warning():
     patterns = [
         ({"node_type": "onnx.Conv", "onnx_node_name": name}, {"device": "cpu"}) for name in ["conv1", "cnov2"]
