@@ -33,6 +33,9 @@ class DeviceReader {
     for (std::string_view rest = text; !rest.empty();) {
       const std::string_view line = rest.substr(0, rest.find('\n'));
       lines_.push_back(line);
+      if (trim(line).find('\r') != std::string_view::npos) {
+        fail(lines_.size(), "a line ends in a bare carriage return; TOML needs LF or CRLF line ends");
+      }
       if (static_cast<std::size_t>(std::ranges::count(line, '.')) > kMaxDotsInLine) {
         fail(lines_.size(), "the line has too many dots for a device file");
       }

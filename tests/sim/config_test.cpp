@@ -57,6 +57,7 @@ TEST(DeviceFiles, ErrorsNameTheLineAndTheCause) {
       {"\nversion = 2", "f:2: a device file must say"},
       {"version = 1\n<html>", "f:2: not a TOML device file"},
       {"version = 1\nbase = 'z15'", "f:2: base must be z16 or z17"},
+      {"version = 1\rname = 'a'\r", "f:1: a line ends in a bare carriage return"},
       {"version = 1\nname = 3", "f:2: name must be a string"},
       {"version = 1\n[memory]\nread_gbs = 1",
        "f:3: unknown setting 'memory.read_gbs'; did you mean 'memory.read_gbps'?"},
