@@ -16,7 +16,7 @@ constexpr int kTraceVersion = 1;
 // Each is indexed by its enumeration.
 constexpr std::array<std::string_view, 6> kUnitNames{"command",  "mover",      "fp16_array",
                                                      "s8_array", "activation", "write_back"};
-constexpr std::array<std::string_view, 5> kStallNames{"", "operands", "buffer", "memory", "arbiter"};
+constexpr std::array<std::string_view, 4> kStallNames{"", "operands", "buffer", "memory"};
 constexpr std::array<std::string_view, 2> kActivityNames{"compute", "layout"};
 constexpr std::array<std::string_view, 3> kDetailNames{"nodes", "instructions", "micro-ops"};
 

@@ -16,7 +16,7 @@ constexpr double to_seconds(Picoseconds time) { return static_cast<double>(time)
 /// The parts of an accelerator.
 enum class Unit : std::uint8_t { command, mover, fp16_array, s8_array, activation, write_back };
 
-enum class Stall : std::uint8_t { none, operands, buffer, memory, arbiter };
+enum class Stall : std::uint8_t { none, operands, buffer, memory };
 
 /// What a core does while it is not in an instruction.
 enum class HostActivity : std::uint8_t { compute, layout };

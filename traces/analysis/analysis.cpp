@@ -137,7 +137,7 @@ class Analyzer final : public Sink {
 
     outside_.total = result_.span() * result_.header.cores;
     for (const CostRow& node : result_.nodes) outside_.total -= node.cost.total;
-    if (outside_.total > 0) result_.nodes.push_back({"(outside any node)", "(none)", outside_});
+    if (outside_.total > 0) result_.nodes.push_back({"outside any node", "none", outside_});
     sum_operators();
   }
 

@@ -114,7 +114,7 @@ function unitsCard() {
   if (!analysis.units.length) return null;
   const states = [["busy_s", "busy", "compute"], ["stall_operands_s", "stalled on operands", "starved"],
     ["stall_buffer_s", "on a buffer", "blocked"], ["stall_memory_s", "on memory", "memory"],
-    ["stall_arbiter_s", "on the arbiter", "waiting"], ["idle_s", "idle", "hover"]]
+    ["idle_s", "idle", "hover"]]
     .filter(([key]) => analysis.units.some((unit) => unit[key] > 0));
   const rows = analysis.units.map((unit) => ({
     name: unit.name,
