@@ -160,7 +160,9 @@ void random_stream(Sink& sink, unsigned seed) {
       active[unit] = state != 2;
       sink.unit(now, state == 0
                          ? unit_event(unit, pick(2) != 0 ? "load" : "load b", Stall::none, pick(3) * 4096)
-                         : unit_event(unit, "", state == 1 ? static_cast<Stall>(1 + pick(4)) : Stall::none));
+                         : unit_event(unit, "",
+                                      state == 1 ? static_cast<Stall>(1 + pick(kStallNames.size() - 1))
+                                                 : Stall::none));
       sink.scratchpad_fill(now, pick(kAccelerators), step + 1);
     } else if (now < core.busy_until) {
       continue;
