@@ -144,6 +144,13 @@ def layer_norm(g: Graph, op: str) -> None:
     g.result(op, g.input(normal(g, *shape)), *parameters, axis=axis, epsilon=0.01, outputs=outputs)
 
 
+@nn_cases("SimplifiedLayerNormalization", 17)
+def simplified_layer_norm(g: Graph, op: str) -> None:
+    shape = sizes(g, g.between(1, 4), 2, 6)
+    axis = g.between(-len(shape), -1)
+    g.result(op, g.input(normal(g, *shape)), g.operand(normal(g, *shape[axis:])), axis=axis, epsilon=0.01)
+
+
 @nn_cases("LRN LpNormalization MeanVarianceNormalization", 13)
 def other_norm(g: Graph, op: str) -> None:
     attributes: dict[str, dict[str, Any]] = {
@@ -407,6 +414,39 @@ def integer_matmul(g: Graph, op: str) -> None:
         microsoft(g, op, a[0], b[0], a[1], b[1], a[2], b[2], maybe(g, normal(g, n)))
     else:
         microsoft(g, op, g.input(normal(g, m, k)), *b, maybe(g, normal(g, n)))
+
+
+@nn_cases("ms.QAttention", 17)
+def integer_attention(g: Graph, op: str) -> None:
+    batch, heads, queries, past, size = sizes(g, 5, 2, 4)
+    past, width = g.pick([0, past]), 3 * heads * size
+    x, x_scale, x_zero = coded(g, np.uint8, batch, queries, 5)
+    w, w_scale, w_zero = coded(g, g.pick([np.int8, np.uint8]), 5, width, scales=g.pick([0, width]))
+    inputs = [x, w, g.operand(normal(g, width)), x_scale, w_scale, key_mask(g, batch, past + queries)]
+    inputs += [x_zero, w_zero, g.input(normal(g, 2, batch, heads, past, size))]
+    lowest = float(np.finfo(np.float32).min)
+    microsoft(
+        g, op, *inputs, outputs=2, num_heads=heads, unidirectional=g.between(0, 1), mask_filter_value=lowest
+    )
+
+
+@nn_cases("ms.DynamicQuantizeLSTM", 17)
+def integer_lstm(g: Graph, op: str) -> None:
+    """One step, from a hidden state that 8 bits hold exactly: only ONNX Runtime quantizes that state."""
+    batch, features, hidden = sizes(g, 3, 2, 9)
+    direction, dtype = g.pick(["forward", "reverse", "bidirectional"]), g.pick([np.int8, np.uint8])
+    ways, width = 2 if direction == "bidirectional" else 1, 4 * hidden
+    state = g.rng.integers(0, 256, (ways, batch, hidden))
+    state[..., 0] = 255
+    inputs = [g.input(normal(g, 1, batch, features))]
+    inputs += [g.constant(codes(g, dtype, ways, size, width)) for size in (features, hidden)]
+    inputs += [maybe(g, normal(g, ways, 2 * width)), "", g.input(state / 255, np.float32)]
+    inputs += [maybe(g, normal(g, ways, batch, hidden)), ""]
+    steps, zero = g.pick([[ways], [ways, width]]), 0 if dtype == np.int8 else 30
+    for _ in range(2):
+        inputs += [g.constant(g.rng.uniform(0.005, 0.02, steps), np.float32)]
+        inputs += [g.constant(np.full(steps, zero), dtype)]
+    microsoft(g, op, *inputs, outputs=3, direction=direction, hidden_size=hidden)
 
 
 @nn_cases("ms.QLinearAdd ms.QLinearMul ms.QLinearConcat ms.QLinearWhere", 17)
