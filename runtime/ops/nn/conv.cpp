@@ -1,25 +1,13 @@
 // Conv.
-#include "nnpa/runtime/ops/nn/patches.hpp"
+#include "nnpa/runtime/ops/nn/conv.hpp"
+
 #include "nnpa/runtime/ops/nn/product.hpp"
-#include "nnpa/sim/kernels/convolution.hpp"
 
 namespace nnpa::ops {
 namespace {
 
-Kernel planar_conv(const NodeView& node, const ConvShape& shape) {
-  const Window& window = shape.patches.window();
-  const auto axis = [&](std::size_t i) {
-    return kernels::ConvAxis{node.shape(0)[i + 2], window.output[i],    window.kernel[i],
-                             window.strides[i],    window.dilations[i], window.pads_begin[i]};
-  };
-  const std::size_t axes = window.kernel.size();
-  const kernels::Convolution fixed{.batch = shape.batch,
-                                   .channels = shape.channels,
-                                   .out_channels = shape.out_channels,
-                                   .groups = shape.groups,
-                                   .height = axes == 2 ? axis(0) : kernels::ConvAxis{},
-                                   .width = axis(axes - 1),
-                                   .clamp = fused_clamp(node.attributes())};
+Kernel planar_conv(const NodeView& node, const ConvShape& shape, kernels::Convolution fixed) {
+  fixed.clamp = fused_clamp(node.attributes());
   Weights<kernels::PackedFilters> packed;
   if (node.is_constant(1)) {
     packed = node.weights<kernels::PackedFilters>(
@@ -63,8 +51,8 @@ Prepared prepare_conv(const NodeView& node) {
   require_shape(node, 2, "the bias", {shape.out_channels});
 
   Prepared prepared{.outputs = {{dtype, shape.output}}, .cost = product_cost(dtype, shape.multiply_adds())};
-  if (dtype == DType::float32 && node.type(0).rank() <= 4 && node.type(0).size() > 0) {
-    prepared.kernel = planar_conv(node, shape);
+  if (const auto planar = planar_convolution(shape, node.shape(0)); planar && dtype == DType::float32) {
+    prepared.kernel = planar_conv(node, shape, *planar);
     return prepared;
   }
   prepared.scratch_bytes = shape.patch_elements() * element_size(dtype);
@@ -77,6 +65,22 @@ Prepared prepare_conv(const NodeView& node) {
 }
 
 }  // namespace
+
+std::optional<kernels::Convolution> planar_convolution(const ConvShape& shape, const Shape& input) {
+  const Window& window = shape.patches.window();
+  const std::size_t axes = window.kernel.size();
+  if (axes > 2 || element_count(input) == 0) return {};
+  const auto axis = [&](std::size_t i) {
+    return kernels::ConvAxis{input[i + 2],      window.output[i],    window.kernel[i],
+                             window.strides[i], window.dilations[i], window.pads_begin[i]};
+  };
+  return kernels::Convolution{.batch = shape.batch,
+                              .channels = shape.channels,
+                              .out_channels = shape.out_channels,
+                              .groups = shape.groups,
+                              .height = axes == 2 ? axis(0) : kernels::ConvAxis{},
+                              .width = axis(axes - 1)};
+}
 
 void register_conv(Registry& registry) {
   registry.add({.name = "Conv", .min_inputs = 2, .max_inputs = 3, .prepare = prepare_conv});

@@ -5,6 +5,7 @@
 #include "nnpa/runtime/ops/nn/patches.hpp"
 #include "nnpa/runtime/ops/nn/product.hpp"
 #include "nnpa/runtime/ops/quantized/codes.hpp"
+#include "nnpa/runtime/ops/quantized/depthwise_sums.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -179,12 +180,23 @@ struct QuantizedConv {
   ConvShape shape;
   kernels::Clamp clamp;
   Spread scale_b, zero_b;
-  /// Where the patches of one image start in the scratch memory.
-  std::size_t patches_at;
+  std::optional<DepthwiseSums> depthwise;
+  /// Where the scratch memory for the sums starts, after A's codes.
+  std::size_t work_at;
 
   void operator()(const KernelArgs& args) const {
-    const Index filters = shape.out_channels / shape.groups, positions = shape.patches.positions();
     const kernels::IntegerOperand images = operand_a(args);
+    if (depthwise) {
+      depthwise->compute(images, operand_b(args), zero_b.step, args.scratch + work_at,
+                         args.out<std::int32_t>());
+    } else {
+      sum_patches(images, args);
+    }
+    if (args.has(kScaleA)) rescale(args);
+  }
+
+  void sum_patches(const kernels::IntegerOperand& images, const KernelArgs& args) const {
+    const Index filters = shape.out_channels / shape.groups, positions = shape.patches.positions();
     const std::int8_t padding = images.zero_points.data != nullptr ? *images.zero_points.data : 0;
     kernels::IntegerGemm problem{filters,      positions,       shape.filter_size,
                                  shape.groups, operand_b(args), images};
@@ -194,7 +206,7 @@ struct QuantizedConv {
     for (Index image = 0; image < shape.batch; ++image) {
       const std::int8_t* patches = images.values.data + image * shape.channels * shape.patches.plane_size();
       if (!shape.patches.is_identity()) {
-        auto* unfolded = reinterpret_cast<std::int8_t*>(args.scratch + patches_at);
+        auto* unfolded = reinterpret_cast<std::int8_t*>(args.scratch + work_at);
         shape.patches.unfold(patches, shape.channels, padding, unfolded);
         patches = unfolded;
       }
@@ -203,7 +215,10 @@ struct QuantizedConv {
       problem.c = dense_matrix(sums, filters, positions, false, 1);
       kernels::gemm(problem);
     }
-    if (!args.has(kScaleA)) return;
+  }
+
+  void rescale(const KernelArgs& args) const {
+    const Index positions = shape.patches.positions();
     const Rescaler rescaler(args, clamp);
     const float scale_a = *args.in<float>(kScaleA), *scales_b = args.in<float>(kScaleB);
     kernels::parallel_for(shape.batch * shape.out_channels, grain_for(positions),
@@ -221,14 +236,18 @@ Prepared prepare_quantized_conv(const NodeView& node) {
   const ConvShape shape(node.attributes(), node.shape(kOperandA), node.shape(kOperandB));
   require_one_step_for_a(node);
   Prepared prepared = prepared_product(node, shape.output, shape.out_channels, shape.multiply_adds());
-  prepared.kernel =
-      QuantizedConv{shape, fused_clamp(node.attributes()), spread_of(node, kScaleB, shape.out_channels),
-                    spread_of(node, kZeroB, shape.out_channels), prepared.scratch_bytes};
-  if (!shape.patches.is_identity()) {
-    const Index bytes = element_count(Shape{shape.groups, shape.patch_elements()});
-    prepared.scratch_bytes += bytes;
-    prepared.cost.push_back({HostKernel::copy, element_count(Shape{shape.batch, bytes})});
-  }
+  const QuantizedConv conv{shape,
+                           fused_clamp(node.attributes()),
+                           spread_of(node, kScaleB, shape.out_channels),
+                           spread_of(node, kZeroB, shape.out_channels),
+                           DepthwiseSums::of(shape, node.shape(kOperandA)),
+                           (prepared.scratch_bytes + sizeof(float) - 1) / sizeof(float) * sizeof(float)};
+  const Index patch_bytes =
+      shape.patches.is_identity() ? 0 : element_count(Shape{shape.groups, shape.patch_elements()});
+  if (!shape.patches.is_identity())
+    prepared.cost.push_back({HostKernel::copy, element_count(Shape{shape.batch, patch_bytes})});
+  prepared.scratch_bytes = conv.work_at + (conv.depthwise ? conv.depthwise->scratch_bytes() : patch_bytes);
+  prepared.kernel = conv;
   return prepared;
 }
 

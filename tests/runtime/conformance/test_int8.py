@@ -227,6 +227,23 @@ def test_visible_sums_are_exact(g, run, a_type, b_type, options, unit):
     assert done.report["macs"][unit] == sum(done.report["macs"].values())
 
 
+# 256 taps are the most that the depthwise kernel takes; the sums of 259 outgrow fp32.
+@pytest.mark.parametrize("taps", [3, 256, 259])
+@pytest.mark.parametrize("a_type", [np.int8, np.uint8])
+@pytest.mark.parametrize("b_type", [np.int8, np.uint8])
+def test_depthwise_sums_are_exact(g, run, a_type, b_type, taps):
+    x, w = full_range(g, a_type, 2, 3, taps + 20), full_range(g, b_type, 6, 1, taps)
+    za, zb = a_type(np.iinfo(a_type).max), full_range(g, b_type, 6)
+    x[0, 0], w[0], zb[0] = np.iinfo(a_type).min, np.iinfo(b_type).min, np.iinfo(b_type).max
+    g.result("ConvInteger", g.input(x), g.constant(w), g.constant(za), g.constant(zb), group=3, pads=[1, 2])
+    padded = np.pad(np.int64(x) - za, [(0, 0), (0, 0), (1, 2)]).repeat(2, axis=1)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, taps, 2)
+    want = np.einsum("nmpt,mt->nmp", windows, np.int64(w[:, 0]) - zb[:, None])
+
+    assert want.max() == taps * 255 * 255
+    assert np.array_equal(run(*HOST).outputs[0], want)
+
+
 @pytest.mark.parametrize(
     ("before", "after", "remaining", "precision"),
     [
