@@ -23,6 +23,14 @@ void quantize_as(DType codes, const float* x, QuantizationStep step, std::byte* 
   }
 }
 
+void dequantize_as(DType codes, const std::byte* source, QuantizationStep step, float* x, Index count) {
+  if (codes == DType::uint8) {
+    kernels::dequantize(reinterpret_cast<const std::uint8_t*>(source), step.scale, step.zero_point, x, count);
+  } else {
+    kernels::dequantize(reinterpret_cast<const std::int8_t*>(source), step.scale, step.zero_point, x, count);
+  }
+}
+
 void flip_bits(const std::int8_t* source, std::uint8_t mask, std::int8_t* target, Index count) {
 #pragma omp simd
   for (Index i = 0; i < count; ++i) target[i] = static_cast<std::int8_t>(source[i] ^ mask);

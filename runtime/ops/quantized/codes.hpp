@@ -28,6 +28,9 @@ inline std::int32_t code_at(const Tensor& codes, Index index = 0) {
 /// kernels::quantize, to int8 or uint8.
 void quantize_as(DType codes, const float* x, QuantizationStep step, std::byte* target, Index count);
 
+/// kernels::dequantize, from int8 or uint8.
+void dequantize_as(DType codes, const std::byte* source, QuantizationStep step, float* x, Index count);
+
 /// target = source XOR mask, perhaps in place.
 void flip_bits(const std::int8_t* source, std::uint8_t mask, std::int8_t* target, Index count);
 

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "nnpa/runtime/ops/quantized/codes.hpp"
 #include "nnpa/sim/kernels/depthwise.hpp"
-#include "nnpa/sim/kernels/quantize.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -15,13 +15,9 @@ constexpr Index kMostExactTaps = (Index{1} << std::numeric_limits<float>::digits
 void centre_codes(const kernels::IntegerOperand& codes, Index first, Index count, Index zero_index,
                   float* centred) {
   const std::int8_t zero = codes.zero_points.data != nullptr ? codes.zero_points.data[zero_index] : 0;
-  const std::int8_t* source = codes.values.data + first;
-  if (codes.is_unsigned) {
-    kernels::dequantize(reinterpret_cast<const std::uint8_t*>(source), 1, static_cast<std::uint8_t>(zero),
-                        centred, count);
-  } else {
-    kernels::dequantize(source, 1, zero, centred, count);
-  }
+  const QuantizationStep step{.zero_point = codes.is_unsigned ? static_cast<std::uint8_t>(zero) : zero};
+  dequantize_as(codes.is_unsigned ? DType::uint8 : DType::int8,
+                reinterpret_cast<const std::byte*>(codes.values.data + first), step, centred, count);
 }
 
 }  // namespace

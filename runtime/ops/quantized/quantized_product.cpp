@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "nnpa/firmware/isa/tensor.hpp"
 #include "nnpa/runtime/ops/nn/patches.hpp"
 #include "nnpa/runtime/ops/nn/product.hpp"
 #include "nnpa/runtime/ops/quantized/codes.hpp"
@@ -241,11 +242,12 @@ Prepared prepare_quantized_conv(const NodeView& node) {
                            spread_of(node, kScaleB, shape.out_channels),
                            spread_of(node, kZeroB, shape.out_channels),
                            DepthwiseSums::of(shape, node.shape(kOperandA)),
-                           (prepared.scratch_bytes + sizeof(float) - 1) / sizeof(float) * sizeof(float)};
-  const Index patch_bytes =
-      shape.patches.is_identity() ? 0 : element_count(Shape{shape.groups, shape.patch_elements()});
-  if (!shape.patches.is_identity())
+                           isa::round_up(prepared.scratch_bytes, sizeof(float))};
+  Index patch_bytes = 0;
+  if (!shape.patches.is_identity()) {
+    patch_bytes = element_count(Shape{shape.groups, shape.patch_elements()});
     prepared.cost.push_back({HostKernel::copy, element_count(Shape{shape.batch, patch_bytes})});
+  }
   prepared.scratch_bytes = conv.work_at + (conv.depthwise ? conv.depthwise->scratch_bytes() : patch_bytes);
   prepared.kernel = conv;
   return prepared;

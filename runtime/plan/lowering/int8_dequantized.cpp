@@ -59,9 +59,7 @@ DeviceForm lower_dequantized(Lowering& node) {
     if (call.machine().computes_values()) {
       const float scale = *call.host_in(kScaleA).data<float>();
       const std::int32_t zero = has_zero ? ops::code_at(call.host_in(kZeroA)) : 0;
-      dispatch_among<std::int8_t, std::uint8_t>(codes, [&]<typename Code>(Code) {
-        kernels::dequantize(reinterpret_cast<const Code*>(bytes), scale, zero, values, size);
-      });
+      ops::dequantize_as(codes, bytes, {scale, zero}, values, size);
     }
     std::array<isa::TensorView, 3> inputs{call.tile(values, twin.inputs[0].value())};
     for (std::size_t i = 1; i < twin.constant_inputs.size(); ++i)
