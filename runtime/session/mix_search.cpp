@@ -32,7 +32,8 @@ struct NodeFigures {
 
 /// A node that only rearranges a tensor changes no value, and its best unit differs from shape to shape.
 bool needs_no_pin(const NodeReport& node) {
-  const std::set<std::string_view> rearranging = {"Flatten", "Reshape", "Squeeze", "Transpose", "Unsqueeze"};
+  static const std::set<std::string_view> rearranging = {"Flatten", "Reshape", "Squeeze", "Transpose",
+                                                         "Unsqueeze"};
   return node.unit == "folded" || (node.fused_into.empty() && rearranging.contains(node.op));
 }
 

@@ -10,7 +10,6 @@
 
 namespace nnpa::datapath {
 
-inline Range e4_range(const Block& block) { return {block.origin.e4, block.dims.e4}; }
 inline Range e3_range(const Block& block) { return {block.origin.e3, block.dims.e3}; }
 inline Range e2_range(const Block& block) { return {block.origin.e2, block.dims.e2}; }
 inline Range e1_range(const Block& block) { return {block.origin.e1, block.dims.e1}; }

@@ -47,9 +47,8 @@ const std::array<Rule, 9> kRules{{
      "More write bandwidth (memory.write_gbps) would help."},
     {"activation", [](const Cost& c) { return c.limited(Unit::activation); },
      [](const Cost&) -> std::string { return "The activation array sets the pace"; },
-     "More lanes (activation.lanes) would help, or fewer cycles for the function (function.NAME.issue_cycles "
-     "and "
-     "row_cycles)."},
+     "More lanes (activation.lanes) would help, or fewer cycles for the function "
+     "(function.NAME.issue_cycles and row_cycles)."},
     {"padding", [](const Cost& c) { return c.padding; },
      [](const Cost& c) {
        return fmt::format("{:.0f}% of the arrays' multiply-adds are spent on padding",
