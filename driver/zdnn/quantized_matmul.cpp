@@ -191,9 +191,8 @@ class QuantizedMatmul {
     if (!options_.disable_clipping) {
       const float low = options_.clip_min;
       const float high = options_.clip_max;
-      for (std::uint64_t i = 0; i < kLanes; ++i) values[i] = (values[i] + kRounder) - kRounder;
-      for (std::uint64_t i = 0; i < kLanes; ++i) values[i] = values[i] < low ? low : values[i];
-      for (std::uint64_t i = 0; i < kLanes; ++i) values[i] = values[i] > high ? high : values[i];
+      for (std::uint64_t i = 0; i < kLanes; ++i)
+        values[i] = std::min(std::max((values[i] + kRounder) - kRounder, low), high);
     }
     if (options_.dequantize) {
       const Scale y = y_;

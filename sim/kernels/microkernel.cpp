@@ -74,6 +74,8 @@ HWY_NOINLINE void multiply_tile(const Strip<Word, Sum>& strip, Index row, Index 
     for (int i = 0; i < kRows * kVectors; ++i) tile[i] = hn::Zero(d);
   }
 
+  // Rolled up, this loop is short enough that its speed depends on where the linker puts it.
+#pragma GCC unroll 4
   for (const Word* end = left + strip.depth; left != end; ++left, right += kPanelColumns) {
     hn::Vec<Tag<Sum>> b[kVectors];
 #pragma GCC unroll 16
