@@ -1,10 +1,13 @@
 """Time ONNX Runtime in fp32 with its default optimisations. Usage: MODEL THREADS RUNS DIMS_AS_JSON"""
 
 import json
+import os
 import sys
 import time
 
 import numpy as np
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 

@@ -10,7 +10,6 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
 from cli_support import (
     DEMO,
@@ -25,6 +24,9 @@ from cli_support import (
     value,
 )
 from onnx import TensorProto, helper, load
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 
 def test_the_demo_is_what_its_script_makes():

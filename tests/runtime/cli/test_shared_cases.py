@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from cli_support import PROGRAM, outputs, relative_error, report
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 MODELS = Path(os.environ["NNPA_SHARED_DIR"]) / "models"
 CASES = {row["case"]: row for row in csv.DictReader((MODELS / "tolerances.csv").read_text().splitlines())}

@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import helper, numpy_helper
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 ML = "ai.onnx.ml"
 MICROSOFT = "com.microsoft"

@@ -8,8 +8,10 @@ import onnx
 import pytest
 from harness import Graph, mismatch, run_graph, run_onnxruntime
 from ml_cases import ML_GENERATORS
-from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 from operator_cases import GENERATORS
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
 SEED = int(os.environ.get("NNPA_TEST_SEED", "0"))
 CASES = 16

@@ -9,9 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import nnpa_sim
 import numpy as np
-import onnxruntime
 import pytest
 from onnx import parser
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 X = np.random.default_rng(2).standard_normal((5, 64), np.float32)
 

@@ -10,6 +10,7 @@ The folder keeps the exported models and their input sets, for later runs and fo
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 HERE = Path(__file__).resolve().parent
