@@ -43,9 +43,16 @@ function(nnpa_shared_library name)
   nnpa_public_headers(${target} ${arg_HEADERS})
 endfunction()
 
-nnpa_shared_library(runtime HEADERS runtime/runtime.hpp LAYERS nnpa_session nnpa_graph nnpa_traces)
-nnpa_shared_library(systemc HEADERS sim/systemc/accelerator.hpp sim/counters.hpp traces/trace_file.hpp
-                    LAYERS nnpa_accelerator nnpa_sim nnpa_activity nnpa_isa nnpa_traces)
+# The headers after each first line are released paths, which forward to the files' present places.
+nnpa_shared_library(runtime
+  HEADERS runtime/runtime.hpp
+          runtime/session/compare.hpp runtime/session/inputs.hpp runtime/session/sweep.hpp
+          runtime/session/tensor_files.hpp runtime/session/verify.hpp traces/trace_file.hpp
+  LAYERS nnpa_studies nnpa_data nnpa_session nnpa_graph nnpa_trace_formats nnpa_traces)
+nnpa_shared_library(systemc
+  HEADERS sim/systemc/accelerator.hpp sim/counters.hpp traces/formats/trace_file.hpp
+          sim/config.hpp sim/host_work.hpp traces/trace_file.hpp
+  LAYERS nnpa_accelerator nnpa_sim nnpa_settings nnpa_activity nnpa_isa nnpa_trace_formats nnpa_traces)
 get_target_property(systemc_definitions PkgConfig::SystemC INTERFACE_COMPILE_DEFINITIONS)
 target_compile_definitions(nnpa_systemc INTERFACE ${systemc_definitions})
 target_link_libraries(nnpa_systemc INTERFACE $<BUILD_INTERFACE:PkgConfig::SystemC>)

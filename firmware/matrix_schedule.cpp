@@ -71,7 +71,7 @@ Buffers MatrixSchedule::buffers_for(const Cut& cut) const {
   return buffers;
 }
 
-Step MatrixSchedule::step(std::uint64_t tile, std::uint64_t index) const {
+BlockStep MatrixSchedule::step(std::uint64_t tile, std::uint64_t index) const {
   const std::uint64_t stack_tiles = positions_.size() * column_blocks_;
   const auto stack = static_cast<std::uint32_t>(tile / stack_tiles);
   const std::uint64_t in_stack = tile % stack_tiles;
@@ -98,7 +98,7 @@ Step MatrixSchedule::step(std::uint64_t tile, std::uint64_t index) const {
   const std::uint32_t b_stack = instruction_->inputs[2].dims.e4 == 1 ? 0 : stack;
 
   const isa::Parameters& p = instruction_->parameters;
-  Step step;
+  BlockStep step;
   step.boxes[0] = stored(Box{{a_stack, a_h.start, a_w.start, a_c.start}, {1, a_h.size, a_w.size, a_c.size}},
                          p.transpose_a);
   step.boxes[1] =

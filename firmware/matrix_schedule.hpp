@@ -14,7 +14,7 @@ class MatrixSchedule final : public Schedule {
   Buffers buffers() const override { return buffers_for(cut_); }
   std::uint64_t tiles() const override { return output_.e4 * positions_.size() * column_blocks_; }
   std::uint64_t steps(std::uint64_t /*tile*/) const override { return depth_steps(cut_); }
-  Step step(std::uint64_t tile, std::uint64_t index) const override;
+  BlockStep step(std::uint64_t tile, std::uint64_t index) const override;
 
  private:
   /// Kernel rows, kernel columns and channels: the order of summation.

@@ -58,10 +58,10 @@ std::uint64_t PoolingSchedule::steps(std::uint64_t tile) const {
   return splits_windows_ ? Grid(input_under(tiles_.at(tile)), piece_).size() : 1;
 }
 
-Step PoolingSchedule::step(std::uint64_t tile, std::uint64_t index) const {
+BlockStep PoolingSchedule::step(std::uint64_t tile, std::uint64_t index) const {
   const Box output = tiles_.at(tile);
   const Grid inputs(input_under(output), piece_);
-  Step step;
+  BlockStep step;
   step.boxes[0] = inputs.at(index);
   step.boxes[kInputs] = output;
   const isa::Dims input = step.boxes[0].dims;

@@ -13,7 +13,7 @@ class PoolingSchedule final : public Schedule {
   Buffers buffers() const override { return buffers_; }
   std::uint64_t tiles() const override { return tiles_.size(); }
   std::uint64_t steps(std::uint64_t tile) const override;
-  Step step(std::uint64_t tile, std::uint64_t index) const override;
+  BlockStep step(std::uint64_t tile, std::uint64_t index) const override;
 
  private:
   Box input_under(const Box& output) const;

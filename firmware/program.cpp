@@ -100,7 +100,7 @@ MicroOp& Program::append_transfer(Queue queue, std::size_t operand, const Region
 }
 
 void Program::emit_step() {
-  const Step step = next_;
+  const BlockStep step = next_;
   const bool ends_tile = ++index_ == tile_steps_;
   if (ends_tile) {
     index_ = 0;
@@ -127,7 +127,7 @@ void Program::emit_step() {
   }
 }
 
-void Program::emit_inputs(const Step& step, MicroOp& compute) {
+void Program::emit_inputs(const BlockStep& step, MicroOp& compute) {
   for (std::size_t i = 0; i < kInputs; ++i) {
     Slots& slots = slots_[i];
     Region& region = compute.regions[i];
@@ -150,7 +150,7 @@ void Program::emit_inputs(const Step& step, MicroOp& compute) {
   after(compute, Queue::load) = ring(Queue::load).emitted;
 }
 
-void Program::emit_outputs(const Step& step, MicroOp& compute) {
+void Program::emit_outputs(const BlockStep& step, MicroOp& compute) {
   for (std::size_t i = kInputs; i < kOperands; ++i) {
     Slots& slots = slots_[i];
     Region& region = compute.regions[i];

@@ -68,8 +68,8 @@ class Program {
   Region region_of(std::size_t operand, const Box& box) const;
   void refill();
   void emit_step();
-  void emit_inputs(const Step& step, MicroOp& compute);
-  void emit_outputs(const Step& step, MicroOp& compute);
+  void emit_inputs(const BlockStep& step, MicroOp& compute);
+  void emit_outputs(const BlockStep& step, MicroOp& compute);
 
   const isa::Instruction* instruction_ = nullptr;
   std::variant<std::monostate, VectorSchedule, PoolingSchedule, MatrixSchedule> storage_;
@@ -77,7 +77,7 @@ class Program {
   Opcode compute_opcode_{};
 
   /// The coming step.
-  Step next_;
+  BlockStep next_;
   std::uint64_t tile_ = 0, index_ = 0, tile_steps_ = 0, end_tile_ = 0;
   std::array<Slots, kOperands + 1> slots_{};
   std::array<Ring, kQueues> rings_{};

@@ -37,7 +37,7 @@ struct Work {
   std::uint64_t rows = 0, taps = 0, depth = 0, columns = 0, sticks = 0;
 };
 
-struct Step {
+struct BlockStep {
   /// By operand. An input whose box is that of the step before is not loaded again.
   std::array<Box, kOperands> boxes{};
   Work work;
@@ -69,7 +69,7 @@ class Schedule {
   virtual Buffers buffers() const = 0;
   virtual std::uint64_t tiles() const = 0;
   virtual std::uint64_t steps(std::uint64_t tile) const = 0;
-  virtual Step step(std::uint64_t tile, std::uint64_t index) const = 0;
+  virtual BlockStep step(std::uint64_t tile, std::uint64_t index) const = 0;
 };
 
 constexpr Fold fold_of(std::uint64_t index, std::uint64_t steps) {

@@ -94,12 +94,12 @@ std::uint64_t VectorSchedule::rows_started(const Box& box) const {
   return std::uint64_t{box.dims.e4} * box.dims.e3 * box.dims.e2;
 }
 
-Step VectorSchedule::step(std::uint64_t tile, std::uint64_t index) const {
+BlockStep VectorSchedule::step(std::uint64_t tile, std::uint64_t index) const {
   Box box = tiles_.at(tile);
   const std::uint64_t pass = index / pieces_;
   if (pieces_ > 1) box = Grid(box, block_).at(index % pieces_);
 
-  Step step;
+  BlockStep step;
   for (std::size_t i = 0; i < kOperands; ++i) step.boxes[i] = operand_box(i, box);
   step.work = {.rows = pass == 0 ? rows_started(box) : 0,
                .sticks = isa::ceil_div(cell_sticks(box.dims), passes_)};

@@ -12,7 +12,7 @@ class VectorSchedule final : public Schedule {
   Buffers buffers() const override { return buffers_for(block_); }
   std::uint64_t tiles() const override { return tiles_.size(); }
   std::uint64_t steps(std::uint64_t /*tile*/) const override { return pieces_ * passes_; }
-  Step step(std::uint64_t tile, std::uint64_t index) const override;
+  BlockStep step(std::uint64_t tile, std::uint64_t index) const override;
 
  private:
   /// `block`, widened over the axes that the function reduces.

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 

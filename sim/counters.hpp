@@ -6,7 +6,7 @@
 
 #include "nnpa/firmware/isa/functions.hpp"
 #include "nnpa/sim/activity/activity.hpp"
-#include "nnpa/sim/config.hpp"
+#include "nnpa/sim/settings/config.hpp"
 
 namespace nnpa::sim {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 

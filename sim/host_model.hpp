@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "nnpa/sim/host_work.hpp"
+#include "nnpa/sim/host/work.hpp"
 #include "nnpa/traces/events.hpp"
 
 namespace nnpa::sim {

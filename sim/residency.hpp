@@ -6,7 +6,7 @@
 #include <map>
 
 #include "nnpa/sim/model/job.hpp"
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <random>
 
-#include "nnpa/sim/ledger.hpp"
+#include "nnpa/sim/stats_collector.hpp"
 #include "nnpa/sim/model/machine.hpp"
 #include "nnpa/sim/recording.hpp"
 
@@ -16,12 +16,12 @@ namespace {
 
 class Server final : public CoreScript {
  public:
-  Server(const Recording& recording, const Load& load, Ledger& ledger)
-      : recording_(recording), load_(load), ledger_(ledger), cores_(load.cores), random_(load.seed) {}
+  Server(const Recording& recording, const Load& load, StatsCollector& stats)
+      : recording_(recording), load_(load), stats_(stats), cores_(load.cores), random_(load.seed) {}
 
   bool next(int core, Picoseconds now, Task& task) override {
     Cursor& cursor = cores_[core];
-    if (!cursor.jobs.empty()) ledger_.end_jobs(core, cursor.jobs_began_at, cursor.jobs);
+    if (!cursor.jobs.empty()) stats_.end_jobs(core, cursor.jobs_began_at, cursor.jobs);
     cursor.jobs.clear();
 
     while (cursor.is_serving && cursor.entry < recording_.entries.size()) {
@@ -61,18 +61,18 @@ class Server final : public CoreScript {
 
   // Each returns whether it gave the core a task.
   bool play(const Recording::BeginNode& node, int core, Picoseconds now, Task& /*task*/) const {
-    if (ledger_.sink != nullptr) ledger_.sink->begin_node(now, {core, node.name, node.op});
+    if (stats_.sink != nullptr) stats_.sink->begin_node(now, {core, node.name, node.op});
     return false;
   }
   bool play(const Recording::EndNode& /*node*/, int core, Picoseconds now, Task& /*task*/) const {
-    if (ledger_.sink != nullptr) ledger_.sink->end_node(now, core);
+    if (stats_.sink != nullptr) stats_.sink->end_node(now, core);
     return false;
   }
   bool play(const Recording::Host& host, int core, Picoseconds now, Task& task) const {
     traces::HostEvent event = host.event;
     event.core = core;
     event.what = host.what;
-    ledger_.host(now, event);
+    stats_.host(now, event);
     task.delay = event.duration;
     return true;
   }
@@ -80,14 +80,14 @@ class Server final : public CoreScript {
     Cursor& cursor = cores_[core];
     cursor.jobs = jobs;
     cursor.jobs_began_at = now;
-    ledger_.begin_jobs(core, now, jobs);
+    stats_.begin_jobs(core, now, jobs);
     task.jobs = cursor.jobs;
     return true;
   }
 
   const Recording& recording_;
   const Load& load_;
-  Ledger& ledger_;
+  StatsCollector& stats_;
   std::vector<Cursor> cores_;
   std::mt19937_64 random_;
   std::uint64_t taken_ = 0;
@@ -118,11 +118,11 @@ void check_load(const Load& load) {
 
 Service serve(const Config& config, const Recording& recording, const Load& load, traces::Sink* sink) {
   check_load(load);
-  Ledger ledger(config.settings().generation);
-  ledger.sink = sink;
-  Server server(recording, load, ledger);
+  StatsCollector stats(config.settings().generation);
+  stats.sink = sink;
+  Server server(recording, load, stats);
   Service service{.duration = Machine(config.settings(), load.cores).run(server, 0, sink),
-                  .counters = ledger.counters};
+                  .counters = stats.counters};
 
   std::vector<Picoseconds>& latencies = server.latencies();
   std::ranges::sort(latencies);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "nnpa/sim/config.hpp"
+#include "nnpa/sim/settings/config.hpp"
 #include "nnpa/sim/counters.hpp"
 
 namespace nnpa::sim {

@@ -8,7 +8,7 @@
 #include "nnpa/firmware/validate.hpp"
 #include "nnpa/sim/datapath/datapath.hpp"
 #include "nnpa/sim/host_model.hpp"
-#include "nnpa/sim/ledger.hpp"
+#include "nnpa/sim/stats_collector.hpp"
 #include "nnpa/sim/model/machine.hpp"
 #include "nnpa/sim/recording.hpp"
 #include "nnpa/sim/residency.hpp"
@@ -74,10 +74,10 @@ struct Simulator::State {
     for (Job& job : jobs) job.moves_data = mode == Mode::lockstep;
 
     const Picoseconds start = now();
-    ledger.begin_jobs(0, start, jobs);
+    stats.begin_jobs(0, start, jobs);
     OneTask script({.jobs = jobs, .repeats = repeats});
-    machine.run(script, start, ledger.sink);
-    const Activity activity = ledger.end_jobs(0, start, jobs);
+    machine.run(script, start, stats.sink);
+    const Activity activity = stats.end_jobs(0, start, jobs);
     (is_layout(jobs[0]) ? totals.layout : totals.device) += activity.time;
     totals.fp16_macs += activity.fp16_macs;
     totals.s8_macs += activity.s8_macs;
@@ -89,7 +89,7 @@ struct Simulator::State {
       firmware::capabilities(settings.generation, settings.extensions);
   Mode mode;
   Totals totals;
-  Ledger ledger{settings.generation};
+  StatsCollector stats{settings.generation};
   Residency residency;
   Machine machine{settings, 1};
   /// Tells functional mode where an execution would end.
@@ -137,7 +137,7 @@ void Simulator::run_on_host(traces::HostActivity activity, std::string_view what
   const bool is_matmul = work.kernel == HostKernel::matmul_fp32 || work.kernel == HostKernel::matmul_s8;
   const traces::HostEvent event{0, activity, what, price(work), is_matmul ? work.items : 0, work.bytes};
   if (state_->recording) state_->recording->entries.emplace_back(Recording::Host{event, std::string(what)});
-  state_->ledger.host(now(), event);
+  state_->stats.host(now(), event);
   (activity == traces::HostActivity::layout ? state_->totals.layout : state_->totals.host) += event.duration;
 }
 
@@ -157,11 +157,11 @@ Mode Simulator::mode() const { return state_->mode; }
 void Simulator::set_mode(Mode mode) { state_->mode = mode; }
 Picoseconds Simulator::now() const { return state_->now(); }
 const Totals& Simulator::totals() const { return state_->totals; }
-const Counters& Simulator::counters() const { return state_->ledger.counters; }
+const Counters& Simulator::counters() const { return state_->stats.counters; }
 
 void Simulator::reset() {
   state_->totals = {};
-  state_->ledger.counters = {};
+  state_->stats.counters = {};
 }
 
 void Simulator::start_recording() { state_->recording = std::make_shared<Recording>(); }
@@ -171,7 +171,7 @@ std::shared_ptr<const Recording> Simulator::stop_recording() {
   return std::move(state_->recording);
 }
 
-void Simulator::set_trace(traces::Sink* sink) { state_->ledger.sink = sink; }
+void Simulator::set_trace(traces::Sink* sink) { state_->stats.sink = sink; }
 
 traces::Header Simulator::trace_header() const {
   const Settings& settings = state_->settings;
@@ -191,12 +191,12 @@ traces::Header Simulator::trace_header() const {
 void Simulator::begin_node(std::string_view name, std::string_view op) {
   if (state_->recording)
     state_->recording->entries.emplace_back(Recording::BeginNode{std::string(name), std::string(op)});
-  if (state_->ledger.sink != nullptr) state_->ledger.sink->begin_node(now(), {0, name, op});
+  if (state_->stats.sink != nullptr) state_->stats.sink->begin_node(now(), {0, name, op});
 }
 
 void Simulator::end_node() {
   if (state_->recording) state_->recording->entries.emplace_back(Recording::EndNode{});
-  if (state_->ledger.sink != nullptr) state_->ledger.sink->end_node(now(), 0);
+  if (state_->stats.sink != nullptr) state_->stats.sink->end_node(now(), 0);
 }
 
 }  // namespace nnpa::sim

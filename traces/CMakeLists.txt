@@ -1,2 +1,3 @@
 nnpa_layer(nnpa_traces PRIVATE nlohmann_json::nlohmann_json)
+add_subdirectory(formats)
 add_subdirectory(analysis)

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "nnpa/traces/trace_file.hpp"
+#include "nnpa/traces/formats/trace_file.hpp"
 
 namespace nnpa::zdnn {
 

@@ -8,9 +8,9 @@
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/session/tensor_files.hpp"
+#include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/traces/text.hpp"
-#include "nnpa/traces/trace_file.hpp"
+#include "nnpa/traces/formats/trace_file.hpp"
 
 namespace nnpa::cli {
 namespace {

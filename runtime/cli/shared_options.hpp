@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "nnpa/runtime/cli/command.hpp"
-#include "nnpa/runtime/session/inputs.hpp"
+#include "nnpa/runtime/data/inputs.hpp"
 #include "nnpa/traces/output_file.hpp"
 
 namespace nnpa::cli {

@@ -4,8 +4,8 @@
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
-#include "nnpa/runtime/session/sweep_report.hpp"
-#include "nnpa/runtime/session/sweep_workers.hpp"
+#include "nnpa/runtime/studies/sweep_report.hpp"
+#include "nnpa/runtime/studies/sweep_workers.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {

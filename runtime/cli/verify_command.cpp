@@ -8,8 +8,8 @@
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
-#include "nnpa/runtime/session/data_folders.hpp"
-#include "nnpa/runtime/session/verify.hpp"
+#include "nnpa/runtime/data/data_folders.hpp"
+#include "nnpa/runtime/studies/verify.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {

@@ -1,7 +1,3 @@
-# Operators describe their cost with a header of sim and need none of its code.
-add_library(nnpa_host_work INTERFACE)
-target_include_directories(nnpa_host_work INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/layers/nnpa_sim>)
-
 nnpa_layer(nnpa_ops RECURSE PUBLIC nnpa_graph nnpa_host_work PRIVATE nnpa_kernels)
 
 # Each <family>/<name>.cpp that defines register_<name>(Registry&) is called from a generated list:

@@ -10,7 +10,7 @@
 
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/ops/weight_cache.hpp"
-#include "nnpa/sim/host_work.hpp"
+#include "nnpa/sim/host/work.hpp"
 
 namespace nnpa::ops {
 

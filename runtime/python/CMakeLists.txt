@@ -10,7 +10,7 @@ foreach(file IN LISTS package_files)
 endforeach()
 
 pybind11_add_module(nnpa_python NO_EXTRAS native.cpp)
-target_link_libraries(nnpa_python PRIVATE nnpa_session)
+target_link_libraries(nnpa_python PRIVATE nnpa_studies nnpa_trace_formats)
 nnpa_export_only(nnpa_python ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(nnpa_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 

@@ -7,10 +7,10 @@
 #include <limits>
 
 #include "nnpa/runtime/graph/option_text.hpp"
-#include "nnpa/runtime/session/inputs.hpp"
+#include "nnpa/runtime/data/inputs.hpp"
 #include "nnpa/runtime/session/session.hpp"
-#include "nnpa/runtime/session/sweep.hpp"
-#include "nnpa/traces/trace_file.hpp"
+#include "nnpa/runtime/studies/sweep.hpp"
+#include "nnpa/traces/formats/trace_file.hpp"
 
 namespace nnpa {
 namespace {

@@ -1,6 +1,4 @@
-find_package(ZLIB REQUIRED)
-
 nnpa_layer(nnpa_session RECURSE
   PUBLIC nnpa_graph nnpa_traces
-  PRIVATE nnpa_analysis nnpa_onnx nnpa_plan nnpa_kernels nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE nnpa_onnx nnpa_plan nnpa_kernels nlohmann_json::nlohmann_json)
 target_compile_definitions(nnpa_session PRIVATE NNPA_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,7 @@ namespace {
 
 class StickConvolution final : public StickProduct<float, float> {
  public:
-  StickConvolution(const Step& step, Carry carry)
+  StickConvolution(const ComputeStep& step, Carry carry)
       : StickProduct(step, carry, false),
         input_(step.inputs[0]),
         kernel_(step.inputs[1]),
@@ -103,6 +103,6 @@ class StickConvolution final : public StickProduct<float, float> {
 
 }  // namespace
 
-bool run_convolution(const Step& step, Carry carry) { return StickConvolution(step, carry).run(); }
+bool run_convolution(const ComputeStep& step, Carry carry) { return StickConvolution(step, carry).run(); }
 
 }  // namespace nnpa::datapath

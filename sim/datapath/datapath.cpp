@@ -6,7 +6,7 @@
 namespace nnpa::datapath {
 namespace {
 
-bool run_step(const Step& step, Carry carry) {
+bool run_step(const ComputeStep& step, Carry carry) {
   using enum isa::Function;
   switch (step.instruction->function) {
     case query: return false;
@@ -59,9 +59,9 @@ bool execute(const isa::Instruction& instruction, const isa::Extensions& extensi
                   {operand_block(outputs[0]), operand_block(outputs[1])}});
 }
 
-bool compute(const Step& step) { return run_step(step, {}); }
+bool compute(const ComputeStep& step) { return run_step(step, {}); }
 
-std::uint64_t state_bytes(const Step& step) {
+std::uint64_t state_bytes(const ComputeStep& step) {
   const isa::Dims& box = step.outputs[0].dims;
   const std::uint64_t rows = std::uint64_t{box.e4} * box.e3 * box.e2;
   using enum isa::Function;
@@ -74,10 +74,10 @@ std::uint64_t state_bytes(const Step& step) {
   }
 }
 
-bool accumulate(const Step& step, std::byte* state, Phase phase) {
+bool accumulate(const ComputeStep& step, std::byte* state, Phase phase) {
   return run_step(step, {phase == Phase::first ? nullptr : state, state, phase == Phase::second_pass});
 }
 
-bool finish(const Step& step, const std::byte* state) { return run_step(step, {.from = state}); }
+bool finish(const ComputeStep& step, const std::byte* state) { return run_step(step, {.from = state}); }
 
 }  // namespace nnpa::datapath

@@ -16,7 +16,7 @@ bool execute(const isa::Instruction& instruction, const isa::Extensions& extensi
 
 /// A share of a validated instruction. `outputs[0]` says which results are meant; an input block may hold
 /// more than they need. The instruction gives types, shapes and parameters; its addresses are not used.
-struct Step {
+struct ComputeStep {
   const isa::Instruction* instruction = nullptr;
   isa::Extensions extensions;
   std::array<Block, 3> inputs{};
@@ -25,7 +25,7 @@ struct Step {
 
 /// Computes the output blocks from input blocks that hold all they depend on. Returns the range-violation
 /// flag. However an instruction is cut into steps, the bits and the union of the flags are execute's.
-bool compute(const Step& step);
+bool compute(const ComputeStep& step);
 
 // When the inputs of a result do not fit at once, `accumulate` folds them into a running state piece by
 // piece, and `finish` makes the results from it. All those steps name the same box in outputs[0], whose
@@ -48,10 +48,10 @@ enum class Phase : std::uint8_t {
   second_pass,  ///< SOFTMAX only: sums the exponentials, after a pass that found every row's maximum.
 };
 
-std::uint64_t state_bytes(const Step& step);
+std::uint64_t state_bytes(const ComputeStep& step);
 
 /// `state` is aligned to 8 bytes. Both return the range-violation flag.
-bool accumulate(const Step& step, std::byte* state, Phase phase);
-bool finish(const Step& step, const std::byte* state);
+bool accumulate(const ComputeStep& step, std::byte* state, Phase phase);
+bool finish(const ComputeStep& step, const std::byte* state);
 
 }  // namespace nnpa::datapath

@@ -16,7 +16,7 @@ using kernels::Unary;
 /// A run's values. Operations work in place, so that a formula reads as a chain.
 class Values {
  public:
-  Values(const Step& step, const Run& run, int input) : codec_(step.extensions.cell_format), run_(run) {
+  Values(const ComputeStep& step, const Run& run, int input) : codec_(step.extensions.cell_format), run_(run) {
     run.decode(codec_, run.in(step.inputs[input]), data_);
   }
 
@@ -59,24 +59,24 @@ Binary binary_of(isa::Function function) {
   }
 }
 
-float scalar_of(const Step& step, std::uint16_t cell) {
+float scalar_of(const ComputeStep& step, std::uint16_t cell) {
   return Codec(step.extensions.cell_format).value(cell);
 }
 
 /// A (1, 1, 1, E1) input: for a run down E2, the one stick that all its rows share.
-Values column_values(const Step& step, Run run, int input) {
+Values column_values(const ComputeStep& step, Run run, int input) {
   run.row = {};
   if (!run.along_e1) run.count = 1;
   return {step, run, input};
 }
 
 /// One gate of a recurrent function's input: the gate is the index along E4.
-Values gate_values(const Step& step, Run run, int input, Index gate) {
+Values gate_values(const ComputeStep& step, Run run, int input, Index gate) {
   run.row.e4 = gate;
   return {step, run, input};
 }
 
-Values activated_gate(const Step& step, const Run& run, Index gate, Unary activation) {
+Values activated_gate(const ComputeStep& step, const Run& run, Index gate, Unary activation) {
   Values sum = gate_values(step, run, 0, gate);
   sum.apply(Binary::add, gate_values(step, run, 1, gate)).apply(activation);
   return sum;
@@ -84,14 +84,14 @@ Values activated_gate(const Step& step, const Run& run, Index gate, Unary activa
 
 }  // namespace
 
-bool run_binary(const Step& step) {
+bool run_binary(const ComputeStep& step) {
   const Binary op = binary_of(step.instruction->function);
   return any_run(step.outputs[0], [&](const Run& run) {
     return Values(step, run, 0).apply(op, Values(step, run, 1)).store(step.outputs[0]);
   });
 }
 
-bool run_relu(const Step& step) {
+bool run_relu(const ComputeStep& step) {
   const isa::CellFormat format = step.extensions.cell_format;
   const float slope = scalar_of(step, step.instruction->parameters.alpha);
   const float clip = scalar_of(step, step.instruction->parameters.clip);
@@ -106,7 +106,7 @@ bool run_relu(const Step& step) {
   });
 }
 
-bool run_invsqrt(const Step& step) {
+bool run_invsqrt(const ComputeStep& step) {
   const float epsilon = scalar_of(step, step.instruction->parameters.epsilon);
   const isa::CellFormat format = step.extensions.cell_format;
   return any_run(step.outputs[0], [&](const Run& run) {
@@ -123,7 +123,7 @@ bool run_invsqrt(const Step& step) {
   });
 }
 
-bool run_batchnorm(const Step& step) {
+bool run_batchnorm(const ComputeStep& step) {
   return any_run(step.outputs[0], [&](const Run& run) {
     Values x(step, run, 0);
     Values gain = column_values(step, run, 1);
@@ -133,7 +133,7 @@ bool run_batchnorm(const Step& step) {
   });
 }
 
-bool run_layernorm(const Step& step) {
+bool run_layernorm(const ComputeStep& step) {
   const isa::Parameters& parameters = step.instruction->parameters;
   return any_run(step.outputs[0], [&](const Run& run) {
     const auto statistic = [&](int input) {
@@ -148,7 +148,7 @@ bool run_layernorm(const Step& step) {
   });
 }
 
-bool run_lstm(const Step& step) {
+bool run_lstm(const ComputeStep& step) {
   enum : Index { kForget, kInput, kCell, kOutput };
   return any_run(step.outputs[0], [&](const Run& run) {
     Values cell(step, run, 2);
@@ -161,7 +161,7 @@ bool run_lstm(const Step& step) {
   });
 }
 
-bool run_gru(const Step& step) {
+bool run_gru(const ComputeStep& step) {
   enum : Index { kUpdate, kReset, kHidden };
   return any_run(step.outputs[0], [&](const Run& run) {
     Values candidate = activated_gate(step, run, kReset, Unary::sigmoid);

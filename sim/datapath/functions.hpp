@@ -23,22 +23,22 @@ inline constexpr std::size_t kRowStateBytes = 16;
 
 // Each returns the range-violation flag.
 
-bool run_binary(const Step& step);
-bool run_table(const Step& step);
-bool run_relu(const Step& step);
-bool run_invsqrt(const Step& step);
-bool run_batchnorm(const Step& step);
-bool run_layernorm(const Step& step);
-bool run_lstm(const Step& step);
-bool run_gru(const Step& step);
-bool run_transform(const Step& step);
+bool run_binary(const ComputeStep& step);
+bool run_table(const ComputeStep& step);
+bool run_relu(const ComputeStep& step);
+bool run_invsqrt(const ComputeStep& step);
+bool run_batchnorm(const ComputeStep& step);
+bool run_layernorm(const ComputeStep& step);
+bool run_lstm(const ComputeStep& step);
+bool run_gru(const ComputeStep& step);
+bool run_transform(const ComputeStep& step);
 
-bool run_matmul(const Step& step, Carry carry);
-bool run_convolution(const Step& step, Carry carry);
-bool run_pooling(const Step& step, Carry carry);
-bool run_softmax(const Step& step, Carry carry);
-bool run_moments(const Step& step, Carry carry);
-bool run_norm(const Step& step, Carry carry);
-bool run_reduce(const Step& step, Carry carry);
+bool run_matmul(const ComputeStep& step, Carry carry);
+bool run_convolution(const ComputeStep& step, Carry carry);
+bool run_pooling(const ComputeStep& step, Carry carry);
+bool run_softmax(const ComputeStep& step, Carry carry);
+bool run_moments(const ComputeStep& step, Carry carry);
+bool run_norm(const ComputeStep& step, Carry carry);
+bool run_reduce(const ComputeStep& step, Carry carry);
 
 }  // namespace nnpa::datapath

@@ -27,7 +27,7 @@ float compare(isa::MatmulOp op, float product, float threshold) {
 template <typename Word, typename Sum>
 class Matmul : public StickProduct<Word, Sum> {
  protected:
-  Matmul(const Step& step, Carry carry)
+  Matmul(const ComputeStep& step, Carry carry)
       : StickProduct<Word, Sum>(step, carry, step.instruction->function != isa::Function::matmul_bcast23),
         a_(step.inputs[0]),
         b_(step.inputs[1]),
@@ -63,7 +63,7 @@ class Matmul : public StickProduct<Word, Sum> {
 
 class CellMatmul final : public Matmul<float, float> {
  public:
-  CellMatmul(const Step& step, Carry carry) : Matmul(step, carry) { k = depth_.size; }
+  CellMatmul(const ComputeStep& step, Carry carry) : Matmul(step, carry) { k = depth_.size; }
 
   kernels::Rows<float> left(const Patch& patch, float* buffer) const override {
     const Range depth = depth_of(patch);
@@ -130,7 +130,7 @@ class CellMatmul final : public Matmul<float, float> {
 /// A stick of 4D-weights is already a row of pairs, so B only needs widening.
 class Int8Matmul final : public Matmul<Pair, std::int32_t> {
  public:
-  Int8Matmul(const Step& step, Carry carry) : Matmul(step, carry) { k = kernels::divide_up(depth_.size, 2); }
+  Int8Matmul(const ComputeStep& step, Carry carry) : Matmul(step, carry) { k = kernels::divide_up(depth_.size, 2); }
 
   kernels::Rows<Pair> left(const Patch& patch, Pair* buffer) const override {
     const Range depth = overlap({depth_.begin + 2 * patch.depth.begin, 2 * patch.depth.size}, depth_);
@@ -218,7 +218,7 @@ class Int8Matmul final : public Matmul<Pair, std::int32_t> {
 
 }  // namespace
 
-bool run_matmul(const Step& step, Carry carry) {
+bool run_matmul(const ComputeStep& step, Carry carry) {
   if (step.instruction->inputs[1].type == isa::DataType::int8) return Int8Matmul(step, carry).run();
   return CellMatmul(step, carry).run();
 }

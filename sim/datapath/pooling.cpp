@@ -11,7 +11,7 @@ namespace {
 
 class Pooling {
  public:
-  explicit Pooling(const Step& step)
+  explicit Pooling(const ComputeStep& step)
       : step_(step),
         codec_(step.extensions.cell_format),
         whole_input_(step.instruction->inputs[0].dims),
@@ -86,7 +86,7 @@ class Pooling {
     }
   }
 
-  const Step& step_;
+  const ComputeStep& step_;
   Codec codec_;
   isa::Dims whole_input_;
   bool average_;
@@ -95,7 +95,7 @@ class Pooling {
 
 }  // namespace
 
-bool run_pooling(const Step& step, Carry carry) {
+bool run_pooling(const ComputeStep& step, Carry carry) {
   const Pooling pooling(step);
   return any_run(step.outputs[0], [&](const Run& run) { return pooling.run(run, carry); });
 }

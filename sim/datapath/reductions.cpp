@@ -28,7 +28,7 @@ void add_sticks(const float* values, Index count, kernels::Sums& total) {
 /// Takes each output row from the carried state through `fold(row, state)` to either the carried state or
 /// `write(row, state)`, which returns the range-violation flag.
 template <typename State, typename Fold, typename Write>
-bool reduce_rows(const Step& step, Carry carry, const Fold& fold, const Write& write) {
+bool reduce_rows(const ComputeStep& step, Carry carry, const Fold& fold, const Write& write) {
   static_assert(sizeof(State) <= kRowStateBytes);
   const Index rows = row_count(step.outputs[0]);
   const auto sticks = static_cast<Index>(step.inputs[0].packed_bytes() / isa::kStickBytes);
@@ -56,7 +56,7 @@ struct SoftmaxState {
 /// The passes of SOFTMAX over a piece of one row, which is decoded on construction.
 class SoftmaxPiece {
  public:
-  SoftmaxPiece(const Step& step, Row row, Range columns)
+  SoftmaxPiece(const ComputeStep& step, Row row, Range columns)
       : step_(step), codec_(step.extensions.cell_format), row_(row), columns_(columns) {
     const Index mask = step.instruction->parameters.softmax_mask;
     live_ = mask == 0 ? columns.size : overlap(columns, {0, mask}).size;
@@ -92,7 +92,7 @@ class SoftmaxPiece {
   }
 
  private:
-  const Step& step_;
+  const ComputeStep& step_;
   Codec codec_;
   Row row_;
   Range columns_;
@@ -111,7 +111,7 @@ struct Extreme {
 
 class ExtremeSearch {
  public:
-  explicit ExtremeSearch(const Step& step) : input_(step.inputs[0]), format_(step.extensions.cell_format) {
+  explicit ExtremeSearch(const ComputeStep& step) : input_(step.inputs[0]), format_(step.extensions.cell_format) {
     const isa::ReduceOp op = step.instruction->parameters.reduce_op;
     sign_ = op == isa::ReduceOp::min || op == isa::ReduceOp::min_index ? -1 : 1;
     wants_index_ = op == isa::ReduceOp::min_index || op == isa::ReduceOp::max_index;
@@ -163,7 +163,7 @@ class ExtremeSearch {
 
 }  // namespace
 
-bool run_softmax(const Step& step, Carry carry) {
+bool run_softmax(const ComputeStep& step, Carry carry) {
   const Range columns = e1_range(step.inputs[0]);
   const bool whole = carry.from == nullptr && carry.to == nullptr;
   if (whole && columns.size <= kPieceColumns) {
@@ -200,7 +200,7 @@ bool run_softmax(const Step& step, Carry carry) {
   });
 }
 
-bool run_moments(const Step& step, Carry carry) {
+bool run_moments(const ComputeStep& step, Carry carry) {
   const Codec codec(step.extensions.cell_format);
   const Block& input = step.inputs[0];
   const auto fold = [&](Row stack, kernels::Sums& total) {
@@ -231,7 +231,7 @@ bool run_moments(const Step& step, Carry carry) {
   });
 }
 
-bool run_norm(const Step& step, Carry carry) {
+bool run_norm(const ComputeStep& step, Carry carry) {
   const Codec codec(step.extensions.cell_format);
   const auto fold = [&](Row row, kernels::Sums& total) {
     for_each_piece(overlap(e1_range(step.inputs[0]), e1_range(step.inputs[1])), kPieceColumns,
@@ -249,7 +249,7 @@ bool run_norm(const Step& step, Carry carry) {
   });
 }
 
-bool run_reduce(const Step& step, Carry carry) {
+bool run_reduce(const ComputeStep& step, Carry carry) {
   const ExtremeSearch search(step);
   const auto fold = [&](const Row& row, Extreme& state) { search.fold(row, state); };
   const std::uint16_t no_number =

@@ -41,7 +41,7 @@ class StickProduct : public kernels::Product<Word, Sum> {
  protected:
   /// If `stacked`, each E4 index has a right operand and a bias of its own. Otherwise rows are gathered
   /// across E4 and E3, so that small feature maps still fill the register tiles.
-  StickProduct(const Step& step, Carry carry, bool stacked)
+  StickProduct(const ComputeStep& step, Carry carry, bool stacked)
       : step_(step), codec_(step.extensions.cell_format), carry_(carry), stacked_(stacked) {
     this->batches = stacked ? output().dims.e4 : 1;
     this->m = row_count(output()) / this->batches;
@@ -84,7 +84,7 @@ class StickProduct : public kernels::Product<Word, Sum> {
 
   void violate() const { violation_.store(true, std::memory_order_relaxed); }
 
-  const Step& step_;
+  const ComputeStep& step_;
   const Codec codec_;
 
  private:

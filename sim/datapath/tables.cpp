@@ -49,7 +49,7 @@ const Table& table_of(isa::Function function, isa::CellFormat format) {
 
 }  // namespace
 
-bool run_table(const Step& step) {
+bool run_table(const ComputeStep& step) {
   const isa::CellFormat format = step.extensions.cell_format;
   const std::uint16_t* results = table_of(step.instruction->function, format).results.data();
   return any_run(step.outputs[0], [&](const Run& run) {

@@ -40,7 +40,7 @@ bool all_finite(const float* values, Index count) {
   return std::isfinite(kernels::sums(values, count).values);
 }
 
-bool transform_to_cells(const Step& step, const Run& run) {
+bool transform_to_cells(const ComputeStep& step, const Run& run) {
   const isa::CellFormat format = step.extensions.cell_format;
   Encoding encoding{.conversion = true};
   if (step.instruction->parameters.saturate) {
@@ -51,7 +51,7 @@ bool transform_to_cells(const Step& step, const Run& run) {
   return Codec(format).encode(values, run.pitch(), run.in(step.outputs[0]), encoding);
 }
 
-bool transform_to_int8(const Step& step, const Run& run) {
+bool transform_to_int8(const ComputeStep& step, const Run& run) {
   const Codec codec(step.extensions.cell_format);
   const isa::Parameters& parameters = step.instruction->parameters;
   alignas(64) float values[kRunValues];
@@ -71,7 +71,7 @@ bool transform_to_int8(const Step& step, const Run& run) {
   return violation;
 }
 
-bool transform_to_float32(const Step& step, const Run& run) {
+bool transform_to_float32(const ComputeStep& step, const Run& run) {
   const isa::CellFormat format = step.extensions.cell_format;
   const Sticks sticks = run.in(step.inputs[0]);
   alignas(64) float values[kRunValues];
@@ -95,7 +95,7 @@ bool transform_to_float32(const Step& step, const Run& run) {
 
 }  // namespace
 
-bool run_transform(const Step& step) {
+bool run_transform(const ComputeStep& step) {
   return any_run(step.outputs[0], [&](const Run& run) {
     switch (step.instruction->parameters.transform_op) {
       case isa::TransformOp::to_float16: return transform_to_cells(step, run);

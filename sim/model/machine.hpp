@@ -5,7 +5,7 @@
 
 #include "nnpa/firmware/schedule.hpp"
 #include "nnpa/sim/model/job.hpp"
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 

@@ -13,7 +13,7 @@
 
 #include "nnpa/firmware/micro_op.hpp"
 #include "nnpa/sim/model/job.hpp"
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 

@@ -8,7 +8,7 @@
 
 #include "nnpa/firmware/operand.hpp"
 #include "nnpa/firmware/validate.hpp"
-#include "nnpa/sim/model/settings.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::systemc {
 namespace {

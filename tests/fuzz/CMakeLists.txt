@@ -19,7 +19,7 @@ nnpa_fuzzer(parameter_block nnpa_sim)
 # The two readers alone, to spare the fuzzing build the whole runtime.
 find_package(ZLIB REQUIRED)
 nnpa_fuzzer(npy nnpa_graph ZLIB::ZLIB)
-target_sources(fuzz_npy PRIVATE ${PROJECT_SOURCE_DIR}/runtime/session/npy.cpp ${PROJECT_SOURCE_DIR}/runtime/session/npz.cpp)
-target_include_directories(fuzz_npy PRIVATE ${PROJECT_BINARY_DIR}/layers/nnpa_session)
+target_sources(fuzz_npy PRIVATE ${PROJECT_SOURCE_DIR}/runtime/data/npy.cpp ${PROJECT_SOURCE_DIR}/runtime/data/npz.cpp)
+target_include_directories(fuzz_npy PRIVATE ${PROJECT_BINARY_DIR}/layers/nnpa_data)
 
 add_test(NAME fuzz_replay COMMAND ${NNPA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py --replay ${PROJECT_BINARY_DIR})

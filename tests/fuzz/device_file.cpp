@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "nnpa/sim/config.hpp"
+#include "nnpa/sim/settings/config.hpp"
 #include "target.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,5 +1,5 @@
 // Fuzzes the .npy and .npz readers, and checks that an array they accept survives being written and read.
-#include "nnpa/runtime/session/npy.hpp"
+#include "nnpa/runtime/data/npy.hpp"
 
 #include <cstdlib>
 

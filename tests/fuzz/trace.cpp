@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "nnpa/traces/analysis/analysis.hpp"
-#include "nnpa/traces/reader.hpp"
+#include "nnpa/traces/formats/reader.hpp"
 #include "target.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

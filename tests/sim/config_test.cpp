@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "nnpa/sim/config.hpp"
+#include "nnpa/sim/settings/config.hpp"
 
 namespace nnpa::sim {
 namespace {

@@ -6,9 +6,9 @@
 #include <iterator>
 #include <map>
 
-#include "nnpa/sim/config.hpp"
-#include "nnpa/sim/model/settings.hpp"
-#include "nnpa/sim/setting_text.hpp"
+#include "nnpa/sim/settings/config.hpp"
+#include "nnpa/sim/settings/settings.hpp"
+#include "nnpa/sim/settings/setting_text.hpp"
 
 namespace nnpa::sim {
 namespace {

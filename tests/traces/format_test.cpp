@@ -1,6 +1,6 @@
 // Both formats give back the events that were written, keep to their window, and name what is wrong with a
 // file.
-#include "nnpa/traces/reader.hpp"
+#include "nnpa/traces/formats/reader.hpp"
 #include "nnpa/traces/text.hpp"
 #include "traces/support.hpp"
 

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "nnpa/traces/event_names.hpp"
-#include "nnpa/traces/reader.hpp"
+#include "nnpa/traces/formats/reader.hpp"
 
 namespace nnpa::traces::testing {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "nnpa/traces/trace_file.hpp"
+#include "nnpa/traces/formats/trace_file.hpp"
 
 namespace nnpa::traces::testing {
 

@@ -1,4 +1,4 @@
-nnpa_layer(nnpa_analysis PUBLIC nnpa_traces PRIVATE fmt::fmt)
+nnpa_layer(nnpa_analysis PUBLIC nnpa_trace_formats PRIVATE fmt::fmt)
 
 # The pages' styles and scripts become string constants, named after their files: kChartsJs, kStyleCss.
 file(GLOB assets CONFIGURE_DEPENDS page/*)

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "nnpa/traces/analysis/timeline_recorder.hpp"
-#include "nnpa/traces/reader.hpp"
+#include "nnpa/traces/formats/reader.hpp"
 
 namespace nnpa::traces {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "nnpa/runtime/passes/folding.hpp"
 #include "nnpa/runtime/session/execution/executor.hpp"
-#include "nnpa/runtime/session/input_shapes.hpp"
+#include "nnpa/runtime/graph/signature.hpp"
 
 namespace nnpa::execution {
 namespace {
@@ -49,7 +49,7 @@ plan::Scope admit_inputs(const Model& model, const Inputs& inputs) {
   }
   plan::Scope scope;
   for (const auto& [name, tensor] : inputs) {
-    const ValueInfo& input = find_input(model, name);
+    const ValueInfo& input = find_input(model.inputs(), name);
     require(tensor && (tensor.dtype() == input.dtype || input.dtype == DType::undefined), "the input '", name,
             "' is ", tensor.type().describe(), ", and the model takes ", input.describe());
     check_input_shape(input, tensor.shape());

@@ -99,7 +99,7 @@ class Stepper {
   }
 
   const isa::Instruction& instruction_;
-  Step step_;
+  ComputeStep step_;
   std::deque<std::vector<std::byte>> scratchpad_;
 };
 

@@ -1,0 +1,45 @@
+// Gathers a run's inputs: reads them, converts them, and generates those that are missing.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "nnpa/runtime/session/session.hpp"
+
+namespace nnpa {
+
+/// What the user should be told about their data.
+using Notes = std::vector<std::string>;
+
+/// Floats round to the nearest. Fails if an integer or a bool would change, or a finite value overflow.
+Tensor convert_tensor(const Tensor& tensor, DType dtype);
+
+/// Fails on a name that the model lacks, and suggests the nearest.
+const ValueInfo& find_input(const Model& model, const std::string& name);
+
+/// Converts to the input's element type, with a note. Fails on a wrong name or shape, or one given before.
+void add_input(Inputs& inputs, const Model& model, const std::string& name, const Tensor& tensor,
+               Notes& notes);
+
+/// Reads NAME=FILE, or a FILE whose tensors bind by their names and, without names, by position.
+void add_input_file(Inputs& inputs, const Model& model, const std::string& argument, Notes& notes);
+
+/// Reads a folder of input_K.pb, input_K.npy or NAME.npy files.
+void add_input_folder(Inputs& inputs, const Model& model, const std::string& folder, Notes& notes);
+
+struct GenerateOptions {
+  std::uint64_t seed = 0;
+  /// Sizes of symbolic dimensions. Those of the given inputs count too; any other is 1.
+  std::map<std::string, std::int64_t> dims;
+  /// Whole shapes, by input.
+  std::map<std::string, Shape> shapes;
+};
+
+/// Adds each input that is missing and has no default, and returns their names. The data is valid for the
+/// model (indices in range, masks of ones), the same on every machine, and not made until something reads it.
+std::vector<std::string> generate_inputs(Inputs& inputs, const Model& model,
+                                         const GenerateOptions& options = {});
+
+}  // namespace nnpa

@@ -1,0 +1,19 @@
+// Checks what a caller gives against the inputs that a model declares.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nnpa/runtime/graph/value_info.hpp"
+
+namespace nnpa {
+
+/// Fails on a name that is not among `inputs`, and suggests the nearest.
+const ValueInfo& find_input(const std::vector<ValueInfo>& inputs, const std::string& name);
+
+/// Fails unless the input is a tensor of an element type that the runtime has.
+void check_input_is_supported(const ValueInfo& input);
+/// Fails unless `shape` has the declared rank and fixed sizes.
+void check_input_shape(const ValueInfo& input, const Shape& shape);
+
+}  // namespace nnpa

@@ -1,0 +1,179 @@
+#include "nnpa/runtime/studies/accuracy.hpp"
+
+#include "nnpa/runtime/graph/graph.hpp"
+
+namespace nnpa {
+namespace {
+
+void count_decisions(const Tensor& reference, std::span<const double> got, std::span<const double> want,
+                     std::optional<double> threshold, OutputAccuracy& sums) {
+  if (!is_float(reference.dtype())) {
+    sums.rows += got.size();
+    for (std::size_t i = 0; i < got.size(); ++i) sums.rows_agreeing += got[i] == want[i] ? 1 : 0;
+    return;
+  }
+  const std::size_t width = reference.rank() > 0 ? reference.shape().back() : 1;
+  for (std::size_t start = 0; width > 1 && start < got.size(); start += width) {
+    const auto peak = [&](std::span<const double> all) {
+      return std::ranges::max_element(all.subspan(start, width)) - all.begin();
+    };
+    ++sums.rows;
+    sums.rows_agreeing += peak(got) == peak(want) ? 1 : 0;
+  }
+  if (!threshold) return;
+  sums.decisions += got.size();
+  for (std::size_t i = 0; i < got.size(); ++i)
+    sums.decisions_flipped += (got[i] >= *threshold) != (want[i] >= *threshold) ? 1 : 0;
+}
+
+/// Pairs each observed value with the reference's of the same name and trip, where there is one.
+template <typename Visit>
+std::function<void(const Observation&)> beside_reference(const ValueHistory& reference, Visit visit) {
+  return [&reference, visit, trips = std::map<std::string, std::size_t>()](const Observation& seen) mutable {
+    const auto history = reference.find(seen.name);
+    const std::size_t trip = trips[seen.name]++;
+    if (history == reference.end() || trip >= history->second.size()) return;
+    if (const Tensor& want = history->second[trip]; want.type() == seen.value.type()) visit(seen, want);
+  };
+}
+
+/// The magnitude under which the device's 16-bit floats give zero.
+double smallest_cell(const Report& report) {
+  const bool is_binary16 = std::ranges::any_of(
+      report.device_settings, [](const auto& setting) { return setting.second == "\"binary16\""; });
+  return is_binary16 ? 0x1p-25 : 0x1p-31;
+}
+
+std::uint64_t count_underflow(const Tensor& operand, bool is_quantized, double smallest) {
+  const std::vector<double> values = operand.to_doubles();
+  if (is_quantized && !values.empty()) {
+    const auto [least, most] = std::ranges::minmax(values);
+    // Half a step of the asymmetric scheme, the finer of the two.
+    smallest = (std::max(most, 0.0) - std::min(least, 0.0)) / 255 / 2;
+  }
+  return std::ranges::count_if(values,
+                               [&](double value) { return value != 0 && std::abs(value) < smallest; });
+}
+
+void index_nodes(const Graph& graph, std::map<std::string, const Node*>& nodes) {
+  for (const Node& node : graph.nodes) {
+    nodes[node.name] = &node;
+    for (const auto& entry : node.attributes.entries()) {
+      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&entry.second))
+        index_nodes(**body, nodes);
+    }
+  }
+}
+
+}  // namespace
+
+SessionOptions reference_options(const SessionOptions& options) {
+  return {.device = options.device,
+          .settings = options.settings,
+          .placement = Placement::host,
+          .threads = options.threads,
+          .max_memory = options.max_memory};
+}
+
+void OutputTally::add(const std::vector<Output>& got, const std::vector<Output>& want, Report report) {
+  outputs_.resize(want.size());
+  for (std::size_t i = 0; i < want.size(); ++i) {
+    auto& [sums, difference] = outputs_[i];
+    sums.name = want[i].name;
+    const std::vector<double> expected = want[i].tensor.to_doubles();
+    if (got[i].tensor.shape() != want[i].tensor.shape()) {
+      difference.add_mismatch();
+      continue;
+    }
+    const std::vector<double> values = got[i].tensor.to_doubles();
+    difference.add(values, expected);
+    count_decisions(want[i].tensor, values, expected, threshold_, sums);
+  }
+  seconds_ += report.simulated.total_s;
+  ++runs_;
+  report_ = std::move(report);
+}
+
+PathAccuracy OutputTally::result(std::string name) const {
+  PathAccuracy path{std::move(name), report_, seconds_ / runs_};
+  for (const auto& [sums, difference] : outputs_) {
+    OutputAccuracy& output = path.outputs.emplace_back(sums);
+    output.error = difference.relative_l2();
+    output.cosine = difference.cosine();
+    output.max_absolute = difference.max_absolute();
+  }
+  return path;
+}
+
+std::vector<Output> NodeTally::add(Session& session, const Inputs& inputs, const ValueHistory& reference,
+                                   const std::function<void(const Observation&)>& observer) {
+  session.run(inputs,
+              {.observer = beside_reference(reference, [&](const Observation& seen, const Tensor& want) {
+                 if (is_float(want.dtype())) {
+                   Sums& sums = nodes_[seen.node];
+                   const std::vector<double> expected = want.to_doubles();
+                   sums.introduced.add(seen.value.to_doubles(), expected);
+                   for (const double value : expected)
+                     sums.least = std::min(sums.least, value), sums.most = std::max(sums.most, value);
+                 }
+                 std::copy_n(want.bytes(), want.byte_size(), seen.value.bytes());
+               })});
+
+  const auto measure = beside_reference(reference, [&](const Observation& seen, const Tensor& want) {
+    if (is_float(want.dtype())) nodes_[seen.node].accumulated.add(seen.value.to_doubles(), want.to_doubles());
+  });
+  std::vector<Output> outputs = session.run(inputs, {.observer = [&](const Observation& seen) {
+                                              measure(seen);
+                                              if (observer) observer(seen);
+                                            }});
+  count_range_problems(session, reference);
+  return outputs;
+}
+
+void NodeTally::count_range_problems(const Session& session, const ValueHistory& reference) {
+  std::map<std::string, const Node*> graph_nodes;
+  index_nodes(session.model().graph(), graph_nodes);
+  const Report report = session.report();
+  const double smallest = smallest_cell(report);
+  for (const NodeReport& ran : report.nodes) {
+    NodeAccuracy& node = nodes_[ran.name].node;
+    node.name = ran.name, node.op = ran.op, node.unit = ran.unit, node.precision = ran.precision;
+    node.saturated += ran.saturated;
+    node.range_violations += ran.range_violations;
+    if (!ran.fused_into.empty()) carriers_[ran.name] = ran.fused_into;
+    if (!ran.fused_into.empty() || !graph_nodes.contains(ran.name) ||
+        (ran.unit != "nnpa" && ran.precision != "s8"))
+      continue;
+    for (const std::string& input : graph_nodes.at(ran.name)->inputs) {
+      const auto history = reference.find(input);
+      if (history == reference.end()) continue;
+      for (const Tensor& operand : history->second)
+        node.underflowed +=
+            is_float(operand.dtype()) ? count_underflow(operand, ran.precision == "s8", smallest) : 0;
+    }
+  }
+}
+
+std::vector<NodeAccuracy> NodeTally::result() const {
+  std::map<std::string, NodeAccuracy> carried;
+  for (const auto& [name, sums] : nodes_) {
+    // No float result of its own was seen.
+    if (sums.least > sums.most) continue;
+    const auto carrier = carriers_.find(name);
+    const Sums& owner =
+        carrier != carriers_.end() && nodes_.contains(carrier->second) ? nodes_.at(carrier->second) : sums;
+    const auto [entry, is_new] = carried.emplace(owner.node.name, owner.node);
+    NodeAccuracy& node = entry->second;
+    node.introduced = std::max(node.introduced, sums.introduced.relative_l2());
+    node.accumulated = std::max(node.accumulated, sums.accumulated.relative_l2());
+    node.least = is_new ? sums.least : std::min(node.least, sums.least);
+    node.most = is_new ? sums.most : std::max(node.most, sums.most);
+  }
+  std::vector<NodeAccuracy> nodes;
+  nodes.reserve(carried.size());
+  for (const auto& entry : carried) nodes.push_back(entry.second);
+  std::ranges::stable_sort(nodes, std::greater(), &NodeAccuracy::introduced);
+  return nodes;
+}
+
+}  // namespace nnpa

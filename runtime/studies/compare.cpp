@@ -1,0 +1,174 @@
+#include "nnpa/runtime/studies/compare.hpp"
+
+#include <cctype>
+
+#include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/data/tensor_files.hpp"
+#include "nnpa/traces/text.hpp"
+
+namespace nnpa {
+namespace {
+
+using traces::json_number;
+using traces::json_string;
+
+/// Writes one input set's intermediate tensors. A value has the same file name on every path.
+class TensorDump {
+ public:
+  TensorDump(std::string folder, std::size_t set) : folder_(std::move(folder)), set_(set) {}
+
+  /// Null if nothing is to be written.
+  std::function<void(const Observation&)> observer(const std::string& path) {
+    if (folder_.empty()) return nullptr;
+    const std::string folder = text(folder_, "/", path, "/set_", set_);
+    prepare_output_folder(folder);
+    return [this, folder, trips = std::map<std::string, int>()](const Observation& seen) mutable {
+      const std::size_t number =
+          numbers_.emplace(std::pair(seen.name, trips[seen.name]++), numbers_.size()).first->second;
+      constexpr std::size_t kLongestName = 200;
+      std::string name = seen.name.substr(0, kLongestName);
+      std::ranges::replace_if(
+          name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
+      write_npy(text(folder, "/", number, "_", name, ".npy"), seen.value);
+    };
+  }
+
+ private:
+  std::string folder_;
+  std::size_t set_;
+  std::map<std::pair<std::string, int>, std::size_t> numbers_;
+};
+
+struct ComparedPath {
+  std::string name;
+  Session session;
+  OutputTally outputs;
+  NodeTally nodes;
+};
+
+std::vector<ComparedPath> open_paths(const Model& model, const CompareOptions& options,
+                                     Comparison& comparison) {
+  std::vector<ComparedPath> paths;
+  const auto open = [&](const std::string& name, const SessionOptions& session) {
+    paths.push_back({name, Session(model, session), OutputTally(options.threshold)});
+  };
+  open("fp32", reference_options(options.session));
+
+  SessionOptions fp16 = options.session, s8 = options.session;
+  fp16.mode = s8.mode = Mode::full;
+  fp16.quantization.reset();
+  if (!fp16.config_file.empty()) {
+    for (const Node& node : model.graph().nodes) fp16.pins[node.name].quantize = false;
+  }
+  open("fp16", fp16);
+  if (!s8.quantization && s8.config_file.empty()) s8.quantization.emplace();
+  try {
+    open("s8", s8);
+  } catch (const Error& error) {
+    if (options.session.quantization) throw;
+    comparison.notes.push_back(text("s8 is left out: ", error.what()));
+  }
+  return paths;
+}
+
+std::string json_list(const std::vector<std::string>& items, std::string_view indent) {
+  return items.empty() ? "[]" : text("[\n", indent, joined(items, text(",\n", indent)), "]");
+}
+
+std::string output_json(const OutputAccuracy& output) {
+  return text(R"({"name": )", json_string(output.name), R"(, "error": )", json_number(output.error),
+              R"(, "cosine": )", json_number(output.cosine), R"(, "max_absolute": )",
+              json_number(output.max_absolute), R"(, "rows": )", output.rows, R"(, "rows_agreeing": )",
+              output.rows_agreeing, R"(, "decisions": )", output.decisions, R"(, "decisions_flipped": )",
+              output.decisions_flipped, "}");
+}
+
+std::string node_accuracy_json(const NodeAccuracy& node) {
+  return text(R"({"name": )", json_string(node.name), R"(, "op": )", json_string(node.op), R"(, "unit": )",
+              json_string(node.unit), R"(, "precision": )", json_string(node.precision),
+              R"(, "introduced": )", json_number(node.introduced), R"(, "accumulated": )",
+              json_number(node.accumulated), R"(, "min": )", json_number(node.least), R"(, "max": )",
+              json_number(node.most), R"(, "saturated": )", node.saturated, R"(, "underflowed": )",
+              node.underflowed, R"(, "range_violations": )", node.range_violations, "}");
+}
+
+std::string path_json(const PathAccuracy& path) {
+  std::vector<std::string> outputs, nodes;
+  std::ranges::transform(path.outputs, std::back_inserter(outputs), output_json);
+  std::ranges::transform(path.nodes, std::back_inserter(nodes), node_accuracy_json);
+  const MacCounts& macs = path.report.macs;
+  return text(R"({"name": )", json_string(path.name), R"(, "total_s": )", json_number(path.seconds),
+              R"(, "error": )", json_number(path.error()), R"(, "macs": {"fp16": )", macs.fp16, R"(, "s8": )",
+              macs.s8, R"(, "host": )", macs.host, "},\n   \"outputs\": ", json_list(outputs, "    "),
+              ",\n   \"nodes\": ", json_list(nodes, "    "), "}");
+}
+
+}  // namespace
+
+double PathAccuracy::error() const {
+  double floats = -1, all = 0;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    all = std::max(all, outputs[i].error);
+    if (is_float(report.outputs.at(i).second.dtype)) floats = std::max(floats, outputs[i].error);
+  }
+  return floats >= 0 ? floats : all;
+}
+
+std::string Comparison::to_json() const {
+  std::vector<std::string> path_items, note_items;
+  std::ranges::transform(paths, std::back_inserter(path_items), path_json);
+  std::ranges::transform(notes, std::back_inserter(note_items), json_string);
+  return text(R"({"schema": )", kSchema, R"(, "input_sets": )", input_sets,
+              ",\n \"notes\": ", json_list(note_items, "  "), ",\n \"paths\": ", json_list(path_items, "  "),
+              "}\n");
+}
+
+Comparison compare(const Model& model, const InputSets& sets, const CompareOptions& options) {
+  require(sets.count > 0, "there are no inputs to compare on");
+  const MemoryLimit limit(options.session.max_memory);
+  Comparison comparison{sets.count};
+  std::vector<ComparedPath> paths = open_paths(model, options, comparison);
+  double steps_done = 0;
+  const auto step = [&] {
+    if (options.progress) options.progress(++steps_done / static_cast<double>(sets.count * paths.size()));
+  };
+
+  for (std::size_t set = 0; set < sets.count; ++set) {
+    const Inputs inputs = sets.load(set);
+    ValueHistory history;
+    for (const auto& [name, tensor] : inputs) history[name] = {tensor};
+    TensorDump dump(options.dump_folder, set);
+    const auto dump_reference = dump.observer(paths[0].name);
+    std::uint64_t kept_bytes = 0;
+    const std::vector<Output> want =
+        paths[0].session.run(inputs, {.observer = [&](const Observation& seen) {
+                               MemoryLimit::check(kept_bytes += seen.value.byte_size(),
+                                                  "keeping the reference's intermediate tensors");
+                               history[seen.name].push_back(seen.value.clone());
+                               if (dump_reference) dump_reference(seen);
+                             }});
+    paths[0].outputs.add(want, want, paths[0].session.report());
+    step();
+    for (ComparedPath& path : std::span(paths).subspan(1)) {
+      const std::vector<Output> got = path.nodes.add(path.session, inputs, history, dump.observer(path.name));
+      path.outputs.add(got, want, path.session.report());
+      step();
+    }
+  }
+
+  for (const ComparedPath& path : paths) {
+    PathAccuracy& result = comparison.paths.emplace_back(path.outputs.result(path.name));
+    result.nodes = path.nodes.result();
+    for (const std::string& warning : result.report.warnings)
+      comparison.notes.push_back(text(path.name, ": ", warning));
+  }
+  if (comparison.paths[1].report.macs.s8 > 0)
+    comparison.notes.emplace_back(
+        "the model is quantized already: the fp32 and fp16 paths keep its int8 parts");
+  return comparison;
+}
+
+}  // namespace nnpa

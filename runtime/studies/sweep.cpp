@@ -1,0 +1,266 @@
+// Turns a point of a sweep into a session, and its run into a row.
+#include "nnpa/runtime/studies/sweep.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/graph/hash.hpp"
+#include "nnpa/runtime/graph/input_file.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/sim/settings/config.hpp"
+#include "nnpa/traces/analysis/analysis.hpp"
+
+namespace nnpa {
+namespace {
+
+constexpr std::size_t kMaxSweepPoints = 1'000'000;
+constexpr std::string_view kDimensionPrefix = "dim.", kShapePrefix = "shape.";
+
+struct PointResult {
+  Report report;
+  traces::Analysis analysis;
+  double host_only_s = 0;
+
+  double utilisation(traces::Unit unit) const {
+    double busy = 0;
+    for (std::size_t i = index_of(unit); i < analysis.units.size(); i += traces::kUnits)
+      busy += analysis.units[i].busy;
+    return traces::share(busy, analysis.span() * analysis.header.accelerators);
+  }
+};
+
+std::vector<std::pair<std::string, double>> point_figures(const PointResult& result) {
+  using traces::Unit;
+  const Report& report = result.report;
+  std::vector<std::pair<std::string, double>> figures{
+      {"total_s", report.simulated.total_s},
+      {"device_s", report.simulated.device_s},
+      {"layout_s", report.simulated.layout_s},
+      {"host_s", report.simulated.host_s},
+      {"host_only_s", result.host_only_s},
+      {"energy_j", report.energy_j},
+      {"utilisation", result.utilisation(Unit::fp16_array) + result.utilisation(Unit::s8_array)},
+      {"activation_utilisation", result.utilisation(Unit::activation)},
+      {"mover_utilisation", result.utilisation(Unit::mover)},
+      {"write_back_utilisation", result.utilisation(Unit::write_back)},
+      {"offloaded", traces::share(static_cast<double>(report.macs.fp16 + report.macs.s8),
+                                  static_cast<double>(report.macs.total()))}};
+  for (const traces::Figure& part : traces::time_parts().first(3)) {
+    figures.emplace_back(part.key, part.of(result.analysis.total));
+  }
+  return figures;
+}
+
+PointResult measure_point(const Model& model, SweepSpec spec) {
+  generate_inputs(spec.inputs, model, spec.generate);
+  PointResult result;
+  Session session(model, spec.session);
+  session.run(spec.inputs, {.trace = traces::make_analyzer(result.analysis).get()});
+  result.report = session.report();
+  result.host_only_s = result.report.simulated.total_s;
+  if (result.analysis.total.instructions > 0) {
+    spec.session.placement = Placement::host;
+    spec.session.config_file.clear();
+    spec.session.pins.clear();
+    Session on_host(model, spec.session);
+    on_host.run(spec.inputs);
+    result.host_only_s = on_host.report().simulated.total_s;
+  }
+  return result;
+}
+
+std::int64_t parse_extent(std::string_view word) {
+  std::int64_t size = -1;
+  const char* end = std::from_chars(word.data(), word.data() + word.size(), size).ptr;
+  require(size >= 0 && end == word.data() + word.size(), "'", word, "' is not a size");
+  return size;
+}
+
+/// Commas part an axis's values, so a list inside one value is joined with '+'.
+std::string plus_list(const std::string& value) { return joined(split_list(value, "+"), ","); }
+
+void set_quantization(std::optional<Quantization>& quantization, const std::string& value) {
+  if (value == "off") return quantization.reset();
+  if (!quantization) quantization.emplace();
+  if (value != "on") quantization = parse_quantization(plus_list(value), joined(quantization->op_types, ","));
+}
+
+std::vector<std::string> setting_keys(const SessionOptions& options) {
+  std::vector<std::string> keys;
+  try {
+    for (const auto& setting : sim::Config::load(options.device, options.settings).values())
+      keys.push_back(setting.first);
+  } catch (const sim::ConfigError& error) {
+    fail(error.what());
+  }
+  return keys;
+}
+
+void hash_graph(Hash& hash, const Graph& graph) {
+  for (const ValueInfo& input : graph.inputs) hash.add(input.name).add(input.describe());
+  for (const auto& [name, tensor] : graph.initializers) {
+    hash.add(name).add(static_cast<std::uint64_t>(tensor.dtype())).add(tensor.shape());
+  }
+  for (const Node& node : graph.nodes) {
+    hash.add(node.name).add(node.op).add(joined(node.inputs));
+    for (const auto& [name, value] : node.attributes.entries()) {
+      if (const auto* number = std::get_if<std::int64_t>(&value)) hash.add(*number);
+      if (const auto* numbers = std::get_if<Ints>(&value)) hash.add(*numbers);
+      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&value)) hash_graph(hash, **body);
+    }
+  }
+}
+
+}  // namespace
+
+double SweepRow::figure(std::string_view name) const {
+  const auto& names = Sweep::figure_names();
+  return figures.at(std::ranges::find(names, name) - names.begin());
+}
+
+Sweep::Sweep(Model model, SweepSpec spec) : model_(std::move(model)), spec_(std::move(spec)) {
+  spec_.session.mode = Mode::timing;
+  const std::vector<std::string> settings = setting_keys(spec_.session);
+  for (const SweepAxis& axis : spec_.axes) {
+    require(std::ranges::count(spec_.axes, axis.key, &SweepAxis::key) == 1, "'", axis.key,
+            "' is varied twice");
+    require(!axis.values.empty(), "'", axis.key, "' is given no values");
+    kinds_.push_back(kind_of(axis.key, settings));
+    size_ *= axis.values.size();
+    require(size_ <= kMaxSweepPoints, "the sweep has more than ", kMaxSweepPoints, " points");
+  }
+}
+
+Sweep::Kind Sweep::kind_of(const std::string& key, const std::vector<std::string>& settings) const {
+  std::vector<std::pair<std::string, Kind>> known{{"device", Kind::device},
+                                                  {"placement", Kind::placement},
+                                                  {"quantization", Kind::quantization},
+                                                  {"nnpa-quant-dynamic", Kind::quantization},
+                                                  {"quant-op-types", Kind::op_types},
+                                                  {"nnpa-quant-op-types", Kind::op_types}};
+  for (const std::string& setting : settings) known.emplace_back(setting, Kind::setting);
+  std::vector<std::string> symbols;
+  for (const ValueInfo& input : model_.inputs()) {
+    known.emplace_back(text(kShapePrefix, input.name), Kind::shape);
+    for (const Dimension& dim : input.shape.value_or(std::vector<Dimension>())) {
+      if (dim.size >= 0 || dim.symbol.empty() || std::ranges::count(symbols, dim.symbol) != 0) continue;
+      symbols.push_back(dim.symbol);
+      known.emplace_back(dim.symbol, Kind::dimension);
+      known.emplace_back(text(kDimensionPrefix, dim.symbol), Kind::dimension);
+    }
+  }
+  std::vector<std::string> keys;
+  for (const auto& [name, kind] : known) {
+    if (name == key) return kind;
+    keys.push_back(name);
+  }
+  const std::string nearest = suggestion(key, keys);
+  fail("cannot vary '", key, "': it is not a device setting, a dimension (",
+       symbols.empty() ? "the model has none" : joined(symbols),
+       "), shape.INPUT, device, placement, quantization or quant-op-types",
+       nearest.ends_with('?') ? nearest : "");
+}
+
+const std::vector<std::string>& Sweep::figure_names() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> keys;
+    for (const auto& figure : point_figures({})) keys.push_back(figure.first);
+    return keys;
+  }();
+  return names;
+}
+
+bool Sweep::is_workload(std::size_t axis) const {
+  return kinds_.at(axis) == Kind::dimension || kinds_.at(axis) == Kind::shape;
+}
+
+std::vector<std::string> Sweep::values(std::size_t point) const {
+  require(point < size_, "the sweep has no point ", point);
+  std::vector<std::string> values(spec_.axes.size());
+  for (std::size_t axis = values.size(); axis-- > 0;) {
+    const std::vector<std::string>& choices = spec_.axes[axis].values;
+    values[axis] = choices[point % choices.size()];
+    point /= choices.size();
+  }
+  return values;
+}
+
+SweepSpec Sweep::spec_of(std::size_t point) const {
+  SweepSpec spec{spec_.session, spec_.inputs, spec_.generate};
+  const std::vector<std::string> chosen = values(point);
+  std::optional<std::string> op_types;
+  bool quantization_varies = false;
+  for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
+    const std::string &key = spec_.axes[axis].key, &value = chosen[axis];
+    switch (kinds_[axis]) {
+      case Kind::setting: spec.session.settings.push_back(text(key, "=", value)); break;
+      case Kind::device: spec.session.device = value; break;
+      case Kind::placement: spec.session.placement = parse_placement(value); break;
+      case Kind::op_types: op_types = plus_list(value); break;
+      case Kind::quantization:
+        set_quantization(spec.session.quantization, value);
+        quantization_varies = true;
+        break;
+      case Kind::dimension:
+        spec.generate.dims[key.substr(key.starts_with(kDimensionPrefix) ? kDimensionPrefix.size() : 0)] =
+            parse_extent(value);
+        break;
+      case Kind::shape: {
+        Shape& shape = spec.generate.shapes[key.substr(kShapePrefix.size())] = {};
+        for (const std::string& size : split_list(value, "x")) shape.push_back(parse_extent(size));
+      }
+    }
+  }
+  if (op_types && !quantization_varies) set_quantization(spec.session.quantization, "on");
+  if (op_types && spec.session.quantization) {
+    spec.session.quantization->op_types = parse_quantization("", *op_types).op_types;
+  }
+  return spec;
+}
+
+SweepRow Sweep::run(std::size_t point) const {
+  require(point < size_, "the sweep has no point ", point);
+  SweepRow row{point};
+  try {
+    for (const auto& figure : point_figures(measure_point(model_, spec_of(point))))
+      row.figures.push_back(figure.second);
+  } catch (const Error& error) {
+    row.reason = error.what();
+  }
+  return row;
+}
+
+std::string Sweep::fingerprint() const {
+  const SessionOptions& session = spec_.session;
+  Hash hash;
+  hash.add(version()).add(device_file(session.device, session.settings)).add(to_text(session.placement));
+  hash_graph(hash, model_.graph());
+  if (session.quantization)
+    hash.add(to_text(*session.quantization)).add(joined(session.quantization->op_types));
+  const auto add_file = [&](const std::string& path) {
+    try {
+      hash.add(InputFile(path).head(1 << 24));
+    } catch (const Error&) {
+      return;  // A preset's name, or a file that its points will report.
+    }
+  };
+  add_file(session.config_file);
+  for (std::size_t axis = 0; axis < kinds_.size(); ++axis) {
+    if (kinds_[axis] == Kind::device) std::ranges::for_each(spec_.axes[axis].values, add_file);
+  }
+  for (const auto& [name, pin] : session.pins) {
+    hash.add(name).add(pin.on_device ? 1 + *pin.on_device : 0).add(pin.quantize ? 1 + *pin.quantize : 0);
+  }
+  for (const auto& [name, size] : spec_.generate.dims) hash.add(name).add(size);
+  for (const auto& [name, shape] : spec_.generate.shapes) hash.add(name).add(shape);
+  for (const auto& [name, tensor] : spec_.inputs) hash.add(name).add(tensor.shape());
+  // Letters only, so that a spreadsheet leaves it alone.
+  std::string letters;
+  for (std::uint64_t bits = hash.value(); letters.size() < 10; bits /= 26)
+    letters += static_cast<char>('a' + bits % 26);
+  return letters;
+}
+
+}  // namespace nnpa

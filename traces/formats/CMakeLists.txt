@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_trace_formats PUBLIC nnpa_traces PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,49 @@
+// Names the VCD signals, in the order of the Signal enumeration.
+#include "nnpa/traces/formats/vcd_signals.hpp"
+
+namespace nnpa::traces {
+
+std::vector<SignalDeclaration> declare_signals(const Header& header) {
+  using enum SignalType;
+  std::vector<SignalDeclaration> signals{{Signal::recording, wire, "nnpa.recording"}};
+  std::string scope;
+  int owner = 0;
+  const auto add = [&](Signal signal, SignalType type, std::string_view name) {
+    signals.push_back({signal, type, scope + std::string(name), owner});
+  };
+  for (; owner < header.cores; ++owner) {
+    scope = "nnpa.core" + std::to_string(owner) + '.';
+    add(Signal::node_name, string, "node.name");
+    add(Signal::node_op, string, "node.op");
+    add(Signal::node_active, wire, "node.active");
+    add(Signal::host_work, string, "host.work");
+    add(Signal::host_activity, string, "host.activity");
+    add(Signal::host_duration, integer, "host.duration_ps");
+    add(Signal::host_macs, integer, "host.macs");
+    add(Signal::host_bytes, integer, "host.bytes");
+    add(Signal::host_busy, wire, "host.busy");
+    add(Signal::function, string, "instruction.function");
+    add(Signal::is_layout, wire, "instruction.is_layout");
+    add(Signal::instruction_active, wire, "instruction.active");
+    scope += "totals.";
+    for (const std::string_view name : kTotalNames) add(Signal::total, integer, name);
+  }
+  for (int accelerator = 0; accelerator < header.accelerators; ++accelerator) {
+    const std::string outer = "nnpa.accelerator" + std::to_string(accelerator) + '.';
+    owner = static_cast<int>(accelerator * kUnits);
+    for (const std::string_view unit : kUnitNames) {
+      scope = outer + std::string(unit) + '.';
+      add(Signal::micro_op, string, "micro_op");
+      add(Signal::stall, string, "stall");
+      add(Signal::unit_bytes, integer, "bytes");
+      add(Signal::unit_busy, wire, "busy");
+      ++owner;
+    }
+    scope = outer;
+    owner = accelerator;
+    add(Signal::scratchpad_fill, integer, "scratchpad.fill_bytes");
+  }
+  return signals;
+}
+
+}  // namespace nnpa::traces
