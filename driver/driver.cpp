@@ -8,12 +8,6 @@ namespace {
 
 using isa::Function;
 
-bool needs_save_area(const isa::Instruction& instruction) {
-  return instruction.function == Function::softmax || instruction.function == Function::reduce ||
-         (instruction.function == Function::transform &&
-          instruction.parameters.transform_op == isa::TransformOp::to_float32);
-}
-
 Function matmul_function(const MatmulCall& call) {
   const bool one_a = call.a.dims.e4 == 1;
   const bool one_b = call.b.dims.e4 == 1;
@@ -42,7 +36,7 @@ Driver::Driver(isa::Device& device)
 
 isa::Completion Driver::submit(const isa::Instruction& instruction) {
   isa::ParameterBlock block = isa::encode(instruction);
-  if (instruction.save_area == nullptr && needs_save_area(instruction)) {
+  if (instruction.save_area == nullptr && isa::needs_save_area(instruction)) {
     block.save_area = reinterpret_cast<std::uintptr_t>(save_area_.view().data);
   }
   bool range_violation = false;
@@ -59,6 +53,11 @@ isa::Completion Driver::submit(const isa::Instruction& instruction) {
 isa::Completion Driver::matmul(const MatmulCall& call) { return submit(matmul_instruction(call)); }
 
 isa::Completion Driver::quantized_matmul(const MatmulCall& call, const Quantization& quantization) {
+  return submit(quantized_matmul_instruction(call, quantization));
+}
+
+isa::Instruction Driver::quantized_matmul_instruction(const MatmulCall& call,
+                                                      const Quantization& quantization) const {
   isa::Instruction instruction = matmul_instruction(call);
   isa::Parameters& parameters = instruction.parameters;
   parameters.rec_scale_a = cell(quantization.rec_scale_a);
@@ -69,7 +68,7 @@ isa::Completion Driver::quantized_matmul(const MatmulCall& call, const Quantizat
     parameters.clip_min = quantization.clip_min;
     parameters.clip_max = quantization.clip_max;
   }
-  return submit(instruction);
+  return instruction;
 }
 
 }  // namespace nnpa::driver

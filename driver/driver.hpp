@@ -64,6 +64,10 @@ class Driver {
   /// none.
   isa::Completion submit(const isa::Instruction& instruction);
 
+  /// The instruction that quantized_matmul submits.
+  isa::Instruction quantized_matmul_instruction(const MatmulCall& call,
+                                                const Quantization& quantization) const;
+
   /// These pick the plain or a broadcast function from the operands' E4.
   isa::Completion matmul(const MatmulCall& call);
   isa::Completion quantized_matmul(const MatmulCall& call, const Quantization& quantization);

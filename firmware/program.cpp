@@ -22,7 +22,7 @@ std::uint64_t pages_touched(const isa::TensorView& tensor, const Box& box) {
 void Program::start(const isa::Instruction& instruction, const Target& target, std::uint64_t first_tile) {
   instruction_ = &instruction;
   compute_opcode_ = Opcode::vector;
-  if (isa::is_matmul(instruction.function) || instruction.function == isa::Function::convolution) {
+  if (isa::find_function(instruction.function)->uses_matrix_array()) {
     schedule_ = &storage_.emplace<MatrixSchedule>(instruction, target);
     compute_opcode_ =
         instruction.inputs[1].type == isa::DataType::int8 ? Opcode::s8_matmul : Opcode::fp16_matmul;

@@ -42,12 +42,6 @@ void check_descriptor(Checker& check, Operand operand, const isa::QueryBlock& qu
                 tensor_misaligned, operand, "must start on a 4096-byte boundary");
 }
 
-bool needs_save_area(const isa::Instruction& instruction) {
-  return instruction.function == isa::Function::softmax || instruction.function == isa::Function::reduce ||
-         (instruction.function == isa::Function::transform &&
-          instruction.parameters.transform_op == isa::TransformOp::to_float32);
-}
-
 }  // namespace
 
 isa::Completion validate(const isa::Instruction& instruction, std::uint16_t format,
@@ -66,8 +60,9 @@ isa::Completion validate(const isa::Instruction& instruction, std::uint16_t form
   check.require(format >= (is_int8 ? 1 : info.lowest_format()), unsupported_format,
                 "the parameter block must have format 1");
   for_each_operand(info, [&](Operand operand) { check_descriptor(check, operand, query); });
-  check.require(!needs_save_area(instruction) || address_of(instruction.save_area) % isa::kPageBytes == 0,
-                save_area_misaligned, "the save area must start on a 4096-byte boundary");
+  check.require(
+      !isa::needs_save_area(instruction) || address_of(instruction.save_area) % isa::kPageBytes == 0,
+      save_area_misaligned, "the save area must start on a 4096-byte boundary");
   if (check.failed()) return check.take_result();
 
   check_function_rules(check);
@@ -77,9 +72,9 @@ isa::Completion validate(const isa::Instruction& instruction, std::uint16_t form
     check.require(access == Access::addresses_only || tensor.data != nullptr, isa::DataException::address,
                   operand, "has a null address");
   });
-  check.require(
-      access == Access::addresses_only || !needs_save_area(instruction) || instruction.save_area != nullptr,
-      isa::DataException::address, "the save area has a null address");
+  check.require(access == Access::addresses_only || !isa::needs_save_area(instruction) ||
+                    instruction.save_area != nullptr,
+                isa::DataException::address, "the save area has a null address");
   return check.take_result();
 }
 

@@ -11,11 +11,9 @@ constexpr std::uint64_t kSoftmaxPasses = 3;
 }  // namespace
 
 VectorSchedule::VectorSchedule(const isa::Instruction& instruction, const Target& target)
-    : instruction_(&instruction) {
+    : instruction_(&instruction), info_(isa::find_function(instruction.function)) {
   using isa::Dims;
-  using isa::Function;
-  const Function function = instruction.function;
-  const bool has_gates = function == Function::lstmact || function == Function::gruact;
+  const bool has_gates = info_->family == isa::Family::gates;
   domain_ = has_gates ? instruction.outputs[0].dims : instruction.inputs[0].dims;
 
   const auto lanes = static_cast<std::uint32_t>(std::max(isa::kStickCells, instruction.outputs[0].lanes()));
@@ -32,7 +30,7 @@ VectorSchedule::VectorSchedule(const isa::Instruction& instruction, const Target
     if (fills_pages) widen(block_, &Dims::e2, domain_.e2, isa::kSticksPerPage, suits);
     widen(block_, &Dims::e3, domain_.e3, 1, suits);
     widen(block_, &Dims::e4, domain_.e4, 1, suits);
-  } else if (function == Function::moments) {
+  } else if (info_->reduces == isa::Extent::entry) {
     // The pieces must follow one another in memory, which is the order of summation.
     block_ = stick;
     if (widen(block_, &Dims::e2, domain_.e2, isa::kSticksPerPage, suits) &&
@@ -47,15 +45,13 @@ VectorSchedule::VectorSchedule(const isa::Instruction& instruction, const Target
   const Dims tile = with_whole_reduction(block_);
   tiles_ = Grid({{}, domain_}, tile);
   pieces_ = Grid({{}, tile}, block_).size();
-  if (pieces_ > 1 && function == Function::softmax) passes_ = kSoftmaxPasses;
+  if (pieces_ > 1 && instruction.function == isa::Function::softmax) passes_ = kSoftmaxPasses;
 }
 
 isa::Dims VectorSchedule::with_whole_reduction(isa::Dims block) const {
-  switch (instruction_->function) {
-    case isa::Function::moments: return {block.e4, domain_.e3, domain_.e2, domain_.e1};
-    case isa::Function::softmax:
-    case isa::Function::norm:
-    case isa::Function::reduce: return {block.e4, block.e3, block.e2, domain_.e1};
+  switch (info_->reduces) {
+    case isa::Extent::entry: return {block.e4, domain_.e3, domain_.e2, domain_.e1};
+    case isa::Extent::row: return {block.e4, block.e3, block.e2, domain_.e1};
     default: return block;
   }
 }
@@ -79,7 +75,7 @@ Buffers VectorSchedule::buffers_for(isa::Dims block) const {
     buffers.sticks[i] = packed_sticks(tensor_of(*instruction_, i), operand_box(i, {{}, block}).dims);
   }
   if (with_whole_reduction(block) != block) {
-    const std::uint64_t states = instruction_->function == isa::Function::moments ? 1 : block.e2;
+    const std::uint64_t states = info_->reduces == isa::Extent::entry ? 1 : block.e2;
     buffers.sticks[Buffers::kState] = isa::ceil_div(states * kRowStateBytes, isa::kStickBytes);
   }
   return buffers;
@@ -87,8 +83,7 @@ Buffers VectorSchedule::buffers_for(isa::Dims block) const {
 
 std::uint64_t VectorSchedule::rows_started(const Box& box) const {
   if (box.origin.e1 != 0) return 0;
-  const isa::Function function = instruction_->function;
-  if (function == isa::Function::moments || function == isa::Function::layernorm) {
+  if (info_->works_across == isa::Extent::entry) {
     return box.origin.e3 == 0 && box.origin.e2 == 0 ? box.dims.e4 : 0;
   }
   return std::uint64_t{box.dims.e4} * box.dims.e3 * box.dims.e2;

@@ -1,6 +1,7 @@
 // Cuts the functions that stream through the activation array: element-wise ones, and those along rows.
 #pragma once
 
+#include "nnpa/firmware/isa/functions.hpp"
 #include "nnpa/firmware/schedule.hpp"
 
 namespace nnpa::firmware {
@@ -22,6 +23,7 @@ class VectorSchedule final : public Schedule {
   std::uint64_t rows_started(const Box& box) const;
 
   const isa::Instruction* instruction_;
+  const isa::FunctionInfo* info_;
   /// The elements that the function walks, and those of one step.
   isa::Dims domain_, block_;
   Grid tiles_;

@@ -1,12 +1,12 @@
 // The public C++ interface. What this includes is what gets installed.
 #pragma once
 
-#include "nnpa/runtime/graph/option_text.hpp"
-#include "nnpa/runtime/studies/compare.hpp"
-#include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/data/inputs.hpp"
-#include "nnpa/runtime/session/session.hpp"
-#include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/session/config_file.hpp"
+#include "nnpa/runtime/session/session.hpp"
+#include "nnpa/runtime/studies/compare.hpp"
+#include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/runtime/studies/verify.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"

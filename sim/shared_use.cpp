@@ -7,9 +7,9 @@
 #include <cmath>
 #include <random>
 
-#include "nnpa/sim/stats_collector.hpp"
 #include "nnpa/sim/model/machine.hpp"
 #include "nnpa/sim/recording.hpp"
+#include "nnpa/sim/stats_collector.hpp"
 
 namespace nnpa::sim {
 namespace {

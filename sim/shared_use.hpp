@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "nnpa/sim/settings/config.hpp"
 #include "nnpa/sim/counters.hpp"
+#include "nnpa/sim/settings/config.hpp"
 
 namespace nnpa::sim {
 

@@ -8,10 +8,10 @@
 #include "nnpa/firmware/validate.hpp"
 #include "nnpa/sim/datapath/datapath.hpp"
 #include "nnpa/sim/host_model.hpp"
-#include "nnpa/sim/stats_collector.hpp"
 #include "nnpa/sim/model/machine.hpp"
 #include "nnpa/sim/recording.hpp"
 #include "nnpa/sim/residency.hpp"
+#include "nnpa/sim/stats_collector.hpp"
 
 namespace nnpa::sim {
 namespace {
@@ -134,8 +134,8 @@ const Config& Simulator::config() const { return state_->config; }
 
 void Simulator::run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work) {
   if (state_->mode == Mode::functional) return;
-  const bool is_matmul = work.kernel == HostKernel::matmul_fp32 || work.kernel == HostKernel::matmul_s8;
-  const traces::HostEvent event{0, activity, what, price(work), is_matmul ? work.items : 0, work.bytes};
+  const traces::HostEvent event{
+      0, activity, what, price(work), is_matmul(work.kernel) ? work.items : 0, work.bytes};
   if (state_->recording) state_->recording->entries.emplace_back(Recording::Host{event, std::string(what)});
   state_->stats.host(now(), event);
   (activity == traces::HostActivity::layout ? state_->totals.layout : state_->totals.host) += event.duration;

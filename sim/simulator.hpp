@@ -9,8 +9,8 @@
 
 #include "nnpa/firmware/isa/device.hpp"
 #include "nnpa/firmware/isa/instruction.hpp"
-#include "nnpa/sim/settings/config.hpp"
 #include "nnpa/sim/host/work.hpp"
+#include "nnpa/sim/settings/config.hpp"
 #include "nnpa/traces/events.hpp"
 
 namespace nnpa::sim {

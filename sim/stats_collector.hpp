@@ -8,7 +8,9 @@
 
 namespace nnpa::sim {
 
-inline bool is_layout(const Job& job) { return job.instruction.function == isa::Function::transform; }
+inline bool is_layout(const Job& job) {
+  return isa::is_in_family(job.instruction.function, isa::Family::layout);
+}
 
 class StatsCollector {
  public:

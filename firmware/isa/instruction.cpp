@@ -91,6 +91,12 @@ TensorView view_of(const TensorDescriptor& descriptor) {
 
 }  // namespace
 
+bool needs_save_area(const Instruction& instruction) {
+  const FunctionInfo* info = find_function(instruction.function);
+  if (info == nullptr || !info->has_save_area) return false;
+  return info->family != Family::layout || instruction.parameters.transform_op == TransformOp::to_float32;
+}
+
 ParameterBlock encode(const Instruction& instruction) {
   ParameterBlock block;
   const FunctionInfo* info = find_function(instruction.function);

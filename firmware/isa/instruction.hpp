@@ -57,6 +57,9 @@ struct Instruction {
   std::byte* save_area = nullptr;
 };
 
+/// Whether the instruction must be given a save area, in which the device keeps its intermediate results.
+bool needs_save_area(const Instruction& instruction);
+
 /// Fills a block, in the lowest format that can express the instruction.
 ParameterBlock encode(const Instruction& instruction);
 

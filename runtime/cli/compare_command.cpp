@@ -7,9 +7,9 @@
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/studies/compare.hpp"
-#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {

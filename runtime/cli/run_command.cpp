@@ -6,11 +6,11 @@
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/data/tensor_files.hpp"
-#include "nnpa/traces/text.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"
+#include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {
 namespace {

@@ -5,10 +5,10 @@
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/shared_options.hpp"
 #include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
-#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/studies/verify.hpp"
 #include "nnpa/traces/text.hpp"
 

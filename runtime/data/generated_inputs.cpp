@@ -3,17 +3,14 @@
 #include <set>
 #include <unordered_map>
 
+#include "nnpa/runtime/data/input_shapes.hpp"
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/hash.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/data/input_shapes.hpp"
+#include "nnpa/runtime/ops/operator.hpp"
 
 namespace nnpa {
 namespace {
-
-bool is_among(std::string_view op, std::initializer_list<std::string_view> ops) {
-  return std::ranges::find(ops, op) != ops.end();
-}
 
 /// What the nodes downstream of an integer input ask of its values.
 struct Demands {
@@ -39,15 +36,16 @@ class DemandFinder {
       pending.pop_back();
       if (!seen.emplace(value, unchanged).second || !readers_.contains(value)) continue;
       for (const auto& [node, slot] : readers_.at(value)) {
+        const ops::Traits& traits = ops::traits_of(*node);
         if (const auto extent = indexed_extent(*node, slot)) {
           // After arithmetic, or into a tensor of unknown size, only zero is safe.
           const std::int64_t bound = unchanged ? std::max<std::int64_t>(*extent, 1) : 1;
           demands.bound = std::min(demands.bound, bound);
-        } else if (slot == 4 && is_among(node->op, {"LSTM", "GRU", "RNN"})) {
+        } else if (traits.sequence_lengths == slot) {
           demands.steps = dimension(node->inputs[0], node->attributes.integer("layout", 0));
-        } else if (carries_integers(*node, slot)) {
+        } else if (carries_integers(traits.flow, slot)) {
           for (const std::string& output : node->outputs)
-            pending.emplace_back(output, unchanged && keeps_values(*node));
+            pending.emplace_back(output, unchanged && ops::keeps_values(traits.flow));
         }
       }
     }
@@ -67,8 +65,8 @@ class DemandFinder {
         if (constant != nullptr && node.op == "Constant" && !node.outputs.empty())
           shapes_.emplace(node.outputs[0], constant->shape());
       }
-      if (is_among(node.op, {"Cast", "DequantizeLinear", "QuantizeLinear", "Identity"}) &&
-          !node.inputs.empty() && !node.outputs.empty() && shapes_.contains(node.inputs[0])) {
+      if (ops::traits_of(node).keeps_shape && !node.inputs.empty() && !node.outputs.empty() &&
+          shapes_.contains(node.inputs[0])) {
         shapes_.emplace(node.outputs[0], shapes_.at(node.inputs[0]));
       }
     }
@@ -82,27 +80,20 @@ class DemandFinder {
     return axis >= -rank && axis < rank ? found->second[normalize_axis(axis, rank)] : 1;
   }
 
+  /// If the input in `slot` holds indices, the size of the axis that they index.
   std::optional<std::int64_t> indexed_extent(const Node& node, std::size_t slot) const {
-    if (slot == 1 && is_among(node.op, {"Gather", "GatherElements", "Scatter", "ScatterElements"}))
-      return dimension(node.inputs[0], node.attributes.integer("axis", 0));
-    if (slot == 1 && is_among(node.op, {"GatherND", "ScatterND", "ArrayFeatureExtractor"})) return 1;
-    if (node.op == "RotaryEmbedding" && slot == (node.domain.empty() ? 3 : 1) && node.inputs.size() > 2)
-      return dimension(node.inputs[2], 0);
-    if (node.op != "EmbedLayerNormalization" || node.inputs.size() < 4) return std::nullopt;
-    // Word, segment and position ids, each with its table.
-    if (slot == 0) return dimension(node.inputs[2], 0);
-    if (slot == 1 && node.inputs.size() > 4) return dimension(node.inputs[4], 0);
-    return slot == 8 ? std::optional(dimension(node.inputs[3], 0)) : std::nullopt;
+    for (const ops::IndexInput& indices : ops::traits_of(node).indices) {
+      if (indices.input != slot) continue;
+      if (!indices.table) return 1;
+      if (*indices.table < node.inputs.size())
+        return dimension(node.inputs[*indices.table], node.attributes.integer("axis", 0));
+    }
+    return std::nullopt;
   }
 
-  static bool keeps_values(const Node& node) {
-    return is_among(node.op, {"Cast", "Concat", "Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice",
-                              "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"});
-  }
-
-  static bool carries_integers(const Node& node, std::size_t slot) {
-    if (keeps_values(node)) return slot == 0 || node.op == "Concat";
-    return is_among(node.op, {"Add", "Sub", "Mul", "Where", "Clip", "Max", "Min", "CumSum", "Pad"});
+  /// Whether the integers in `slot` are data for the output, and not a shape, an axis or the like.
+  static bool carries_integers(ops::Flow flow, std::size_t slot) {
+    return flow == ops::Flow::combines || flow == ops::Flow::joins || (ops::keeps_values(flow) && slot == 0);
   }
 
   std::map<std::string, Shape> shapes_;

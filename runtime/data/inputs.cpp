@@ -3,11 +3,11 @@
 #include <cmath>
 #include <limits>
 
+#include "nnpa/runtime/data/data_folders.hpp"
+#include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/half.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/signature.hpp"
-#include "nnpa/runtime/data/tensor_files.hpp"
 
 namespace nnpa {
 namespace {

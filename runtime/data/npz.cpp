@@ -3,9 +3,9 @@
 
 #include <memory>
 
+#include "nnpa/runtime/data/npy.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/data/npy.hpp"
 
 namespace nnpa::npy {
 namespace {

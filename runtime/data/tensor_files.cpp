@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/onnx/reader.hpp"
 #include "nnpa/runtime/data/inputs.hpp"
 #include "nnpa/runtime/data/npy.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/onnx/reader.hpp"
 #include "nnpa/runtime/session/writing.hpp"
 #include "nnpa/traces/text.hpp"
 

@@ -60,6 +60,12 @@ const Operator* Registry::find(const Node& node) const {
   return found == operators_.end() ? nullptr : &found->second;
 }
 
+const Traits& traits_of(const Node& node) {
+  static const Traits unknown;
+  const Operator* definition = Registry::instance().find(node);
+  return definition != nullptr ? definition->traits : unknown;
+}
+
 std::string qualified_name(const Node& node) {
   return node.domain.empty() ? node.op : node.domain + "::" + node.op;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/ops/traits.hpp"
 #include "nnpa/runtime/ops/weight_cache.hpp"
 #include "nnpa/sim/host/work.hpp"
 
@@ -165,6 +166,7 @@ struct Operator {
 
   /// Limits, for the operator table in the docs.
   std::string note;
+  Traits traits;
 };
 
 inline constexpr std::size_t kVariadic = SIZE_MAX;
@@ -182,6 +184,9 @@ class Registry {
  private:
   std::map<std::string, Operator, std::less<>> operators_;
 };
+
+/// For an operator that is not in the registry, these are the defaults, which assume nothing.
+const Traits& traits_of(const Node& node);
 
 /// As in Operator::name.
 std::string qualified_name(const Node& node);

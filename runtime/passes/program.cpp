@@ -48,7 +48,7 @@ ValueIds Program::add(const Node& node, const ValueIds& inputs, Origin origin) {
   // An fp32 result stands for a half-precision one where the operands did.
   const auto half = std::ranges::find_if(
       inputs, [&](ValueId v) { return v != kAbsent && is_half((*this)[v].operand.declared); });
-  const bool keeps_type = half != inputs.end() && !node.op.starts_with("Cast");
+  const bool keeps_type = half != inputs.end() && !ops::traits_of(node).chooses_type;
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     require(i < outputs.size() && outputs[i] != kAbsent, "it has no output ", i);
@@ -98,7 +98,8 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
   ops::Prepared prepared = definition->prepare(view);
   if (!prepared.kernel) inputs.resize(1);
 
-  Op& op = ops_.emplace_back(Op{std::move(node), origin_, std::move(inputs), {}, std::move(prepared)});
+  Op& op =
+      ops_.emplace_back(Op{std::move(node), definition, origin_, std::move(inputs), {}, std::move(prepared)});
   for (const TensorType& type : op.prepared.outputs) {
     Tensor::borrow(type, nullptr);  // Checks the element type, the rank and the size.
     op.outputs.push_back(new_value({.type = type}));
@@ -176,11 +177,11 @@ bool Program::is_used(const Op& op) const {
 }
 
 // Gives up an unused operation's inputs, and with them the operations that only it needed.
-void Program::release(Op& op, const Node* heir) {
+void Program::release(Op& op, const Node* fused_into) {
   for (std::vector<Op*> pending{&op}; !pending.empty();) {
     Op& dead = *pending.back();
     pending.pop_back();
-    if (heir != nullptr && heir != dead.origin.node) fused_into_[dead.origin.node] = heir;
+    if (fused_into != nullptr && fused_into != dead.origin.node) fused_into_[dead.origin.node] = fused_into;
     for (const ValueId input : std::exchange(dead.inputs, {})) {
       if (input == kAbsent) continue;
       Value& value = (*this)[resolve(input)];

@@ -27,6 +27,7 @@ struct Origin {
 struct Op {
   /// Its operator, opset and attributes. The operands are below.
   Node node;
+  const ops::Operator* definition = nullptr;
   Origin origin;
   /// kAbsent stands for an input that is not given, or of which only the shape mattered.
   ValueIds inputs, outputs;
@@ -35,6 +36,7 @@ struct Op {
   std::string remark;
 
   bool is(std::string_view op) const { return node.op == op; }
+  const ops::Traits& traits() const { return definition->traits; }
   bool is_view() const { return !prepared.kernel; }
   const Attributes& attributes() const { return node.attributes; }
   ValueId input(std::size_t index) const { return index < inputs.size() ? inputs[index] : kAbsent; }
@@ -109,7 +111,7 @@ class Program final : public ops::Builder {
   ValueId widen(ValueId value);
   ValueId resolve(ValueId value) const;
   void replace(Op& op, const ValueIds& replacements);
-  void release(Op& op, const Node* heir);
+  void release(Op& op, const Node* fused_into);
   bool is_used(const Op& op) const;
 
   ops::WeightCache* weights_;

@@ -1,15 +1,8 @@
 #include "nnpa/runtime/plan/host_cost.hpp"
 
 namespace nnpa::plan {
-namespace {
 
 using sim::HostKernel;
-
-bool multiplies(HostKernel kernel) {
-  return kernel == HostKernel::matmul_fp32 || kernel == HostKernel::matmul_s8;
-}
-
-}  // namespace
 
 std::vector<sim::HostWork> host_work(std::span<const ops::Cost> costs, std::span<const ops::Operand> inputs,
                                      std::span<const TensorType> outputs) {
@@ -20,7 +13,7 @@ std::vector<sim::HostWork> host_work(std::span<const ops::Cost> costs, std::span
   }
   if (work.empty()) return work;
 
-  const auto product = std::ranges::find_if(work, multiplies, &sim::HostWork::kernel);
+  const auto product = std::ranges::find_if(work, sim::is_matmul, &sim::HostWork::kernel);
   sim::HostWork& main = product != work.end() ? *product : work.front();
   std::uint64_t written = 0;
   for (const TensorType& output : outputs) written += output.byte_size();
@@ -31,7 +24,7 @@ std::vector<sim::HostWork> host_work(std::span<const ops::Cost> costs, std::span
     const std::uint64_t read =
         picks ? std::min<std::uint64_t>(input.type.byte_size(), written) : input.type.byte_size();
     main.bytes += read;
-    if (input.is_constant && multiplies(main.kernel)) main.weight_bytes += read;
+    if (input.is_constant && sim::is_matmul(main.kernel)) main.weight_bytes += read;
   }
   return work;
 }
@@ -47,7 +40,7 @@ std::vector<sim::HostWork> host_work(const passes::Program& program, const passe
 
 std::uint64_t multiply_adds(std::span<const sim::HostWork> work) {
   std::uint64_t count = 0;
-  for (const sim::HostWork& part : work) count += multiplies(part.kernel) ? part.items : 0;
+  for (const sim::HostWork& part : work) count += sim::is_matmul(part.kernel) ? part.items : 0;
   return count;
 }
 

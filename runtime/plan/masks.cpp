@@ -1,6 +1,5 @@
 #include "nnpa/runtime/plan/masks.hpp"
 
-#include <array>
 #include <optional>
 
 namespace nnpa::plan {
@@ -8,13 +7,6 @@ namespace {
 
 // The mask value of the first BERT models. DLFloat16's steps are 16 wide there.
 constexpr float kWeakestMask = -10000;
-
-// These bring a mask in from a constant.
-constexpr auto kMaskSources =
-    std::to_array<std::string_view>({"Add", "Sub", "Mul", "Sum", "Min", "Where", "Pad", "Concat", "Expand"});
-// These hand it on. Anything else, a softmax above all, ends it.
-constexpr auto kMaskCarriers = std::to_array<std::string_view>(
-    {"Div", "Max", "Neg", "Cast", "Transpose", "Slice", "Split", "Gather", "Tile", "Trilu", "ScatterND"});
 
 bool holds_mask(const Tensor& constant, float largest) {
   if (constant.dtype() != DType::float32) return false;
@@ -29,8 +21,7 @@ std::vector<bool> find_masked_operations(const passes::Program& program, float l
   std::vector<std::optional<bool>> masked_value(program.value_count());
   std::vector<bool> masked_operation;
   for (const passes::Op* op : program.schedule()) {
-    const auto is = [&](std::string_view name) { return op->is(name); };
-    const bool is_source = std::ranges::any_of(kMaskSources, is);
+    const bool is_source = op->traits().masks == ops::MaskFlow::introduces;
     bool masked = false;
     for (const passes::ValueId input : op->inputs) {
       if (input == passes::kAbsent || (program.is_constant(input) && !is_source)) continue;
@@ -39,9 +30,9 @@ std::vector<bool> find_masked_operations(const passes::Program& program, float l
       masked |= *masked_value[input];
     }
     masked_operation.push_back(masked);
-    const bool hands_on = masked && (is_source || op->is_view() || std::ranges::any_of(kMaskCarriers, is));
+    const bool carries = masked && (op->is_view() || op->traits().masks != ops::MaskFlow::ends);
     for (const passes::ValueId output : op->outputs)
-      masked_value[output] = hands_on && is_float(program.dtype(output));
+      masked_value[output] = carries && is_float(program.dtype(output));
   }
   return masked_operation;
 }

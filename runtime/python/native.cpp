@@ -6,8 +6,8 @@
 #include <chrono>
 #include <limits>
 
-#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/data/inputs.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/session.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"

@@ -2,11 +2,11 @@
 
 #include <cctype>
 
+#include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
-#include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa {

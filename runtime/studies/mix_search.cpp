@@ -1,8 +1,9 @@
 // Starts with every node at its fastest precision, and gives up speed where it buys the most accuracy.
 #include <set>
 
-#include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/ops/operator.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
+#include "nnpa/runtime/studies/accuracy.hpp"
 
 namespace nnpa {
 namespace {
@@ -32,9 +33,8 @@ struct NodeFigures {
 
 /// A node that only rearranges a tensor changes no value, and its best unit differs from shape to shape.
 bool needs_no_pin(const NodeReport& node) {
-  static const std::set<std::string_view> rearranging = {"Flatten", "Reshape", "Squeeze", "Transpose",
-                                                         "Unsqueeze"};
-  return node.unit == "folded" || (node.fused_into.empty() && rearranging.contains(node.op));
+  const bool reorders = ops::traits_of({.op = node.op}).flow == ops::Flow::reorders;
+  return node.unit == "folded" || (node.fused_into.empty() && reorders);
 }
 
 class MixSearch {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/studies/sweep_numbers.hpp"
 #include "nnpa/runtime/session/writing.hpp"
+#include "nnpa/runtime/studies/sweep_numbers.hpp"
 #include "nnpa/traces/analysis/json_stream.hpp"
 #include "nnpa/traces/analysis/page.hpp"
 

@@ -10,8 +10,8 @@
 #include "nnpa/runtime/graph/input_file.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
-#include "nnpa/runtime/studies/sweep_numbers.hpp"
 #include "nnpa/runtime/session/writing.hpp"
+#include "nnpa/runtime/studies/sweep_numbers.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa {

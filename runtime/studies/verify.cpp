@@ -3,12 +3,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/onnx/reader.hpp"
 #include "nnpa/runtime/data/data_folders.hpp"
-#include "nnpa/runtime/studies/difference.hpp"
 #include "nnpa/runtime/data/inputs.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/onnx/reader.hpp"
+#include "nnpa/runtime/studies/difference.hpp"
 
 namespace nnpa {
 namespace {

@@ -16,7 +16,8 @@ using kernels::Unary;
 /// A run's values. Operations work in place, so that a formula reads as a chain.
 class Values {
  public:
-  Values(const ComputeStep& step, const Run& run, int input) : codec_(step.extensions.cell_format), run_(run) {
+  Values(const ComputeStep& step, const Run& run, int input)
+      : codec_(step.extensions.cell_format), run_(run) {
     run.decode(codec_, run.in(step.inputs[input]), data_);
   }
 

@@ -130,7 +130,9 @@ class CellMatmul final : public Matmul<float, float> {
 /// A stick of 4D-weights is already a row of pairs, so B only needs widening.
 class Int8Matmul final : public Matmul<Pair, std::int32_t> {
  public:
-  Int8Matmul(const ComputeStep& step, Carry carry) : Matmul(step, carry) { k = kernels::divide_up(depth_.size, 2); }
+  Int8Matmul(const ComputeStep& step, Carry carry) : Matmul(step, carry) {
+    k = kernels::divide_up(depth_.size, 2);
+  }
 
   kernels::Rows<Pair> left(const Patch& patch, Pair* buffer) const override {
     const Range depth = overlap({depth_.begin + 2 * patch.depth.begin, 2 * patch.depth.size}, depth_);

@@ -111,7 +111,8 @@ struct Extreme {
 
 class ExtremeSearch {
  public:
-  explicit ExtremeSearch(const ComputeStep& step) : input_(step.inputs[0]), format_(step.extensions.cell_format) {
+  explicit ExtremeSearch(const ComputeStep& step)
+      : input_(step.inputs[0]), format_(step.extensions.cell_format) {
     const isa::ReduceOp op = step.instruction->parameters.reduce_op;
     sign_ = op == isa::ReduceOp::min || op == isa::ReduceOp::min_index ? -1 : 1;
     wants_index_ = op == isa::ReduceOp::min_index || op == isa::ReduceOp::max_index;

@@ -31,6 +31,10 @@ enum class HostKernel : std::uint8_t {
   untile,
 };
 
+constexpr bool is_matmul(HostKernel kernel) {
+  return kernel == HostKernel::matmul_fp32 || kernel == HostKernel::matmul_s8;
+}
+
 struct HostWork {
   HostKernel kernel = HostKernel::none;
   std::uint64_t items = 0;

@@ -16,7 +16,8 @@ bool compute_block(const isa::Instruction& instruction, const isa::Extensions& e
     return datapath::Block::packed(firmware::tensor_of(instruction, operand), region.box.origin,
                                    region.box.dims, data);
   };
-  const datapath::ComputeStep step{&instruction, extensions, {block(0), block(1), block(2)}, {block(3), block(4)}};
+  const datapath::ComputeStep step{
+      &instruction, extensions, {block(0), block(1), block(2)}, {block(3), block(4)}};
   if (op.fold == Fold::stateless) return datapath::compute(step);
 
   const firmware::Region& region = op.regions[firmware::Buffers::kState];

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "nnpa/sim/settings/device_file.hpp"
-#include "nnpa/sim/settings/settings.hpp"
 #include "nnpa/sim/settings/setting_text.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 namespace {

@@ -11,8 +11,8 @@
 #include <system_error>
 
 #include "nnpa/sim/settings/config.hpp"
-#include "nnpa/sim/settings/settings.hpp"
 #include "nnpa/sim/settings/setting_text.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 namespace {

@@ -78,12 +78,6 @@ void declare_array(FieldList& list, std::string_view name, ArraySettings& array)
            "To fill and drain the pipeline, for each block");
 }
 
-bool has_row_cost(isa::Function function) {
-  using enum isa::Function;
-  return function == softmax || function == moments || function == layernorm || function == norm ||
-         function == reduce || function == transform;
-}
-
 void declare_functions(FieldList& list, Settings& s) {
   list.table("activation");
   list.add("lanes", &s.activation.lanes, 1, 65536, "Elements in one vector of the activation array");
@@ -95,10 +89,10 @@ void declare_functions(FieldList& list, Settings& s) {
     list.table(std::string("function.").append(info.name));
     list.add("start_cycles", &function.start_cycles, 0, kMaxCycles,
              "From the grant of the accelerator to the first micro-op");
-    if (isa::is_matmul(info.function) || info.function == isa::Function::convolution) continue;
+    if (info.uses_matrix_array()) continue;
     list.add("issue_cycles", &function.issue_cycles, 0, kMaxCycles,
              "Between vectors on the activation array");
-    if (has_row_cost(info.function)) {
+    if (info.works_across != isa::Extent::element) {
       list.add("row_cycles", &function.row_cycles, 0, kMaxCycles,
                "For each row: work across lanes, which nothing overlaps");
     }

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "nnpa/sim/settings/config.hpp"
-#include "nnpa/sim/settings/settings.hpp"
 #include "nnpa/sim/settings/setting_text.hpp"
+#include "nnpa/sim/settings/settings.hpp"
 
 namespace nnpa::sim {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "nnpa/traces/event_names.hpp"
 #include "nnpa/traces/formats/perfetto_tracks.hpp"
-#include "nnpa/traces/text.hpp"
 #include "nnpa/traces/formats/trace_input.hpp"
+#include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "nnpa/traces/event_names.hpp"
 #include "nnpa/traces/formats/perfetto_tracks.hpp"
-#include "nnpa/traces/text.hpp"
 #include "nnpa/traces/formats/writer.hpp"
+#include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
 namespace {

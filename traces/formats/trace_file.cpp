@@ -9,8 +9,8 @@
 
 #include "nnpa/traces/event_names.hpp"
 #include "nnpa/traces/formats/filter.hpp"
-#include "nnpa/traces/text.hpp"
 #include "nnpa/traces/formats/writer.hpp"
+#include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
 namespace {

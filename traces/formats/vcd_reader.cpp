@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "nnpa/traces/text.hpp"
 #include "nnpa/traces/formats/trace_input.hpp"
 #include "nnpa/traces/formats/vcd_signals.hpp"
+#include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "nnpa/traces/text.hpp"
 #include "nnpa/traces/formats/vcd_signals.hpp"
 #include "nnpa/traces/formats/writer.hpp"
+#include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
 namespace {

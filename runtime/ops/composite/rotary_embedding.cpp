@@ -45,12 +45,17 @@ ValueIds expand_microsoft_rotary(const NodeView& node, const ValueIds& inputs, B
 }  // namespace
 
 void register_rotary_embedding(Registry& registry) {
-  registry.add({.name = "RotaryEmbedding", .min_inputs = 3, .max_inputs = 4, .expand = expand_rotary});
+  registry.add({.name = "RotaryEmbedding",
+                .min_inputs = 3,
+                .max_inputs = 4,
+                .expand = expand_rotary,
+                .traits = {.indices = {{.input = 3, .table = 2}}}});
   registry.add({.name = "com.microsoft::RotaryEmbedding",
                 .min_inputs = 4,
                 .max_inputs = 4,
                 .expand = expand_microsoft_rotary,
-                .note = "No packed batching"});
+                .note = "No packed batching",
+                .traits = {.indices = {{.input = 1, .table = 2}}}});
 }
 
 }  // namespace nnpa::ops

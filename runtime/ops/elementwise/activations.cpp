@@ -275,7 +275,8 @@ void register_activations(Registry& registry) {
   add_elementwise(registry, "Softsign", 1, prepare_softsign);
   add_elementwise(registry, "Mish", 1, prepare_mish);
   add_elementwise(registry, "Shrink", 1, prepare_shrink);
-  registry.add({.name = "Clip", .max_inputs = 3, .prepare = prepare_clip});
+  registry.add(
+      {.name = "Clip", .max_inputs = 3, .prepare = prepare_clip, .traits = {.flow = Flow::combines}});
   for (const char* name : {"SwiGLU", "GeGLU"})
     registry.add({.name = name, .min_inputs = 2, .max_inputs = 2, .expand = expand_gated_unit});
 }

@@ -145,8 +145,13 @@ Prepared map_elements(const NodeView& node, DType output, ElementLoop loop,
 }
 
 void add_elementwise(Registry& registry, const char* name, std::size_t inputs,
-                     Prepared (*prepare)(const NodeView&), const char* note) {
-  registry.add({.name = name, .min_inputs = inputs, .max_inputs = inputs, .prepare = prepare, .note = note});
+                     Prepared (*prepare)(const NodeView&), Traits traits, const char* note) {
+  registry.add({.name = name,
+                .min_inputs = inputs,
+                .max_inputs = inputs,
+                .prepare = prepare,
+                .note = note,
+                .traits = std::move(traits)});
 }
 
 }  // namespace nnpa::ops

@@ -79,6 +79,6 @@ void map_two(const ElementRun& run) {
 
 /// Registers an operator that has a fixed number of inputs and needs nothing but `prepare`.
 void add_elementwise(Registry& registry, const char* name, std::size_t inputs,
-                     Prepared (*prepare)(const NodeView&), const char* note = "");
+                     Prepared (*prepare)(const NodeView&), Traits traits = {}, const char* note = "");
 
 }  // namespace nnpa::ops

@@ -124,14 +124,17 @@ void cast_elements(const Tensor& source, Index offset, Index count, DType to, vo
 }
 
 void register_cast(Registry& registry) {
-  add_elementwise(registry, "Cast", 1, prepare_cast,
-                  "A float beyond an integer type's range saturates; NaN gives 0");
+  add_elementwise(
+      registry, "Cast", 1, prepare_cast,
+      {.flow = Flow::converts, .masks = MaskFlow::carries, .keeps_shape = true, .chooses_type = true},
+      "A float beyond an integer type's range saturates; NaN gives 0");
   add_elementwise(registry, "BitCast", 1, prepare_bit_cast);
   registry.add({.name = "CastLike",
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .shape_inputs = {1},
-                .expand = expand_cast_like});
+                .expand = expand_cast_like,
+                .traits = {.chooses_type = true}});
 }
 
 }  // namespace nnpa::ops

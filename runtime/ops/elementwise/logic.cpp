@@ -120,7 +120,8 @@ void register_logic(Registry& registry) {
   add_elementwise(registry, "BitwiseXor", 2, prepare_bitwise<std::bit_xor<>>);
   add_elementwise(registry, "BitwiseNot", 1, prepare_bitwise<std::bit_not<>>);
   add_elementwise(registry, "BitShift", 2, prepare_bit_shift);
-  add_elementwise(registry, "Where", 3, prepare_where);
+  add_elementwise(registry, "Where", 3, prepare_where,
+                  {.flow = Flow::combines, .masks = MaskFlow::introduces});
 }
 
 }  // namespace nnpa::ops

@@ -94,7 +94,8 @@ void register_math(Registry& registry) {
     add_elementwise(registry, name, 1, prepare);
   };
   add("Abs", on_any_number<arithmetic, [](auto x) { return magnitude(x); }>);
-  add("Neg", on_any_number<arithmetic, [](auto x) { return negated(x); }>);
+  add_elementwise(registry, "Neg", 1, on_any_number<arithmetic, [](auto x) { return negated(x); }>,
+                  {.masks = MaskFlow::carries});
   add("Sign", on_any_number<arithmetic, kSignOf>);
   add("Reciprocal", prepare_reciprocal);
   add("Exp", with_kernel<Unary::exp, exp, [](auto x) { return std::exp(x); }>);

@@ -100,10 +100,22 @@ Prepared prepare_reverse_sequence(const NodeView& node) {
 }  // namespace
 
 void register_gather(Registry& registry) {
-  registry.add({.name = "Gather", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_gather});
   registry.add(
-      {.name = "GatherElements", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_gather_elements});
-  registry.add({.name = "GatherND", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_gather_nd});
+      {.name = "Gather",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .prepare = prepare_gather,
+       .traits = {.flow = Flow::selects, .masks = MaskFlow::carries, .indices = {{.input = 1, .table = 0}}}});
+  registry.add({.name = "GatherElements",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .prepare = prepare_gather_elements,
+                .traits = {.indices = {{.input = 1, .table = 0}}}});
+  registry.add({.name = "GatherND",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .prepare = prepare_gather_nd,
+                .traits = {.indices = {{.input = 1}}}});
   registry.add(
       {.name = "ReverseSequence", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_reverse_sequence});
 }

@@ -112,12 +112,16 @@ Prepared prepare_tensor_scatter(const NodeView& node) {
 }  // namespace
 
 void register_scatter(Registry& registry) {
-  const auto add = [&](const char* name, Prepared (*prepare)(const NodeView&), const char* note) {
-    registry.add({.name = name, .min_inputs = 3, .max_inputs = 3, .prepare = prepare, .note = note});
+  const auto add = [&](const char* name, Prepared (*prepare)(const NodeView&), const char* note,
+                       const Traits& traits) {
+    registry.add(
+        {.name = name, .min_inputs = 3, .max_inputs = 3, .prepare = prepare, .note = note, .traits = traits});
   };
-  add("Scatter", prepare_scatter_elements, "");
-  add("ScatterElements", prepare_scatter_elements, "No mean reduction");
-  add("ScatterND", prepare_scatter_nd, "No mean reduction");
+  add("Scatter", prepare_scatter_elements, "", {.indices = {{.input = 1, .table = 0}}});
+  add("ScatterElements", prepare_scatter_elements, "No mean reduction",
+      {.indices = {{.input = 1, .table = 0}}});
+  add("ScatterND", prepare_scatter_nd, "No mean reduction",
+      {.masks = MaskFlow::carries, .indices = {{.input = 1}}});
   registry.add(
       {.name = "TensorScatter", .min_inputs = 2, .max_inputs = 3, .prepare = prepare_tensor_scatter});
 }

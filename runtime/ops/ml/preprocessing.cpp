@@ -138,7 +138,8 @@ void register_preprocessing(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::ArrayFeatureExtractor",
                 .min_inputs = 2,
                 .max_inputs = 2,
-                .expand = expand_array_feature_extractor});
+                .expand = expand_array_feature_extractor,
+                .traits = {.indices = {{.input = 1}}}});
   registry.add({.name = "ai.onnx.ml::FeatureVectorizer",
                 .max_inputs = kVariadic,
                 .expand = expand_feature_vectorizer});

@@ -83,7 +83,11 @@ std::optional<kernels::Convolution> planar_convolution(const ConvShape& shape, c
 }
 
 void register_conv(Registry& registry) {
-  registry.add({.name = "Conv", .min_inputs = 2, .max_inputs = 3, .prepare = prepare_conv});
+  registry.add({.name = "Conv",
+                .min_inputs = 2,
+                .max_inputs = 3,
+                .prepare = prepare_conv,
+                .traits = {.makes_feature_map = true}});
 }
 
 }  // namespace nnpa::ops

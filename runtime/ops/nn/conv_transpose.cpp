@@ -96,8 +96,11 @@ Prepared prepare_col2im(const NodeView& node) {
 }  // namespace
 
 void register_conv_transpose(Registry& registry) {
-  registry.add(
-      {.name = "ConvTranspose", .min_inputs = 2, .max_inputs = 3, .prepare = prepare_conv_transpose});
+  registry.add({.name = "ConvTranspose",
+                .min_inputs = 2,
+                .max_inputs = 3,
+                .prepare = prepare_conv_transpose,
+                .traits = {.makes_feature_map = true}});
   registry.add({.name = "Col2Im",
                 .min_inputs = 3,
                 .max_inputs = 3,

@@ -241,9 +241,13 @@ Prepared prepare_max_unpool(const NodeView& node) {
 
 void register_pool(Registry& registry) {
   for (const std::string scope : {"", "Global"}) {
-    registry.add({.name = scope + "MaxPool", .prepare = prepare_max_pool});
-    registry.add({.name = scope + "AveragePool", .prepare = prepare_average_pool});
-    registry.add({.name = scope + "LpPool", .prepare = prepare_lp_pool});
+    registry.add(
+        {.name = scope + "MaxPool", .prepare = prepare_max_pool, .traits = {.makes_feature_map = true}});
+    registry.add({.name = scope + "AveragePool",
+                  .prepare = prepare_average_pool,
+                  .traits = {.makes_feature_map = true}});
+    registry.add(
+        {.name = scope + "LpPool", .prepare = prepare_lp_pool, .traits = {.makes_feature_map = true}});
   }
   registry.add({.name = "MaxUnpool",
                 .min_inputs = 2,

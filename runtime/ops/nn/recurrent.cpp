@@ -315,7 +315,8 @@ void register_recurrent(Registry& registry) {
                   .max_inputs = name == "LSTM" ? 8U : 6U,
                   .prepare = prepare_recurrent,
                   .expand = expand_recurrent,
-                  .note = "No float64"});
+                  .note = "No float64",
+                  .traits = {.sequence_lengths = 4}});
   }
 }
 

@@ -161,12 +161,14 @@ void register_quantize_linear(Registry& registry) {
                   .max_inputs = 3,
                   .prepare = prepare_quantize,
                   .expand = expand_quantize,
-                  .note = limits});
+                  .note = limits,
+                  .traits = {.keeps_shape = true}});
     registry.add({.name = domain + "DequantizeLinear",
                   .min_inputs = 2,
                   .max_inputs = 3,
                   .prepare = prepare_dequantize,
-                  .note = limits});
+                  .note = limits,
+                  .traits = {.keeps_shape = true}});
   }
   registry.add(
       {.name = std::string(kRequantize), .min_inputs = 5, .max_inputs = 5, .prepare = prepare_requantize});

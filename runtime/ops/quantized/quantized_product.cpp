@@ -261,7 +261,8 @@ void register_quantized_product(Registry& registry) {
                 .prepare = prepare_quantized_matmul});
   registry.add({.name = std::string(kQuantizedConv),
                 .max_inputs = kQuantizedInputs,
-                .prepare = prepare_quantized_conv});
+                .prepare = prepare_quantized_conv,
+                .traits = {.makes_feature_map = true}});
 }
 
 }  // namespace nnpa::ops

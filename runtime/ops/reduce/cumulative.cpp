@@ -55,7 +55,8 @@ void register_cumulative(Registry& registry) {
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .value_inputs = {1},
-                .prepare = prepare_cumulative<Plus>});
+                .prepare = prepare_cumulative<Plus>,
+                .traits = {.flow = Flow::combines}});
   registry.add({.name = "CumProd",
                 .min_inputs = 2,
                 .max_inputs = 2,

@@ -123,8 +123,15 @@ Prepared prepare_split(const NodeView& node) {
 }  // namespace
 
 void register_concat(Registry& registry) {
-  registry.add({.name = "Concat", .max_inputs = kVariadic, .prepare = prepare_concat});
-  registry.add({.name = "Split", .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_split});
+  registry.add({.name = "Concat",
+                .max_inputs = kVariadic,
+                .prepare = prepare_concat,
+                .traits = {.flow = Flow::joins, .masks = MaskFlow::introduces}});
+  registry.add({.name = "Split",
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_split,
+                .traits = {.flow = Flow::selects, .masks = MaskFlow::carries}});
 }
 
 }  // namespace nnpa::ops

@@ -138,7 +138,11 @@ ValueIds expand_center_crop_pad(const NodeView& node, const ValueIds& inputs, Bu
 }  // namespace
 
 void register_pad(Registry& registry) {
-  registry.add({.name = "Pad", .max_inputs = 4, .value_inputs = {1, 3}, .prepare = prepare_pad});
+  registry.add({.name = "Pad",
+                .max_inputs = 4,
+                .value_inputs = {1, 3},
+                .prepare = prepare_pad,
+                .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces}});
   registry.add({.name = "CenterCropPad",
                 .min_inputs = 2,
                 .max_inputs = 2,

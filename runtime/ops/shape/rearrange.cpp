@@ -126,14 +126,30 @@ Prepared prepare_space_to_depth(const NodeView& node) {
 }  // namespace
 
 void register_rearrange(Registry& registry) {
-  registry.add({.name = "Transpose", .prepare = prepare_transpose});
-  registry.add({.name = "Slice", .max_inputs = 5, .value_inputs = {1, 2, 3, 4}, .prepare = prepare_slice});
+  registry.add({.name = "Transpose",
+                .prepare = prepare_transpose,
+                .traits = {.flow = Flow::reorders, .masks = MaskFlow::carries}});
+  registry.add({.name = "Slice",
+                .max_inputs = 5,
+                .value_inputs = {1, 2, 3, 4},
+                .prepare = prepare_slice,
+                .traits = {.flow = Flow::selects, .masks = MaskFlow::carries}});
+  registry.add({.name = "Expand",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_expand,
+                .traits = {.flow = Flow::repeats, .masks = MaskFlow::introduces}});
+  registry.add({.name = "Tile",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_tile,
+                .traits = {.flow = Flow::repeats, .masks = MaskFlow::carries}});
   registry.add(
-      {.name = "Expand", .min_inputs = 2, .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_expand});
+      {.name = "DepthToSpace", .prepare = prepare_depth_to_space, .traits = {.flow = Flow::reorders}});
   registry.add(
-      {.name = "Tile", .min_inputs = 2, .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_tile});
-  registry.add({.name = "DepthToSpace", .prepare = prepare_depth_to_space});
-  registry.add({.name = "SpaceToDepth", .prepare = prepare_space_to_depth});
+      {.name = "SpaceToDepth", .prepare = prepare_space_to_depth, .traits = {.flow = Flow::reorders}});
 }
 
 }  // namespace nnpa::ops

@@ -82,12 +82,26 @@ ValueIds expand_dropout(const NodeView& node, const ValueIds& inputs, Builder& b
 }  // namespace
 
 void register_reshape(Registry& registry) {
-  registry.add({.name = "Identity", .prepare = prepare_identity});
-  registry.add(
-      {.name = "Reshape", .min_inputs = 2, .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_reshape});
-  registry.add({.name = "Flatten", .prepare = prepare_flatten});
-  registry.add({.name = "Squeeze", .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_squeeze});
-  registry.add({.name = "Unsqueeze", .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_unsqueeze});
+  registry.add({.name = "Identity",
+                .prepare = prepare_identity,
+                .traits = {.flow = Flow::reorders, .keeps_shape = true}});
+  registry.add({.name = "Reshape",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_reshape,
+                .traits = {.flow = Flow::reorders}});
+  registry.add({.name = "Flatten", .prepare = prepare_flatten, .traits = {.flow = Flow::reorders}});
+  registry.add({.name = "Squeeze",
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_squeeze,
+                .traits = {.flow = Flow::reorders}});
+  registry.add({.name = "Unsqueeze",
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_unsqueeze,
+                .traits = {.flow = Flow::reorders}});
   registry.add({.name = "Dropout",
                 .max_inputs = 3,
                 .value_inputs = {1, 2},

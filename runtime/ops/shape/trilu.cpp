@@ -30,7 +30,8 @@ Prepared prepare_trilu(const NodeView& node) {
 }  // namespace
 
 void register_trilu(Registry& registry) {
-  registry.add({.name = "Trilu", .max_inputs = 2, .prepare = prepare_trilu});
+  registry.add(
+      {.name = "Trilu", .max_inputs = 2, .prepare = prepare_trilu, .traits = {.masks = MaskFlow::carries}});
 }
 
 }  // namespace nnpa::ops

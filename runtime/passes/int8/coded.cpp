@@ -66,6 +66,8 @@ bool is_sane_scale(double scale) {
   return scale >= kSmallest && scale <= kLargest;
 }
 
+bool is_float_product(const Op& op) { return op.is("MatMul") || op.is("FusedMatMul") || op.is("Conv"); }
+
 bool is_quantized_product(const Op& op) { return op.is("QuantizedMatMul") || op.is("QuantizedConv"); }
 
 std::optional<std::int64_t> weights_channel_axis(const Program& program, const Op& op) {

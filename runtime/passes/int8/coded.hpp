@@ -31,6 +31,8 @@ bool same_step(const Program& program, const Coded& a, const Coded& b);
 /// own.
 bool is_sane_scale(double scale);
 
+/// These are the matmuls and convolutions, on real values and on codes.
+bool is_float_product(const Op& op);
 bool is_quantized_product(const Op& op);
 
 /// The axis of a matmul's or a convolution's weights that counts the output channels; none for a vector.

@@ -100,7 +100,7 @@ std::string scale_fault(double scale) {
 }  // namespace
 
 ValueIds fuse_quantized_product(Program& program, const Op& op) {
-  if (op.is("MatMul") || op.is("FusedMatMul") || op.is("Conv")) return fuse_dequantized_operands(program, op);
+  if (is_float_product(op)) return fuse_dequantized_operands(program, op);
   if (const std::optional<Bounds> bounds = clamp_bounds(program, op))
     return fuse_product_clamp(program, op.input(0), *bounds);
   if (!op.is("Mul") && !op.is("Add")) return {};

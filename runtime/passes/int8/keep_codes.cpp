@@ -11,11 +11,10 @@ namespace {
 
 /// How many of the leading inputs an operation picks its output's elements from; zero if it computes.
 std::size_t moved_inputs(const Op& op) {
-  if (op.is("Concat")) return op.inputs.size();
+  const ops::Flow flow = op.traits().flow;
+  if (flow == ops::Flow::joins) return op.inputs.size();
   if (op.is("MaxPool")) return op.outputs.size() == 1 ? 1 : 0;
-  const bool moves = op.is_view() || op.is("Slice") || op.is("Transpose") || op.is("Split") ||
-                     op.is("Gather") || op.is("DepthToSpace") || op.is("SpaceToDepth");
-  return moves ? 1 : 0;
+  return op.is_view() || flow == ops::Flow::reorders || flow == ops::Flow::selects ? 1 : 0;
 }
 
 /// The values that reach a quantization or a product through moves alone.
@@ -27,7 +26,7 @@ std::set<ValueId> wanted_as_codes(const Program& program) {
     if (std::ranges::any_of(op.outputs, [&](ValueId output) { return wanted.contains(output); }))
       inputs = moved_inputs(op);
     if (op.is("QuantizeLinear")) inputs = 1;
-    if (op.is("MatMul") || op.is("FusedMatMul") || op.is("Conv")) inputs = 2;
+    if (is_float_product(op)) inputs = 2;
     wanted.insert(op.inputs.begin(), op.inputs.begin() + inputs);
   }
   return wanted;

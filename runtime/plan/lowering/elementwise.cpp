@@ -18,7 +18,7 @@ bool is_feature_map(const Program& program, ValueId value) {
   for (int step = 0; step < kLookBack && program.shape(value).size() == 4; ++step) {
     const Op* op = program[value].producer;
     if (op == nullptr || op->is_view() || op->is("Transpose") || op->input(0) == kAbsent) return false;
-    if (op->node.op.find("Conv") != std::string::npos || op->node.op.ends_with("Pool")) return true;
+    if (op->traits().makes_feature_map) return true;
     value = op->input(0);
   }
   return false;

@@ -24,7 +24,11 @@ Op float_twin(Lowering& node) {
   const ValueId weights = program.op(
       "DequantizeLinear", {op.input(kOperandB), by_channel(kScaleB), by_channel(kZeroB)}, {{"axis", axis}});
 
-  Op twin{.node = {.op = convolves ? "Conv" : "FusedMatMul", .attributes = node.attributes()},
+  const Node product{.op = convolves ? "Conv" : "FusedMatMul",
+                     .domain = convolves ? "" : "nnpa",
+                     .attributes = node.attributes()};
+  Op twin{.node = product,
+          .definition = ops::Registry::instance().find(product),
           .origin = op.origin,
           .inputs = {program.input({DType::float32, node.shape(kOperandA)}, DType::float32), weights},
           .outputs = op.outputs,

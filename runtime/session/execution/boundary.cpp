@@ -2,9 +2,9 @@
 
 #include <ranges>
 
+#include "nnpa/runtime/graph/signature.hpp"
 #include "nnpa/runtime/passes/folding.hpp"
 #include "nnpa/runtime/session/execution/executor.hpp"
-#include "nnpa/runtime/graph/signature.hpp"
 
 namespace nnpa::execution {
 namespace {

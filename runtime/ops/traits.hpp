@@ -1,0 +1,54 @@
+// What analyses of a graph may assume about an operator, without knowing it by name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace nnpa::ops {
+
+/// How the elements of the output come from those of the inputs.
+enum class Flow : std::uint8_t {
+  computes,  ///< Nothing may be assumed.
+  reorders,  ///< Each element of the first input appears once, as in Reshape and Transpose.
+  selects,   ///< Some elements of the first input are picked, as in Slice and Gather.
+  repeats,   ///< Elements of the first input appear several times, as in Expand.
+  joins,     ///< The elements of all inputs appear side by side.
+  converts,  ///< The same numbers appear in another element type.
+  combines,  ///< Sums, products and choices of the kind that models use to calculate an index.
+};
+
+/// Whether the output holds only numbers that an input held.
+constexpr bool keeps_values(Flow flow) { return flow != Flow::computes && flow != Flow::combines; }
+
+/// What becomes of the huge negative values of an attention mask.
+enum class MaskFlow : std::uint8_t {
+  ends,        ///< The output has none, as after a softmax.
+  carries,     ///< They pass from an operand that is computed at run time to the output.
+  introduces,  ///< They may also come in from a constant operand.
+};
+
+/// An input that holds indices.
+struct IndexInput {
+  std::size_t input = 0;
+  /// The input that they index, along the attribute `axis` or else the first axis. It is absent if no single
+  /// axis bounds them.
+  std::optional<std::size_t> table;
+};
+
+struct Traits {
+  Flow flow = Flow::computes;
+  MaskFlow masks = MaskFlow::ends;
+  /// The first output has the first input's shape, whatever the other inputs are.
+  bool keeps_shape = false;
+  /// The node names its output's element type, which otherwise follows from its operands'.
+  bool chooses_type = false;
+  /// The output is a feature map: (batch, channels, positions...).
+  bool makes_feature_map = false;
+  std::vector<IndexInput> indices;
+  /// The input that holds the length of each sequence in a batch.
+  std::optional<std::size_t> sequence_lengths;
+};
+
+}  // namespace nnpa::ops
