@@ -10,3 +10,4 @@
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/runtime/studies/verify.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"
+#include "nnpa/traces/log/logger.hpp"
