@@ -79,14 +79,9 @@ class Bench:
         path = self.models / f"{name}.onnx"
         if path.exists():
             return path
-        if name.startswith("chain_"):
-            maker = HERE / "make_chain.py"
-        elif shared := os.environ.get("NNPA_SHARED_DIR"):
-            maker = Path(shared) / "models" / "make_full_size.py"
-        else:
-            raise BenchError(
-                f"{path} is missing: name its folder with --models, or set NNPA_SHARED_DIR to make it"
-            )
+        maker = (
+            HERE.parent / "models" / ("make_chain.py" if name.startswith("chain_") else "make_full_size.py")
+        )
         # An interrupted run must not leave half a model under the final name.
         self.models.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.models) as folder:
