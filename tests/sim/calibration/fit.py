@@ -1,4 +1,4 @@
-"""Fits the presets' physical settings to timings of real machines, and rewrites sim/presets/*.toml."""
+"""Fits the presets' settings to timings of real machines, and rewrites sim/presets/*.toml."""
 
 import argparse
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import least_squares
 from scoring import SCORED, Measurements, simulated_line
 from stopwatch import Stopwatch
 
@@ -31,29 +32,24 @@ HOST_SLOPES = {
 }
 
 
-def least_squares(residuals: Callable[[Values], list[float]], start: Values) -> Values:
-    """Levenberg-Marquardt on the settings' logarithms, which keeps them positive."""
+def best_values(residuals: Callable[[Values], list[float]], start: Values) -> Values:
+    """Least squares on the settings' logarithms, which keeps them positive."""
 
     def values_at(point: np.ndarray) -> Values:
         return dict(zip(start, map(float, np.exp(point)), strict=True))
 
-    def at(point: np.ndarray) -> np.ndarray:
-        return np.array(residuals(values_at(point)))
-
-    point, damping, nudge = np.log(list(start.values())), 1e-2, 1e-3
-    errors = at(point)
-    for _ in range(40):
-        jacobian = np.stack([(at(point + nudge * axis) - errors) / nudge for axis in np.eye(len(point))], 1)
-        step = np.linalg.solve(jacobian.T @ jacobian + damping * np.eye(len(point)), -jacobian.T @ errors)
-        step = np.clip(step, -0.5, 0.5)
-        trial = at(point + step)
-        if trial @ trial < errors @ errors:
-            point, errors, damping = point + step, trial, damping / 3
-        else:
-            damping *= 10
-        if np.abs(step).max() < 1e-4:
-            break
-    return {key: float(f"{value:.3g}") for key, value in values_at(point).items()}
+    guess, reach = np.log(list(start.values())), np.log(100)
+    result = least_squares(
+        lambda point: residuals(values_at(point)),
+        guess,
+        # A trial step must not leave the range of values that the simulator accepts.
+        bounds=(guess - reach, guess + reach),
+        # The simulator rounds times to picoseconds, so SciPy's default step is too small to see a slope.
+        diff_step=2e-4,
+    )
+    if not result.success:
+        raise RuntimeError(f"the fit of {', '.join(start)} failed: {result.message}")
+    return {key: float(f"{value:.3g}") for key, value in values_at(result.x).items()}
 
 
 def fit_device(watch: Stopwatch, data: Measurements, machine: str) -> Values:
@@ -65,7 +61,7 @@ def fit_device(watch: Stopwatch, data: Measurements, machine: str) -> Values:
             watch.select(str(PRESETS / f"{machine}.toml"), fitted | values)
             return residuals()
 
-        fitted.update(least_squares(with_values, start))
+        fitted.update(best_values(with_values, start))
 
     def rows(*ops: str) -> Callable[[], list[float]]:
         return lambda: [error for op in ops for error in data.errors(watch, machine, op)]
@@ -123,9 +119,7 @@ def fitted_preset(watch: Stopwatch, data: Measurements, machine: str) -> str:
 def parse_arguments(description: str) -> tuple[Stopwatch, Measurements]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("library", type=Path, help="libzdnn.so")
-    parser.add_argument("data", type=Path, help="the folder of op-points.csv and op-fits.csv")
-    arguments = parser.parse_args()
-    return Stopwatch(arguments.library), Measurements(arguments.data)
+    return Stopwatch(parser.parse_args().library), Measurements()
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from stopwatch import Shape, Stopwatch
 
+TIMINGS = Path(__file__).resolve().parent / "timings"
 ELEMENTWISE = ["Add", "Div", "Exp", "Log", "Max", "Mul", "Relu", "Sigmoid", "Tanh"]
 # The operations that have rows to score one by one, and those that have only a straight line.
 SCORED = {"z16": ELEMENTWISE, "z17": [*ELEMENTWISE, "Gelu", "MatMul", "Softmax"]}
@@ -35,8 +36,8 @@ def trend_domain(op: str) -> dict[Shape, int]:
 
 
 class Measurements:
-    def __init__(self, folder: Path) -> None:
-        with (folder / "op-fits.csv").open() as file:
+    def __init__(self) -> None:
+        with (TIMINGS / "op-fits.csv").open() as file:
             self.lines = {
                 (row["machine"], row["unit"], row["op"]): Line(
                     float(row["intercept_s"]), float(row["slope_s"])
@@ -45,7 +46,7 @@ class Measurements:
             }
         # On z17 raw points exist, and rows that only evaluate a published line are left out.
         self.groups: dict[tuple[str, str], dict[str, list[tuple[Shape, float]]]] = defaultdict(dict)
-        with (folder / "op-points.csv").open() as file:
+        with (TIMINGS / "op-points.csv").open() as file:
             for row in csv.DictReader(file):
                 is_wanted = row["kind"] == "plot" if row["machine"] == "z17" else row["use"] == "score"
                 if row["unit"] == "nnpa" and is_wanted:

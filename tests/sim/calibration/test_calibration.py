@@ -19,7 +19,7 @@ def watch():
 
 @pytest.fixture(scope="module")
 def data():
-    return Measurements(Path(os.environ["NNPA_TIMINGS"]))
+    return Measurements()
 
 
 def cases(table):

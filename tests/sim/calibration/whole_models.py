@@ -6,6 +6,8 @@ import json
 import subprocess
 from pathlib import Path
 
+from scoring import TIMINGS
+
 # Our model, its dimensions, and the name of the measured one in model-points.csv.
 MODELS = [
     ("resnet18_v2", [], "resnet18-v2-7"),
@@ -19,10 +21,9 @@ MODELS = [
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="nnpa-sim")
-    parser.add_argument("data", type=Path, help="the folder of model-points.csv")
-    parser.add_argument("models", type=Path, help="the folder that make_full_size.py wrote")
+    parser.add_argument("models", type=Path, help="the folder that tests/models/make_full_size.py wrote")
     arguments = parser.parse_args()
-    with (arguments.data / "model-points.csv").open() as file:
+    with (TIMINGS / "model-points.csv").open() as file:
         bounds = [row for row in csv.DictReader(file) if (row["machine"], row["use"]) == ("z16", "bound")]
 
     print("| Model | Accelerator | Layout | Host | Simulated total | Measured |\n|---" + "|--:" * 5 + "|")
