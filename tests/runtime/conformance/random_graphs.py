@@ -28,10 +28,14 @@ class Network(Graph):
     """Values stay near 1 and every step is continuous, so that rounding cannot change a result by much.
 
     With `open_batch`, axis 0 of every input and value is the batch, and the model takes any size of it.
+    With `in_range`, the few values that are meant to be too large for the device are small too.
     """
 
-    def __init__(self, opset: int, rng: np.random.Generator, open_batch: bool, prefix: str = "v") -> None:
+    def __init__(
+        self, opset: int, rng: np.random.Generator, open_batch: bool, in_range: bool, prefix: str = "v"
+    ) -> None:
         super().__init__(opset, rng, prefix)
+        self.in_range = in_range
         self.open_batch = open_batch
         self.first_axis = int(open_batch)
         self.values: list[Value] = []
@@ -179,6 +183,7 @@ def attention(n: Network, x: Value) -> Value | None:
         n.pick(["none", "causal", "where", "input"]),
     )
     if mask == "input" and n.prefix == "v":
+        low = -1e4 if n.in_range else low
 
         def make(shape: Sequence[int]) -> np.ndarray:
             return np.where((n.rng.random(shape) < 0.7) | (np.arange(length) == 0), 0, low).astype(np.float32)
@@ -353,7 +358,9 @@ def gram_matrix(n: Network, x: Value) -> Value | None:
 
 def overflow_and_back(n: Network, x: Value) -> Value:
     """The exponential is beyond DLFloat16's range, though its operand is not."""
-    large = n.apply("Exp", n.apply("Add", n.apply("Tanh", x), n.constant(25, np.float32)))
+    large = n.apply(
+        "Exp", n.apply("Add", n.apply("Tanh", x), n.constant(2 if n.in_range else 25, np.float32))
+    )
     # Such a value saturates on its way to the device, by design; the result must not depend on its size.
     return n.apply("Sub", x, n.apply("Tanh", large).name)
 
@@ -371,7 +378,7 @@ def square_dense(n: Network, x: Value) -> Value:
 
 def subgraph(n: Network, x: Value) -> Network:
     """A few steps that keep the shape, and that may read any value of the outer graph."""
-    body = Network(n.opset, n.rng, n.open_batch, n.fresh_name())
+    body = Network(n.opset, n.rng, n.open_batch, n.in_range, n.fresh_name())
     body.values = [y for y in n.values if y.shape == x.shape]
     result = body.grow(x, n.between(1, 3), [activation, arithmetic, square_dense, softmax, attention])
     body.outputs = [result.name]
@@ -405,10 +412,13 @@ STEPS: list[Step] = [
 ]
 
 
-def random_network(seed: int, steps: int | None = None) -> Network:
-    """Fewer `steps` give the start of the same network, which narrows a failure down."""
+def random_network(seed: int, steps: int | None = None, in_range: bool = False) -> Network:
+    """Fewer `steps` give the start of the same network, which narrows a failure down.
+
+    `in_range` changes values alone: the nodes and their shapes stay the same.
+    """
     rng = np.random.default_rng(seed)
-    n = Network(int(rng.choice([11, 13, 17, 21])), rng, open_batch=bool(seed % 2))
+    n = Network(int(rng.choice([11, 13, 17, 21])), rng, open_batch=bool(seed % 2), in_range=in_range)
     shape = [MAX_ELEMENTS + 1]
     while math.prod(shape) > MAX_ELEMENTS:
         shape = [n.pick([1, 2, 3, 5]), *(n.pick(SIZES) for _ in range(n.between(1, 3)))]
