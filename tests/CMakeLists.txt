@@ -14,7 +14,26 @@ function(nnpa_test name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1")
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+endfunction()
+
+# ./dev test ends by printing this file, which is empty if every suite can run.
+set(left_out_file ${PROJECT_BINARY_DIR}/left-out.txt)
+file(WRITE ${left_out_file} "")
+
+if(NNPA_SHARED_DIR AND NOT IS_DIRECTORY "${NNPA_SHARED_DIR}")
+  message(FATAL_ERROR "NNPA_SHARED_DIR is not a folder: ${NNPA_SHARED_DIR}")
+endif()
+
+# nnpa_needs_shared(<test> <path> <description>): the test reads third-party data, at <path> under
+# NNPA_SHARED_DIR. If that is missing, the test is disabled and the user is told what it needs.
+function(nnpa_needs_shared test path description)
+  if(NNPA_SHARED_DIR AND EXISTS "${NNPA_SHARED_DIR}/${path}")
+    set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT "NNPA_SHARED_DIR=${NNPA_SHARED_DIR}")
+  else()
+    set_tests_properties(${test} PROPERTIES DISABLED ON)
+    file(APPEND ${left_out_file} "  ${test} needs DIR/${path}:\n    ${description}\n")
+  endif()
 endfunction()
 
 # Every folder with a CMakeLists.txt is a suite of its own.
