@@ -37,7 +37,9 @@ struct Processor : sc_core::sc_module {
   Ram& ram;
   bool succeeded = false;
 
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates this macro.
   SC_HAS_PROCESS(Processor);
+#endif
   Processor(const sc_core::sc_module_name& name, Ram& memory) : sc_module(name), ram(memory) {
     SC_THREAD(run);
   }

@@ -11,7 +11,9 @@ namespace nnpa::sim {
 
 class CommandUnit : public sc_core::sc_module {
  public:
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates this macro.
   SC_HAS_PROCESS(CommandUnit);
+#endif
   CommandUnit(const sc_core::sc_module_name& name, Monitor& monitor);
 
   Target<CommandUnit, Job> arbiter{"arbiter"};

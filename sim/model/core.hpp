@@ -9,7 +9,9 @@ namespace nnpa::sim {
 
 class Core : public sc_core::sc_module {
  public:
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates this macro.
   SC_HAS_PROCESS(Core);
+#endif
   Core(const sc_core::sc_module_name& name, Environment& environment, int index);
 
   Initiator<Core, Job> arbiter{"arbiter"};

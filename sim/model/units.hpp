@@ -18,7 +18,9 @@ class Unit : public sc_core::sc_module {
     Picoseconds stalled = 0, busy = 0;
   };
 
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates this macro.
   SC_HAS_PROCESS(Unit);
+#endif
   Unit(const sc_core::sc_module_name& name, Monitor& monitor, traces::Unit identity,
        std::string_view micro_op);
 

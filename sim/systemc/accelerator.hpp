@@ -35,7 +35,9 @@ class Accelerator : public sc_core::sc_module {
   static constexpr std::uint64_t kBusy = 4;
   static constexpr int kExceptionShift = 8;
 
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates this macro.
   SC_HAS_PROCESS(Accelerator);
+#endif
   Accelerator(const sc_core::sc_module_name& name, const sim::Config& config,
               sim::Mode mode = sim::Mode::full);
 
