@@ -112,7 +112,8 @@ void add_input_file(Inputs& inputs, const Model& model, const std::string& argum
   if (split == std::string::npos && !path_exists(argument)) split = argument.find('=');
 
   if (split != std::string::npos) {
-    const ValueInfo& input = find_input(model, argument.substr(0, split));
+    const std::string name = argument.substr(0, split);
+    const ValueInfo& input = find_input(model, name);
     check_input_is_supported(input);
     const std::string path = argument.substr(split + 1);
     const std::vector<NamedTensor> tensors = read_tensors(path);
