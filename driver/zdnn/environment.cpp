@@ -68,38 +68,42 @@ InjectedFailure read_injected_failure() {
   return {parts[0], static_cast<std::uint64_t>(positive(parts[1])), *parse_status(parts[2])};
 }
 
-MachineSettings read_machine_settings() {
-  MachineSettings machine;
-  if (!variable("NNPA_SIM_DEVICE").empty()) machine.device = variable("NNPA_SIM_DEVICE");
-  machine.overrides = split(variable("NNPA_SIM_SET"), ",");
-  if (switch_is_on("NNPA_SIM_PARTIAL")) machine.overrides.emplace_back(kYieldAtOnce);
-  machine.trace = variable("NNPA_SIM_TRACE");
+SimulationSettings read_simulation_settings() {
+  SimulationSettings simulation;
+  if (!variable("NNPA_SIM_DEVICE").empty()) simulation.device = variable("NNPA_SIM_DEVICE");
+  simulation.overrides = split(variable("NNPA_SIM_SET"), ",");
+  if (switch_is_on("NNPA_SIM_PARTIAL")) simulation.overrides.emplace_back(kYieldAtOnce);
+  simulation.trace = variable("NNPA_SIM_TRACE");
   if (!variable("NNPA_SIM_MODE").empty()) {
     const auto mode = choice("NNPA_SIM_MODE", {"full", "functional", "timing", "lockstep"});
     if (!mode) refuse("NNPA_SIM_MODE", "full, functional, timing or lockstep");
-    machine.mode = static_cast<sim::Mode>(*mode);
+    simulation.mode = static_cast<sim::Mode>(*mode);
   }
   if (const std::string threads = variable("NNPA_SIM_THREADS"); !threads.empty()) {
-    machine.threads = positive(threads);
-    if (machine.threads == 0) refuse("NNPA_SIM_THREADS", "a positive number");
+    simulation.threads = positive(threads);
+    if (simulation.threads == 0) refuse("NNPA_SIM_THREADS", "a positive number");
   }
-  return machine;
+  return simulation;
 }
 
 }  // namespace
 
-void Environment::read() {
-  *this = {};
+LogSettings read_log_settings() {
+  LogSettings log{.functions = split(variable("ZDNN_LOGMODULE"), ", ")};
   // A program set up for IBM's library must run here too, so a bad value of one of its variables is ignored.
   if (const auto level =
           choice("ZDNN_LOGLEVEL", {"off", "fatal", "error", "warn", "info", "debug", "trace"})) {
-    log_level = static_cast<LogLevel>(*level);
+    log.level = static_cast<LogLevel>(*level);
   }
-  logged_functions = split(variable("ZDNN_LOGMODULE"), ", ");
+  return log;
+}
+
+void Environment::read() {
+  *this = {};
   diagnosed_status = parse_status(variable("ZDNN_STATUS_DIAG"));
   precheck = choice("ZDNN_ENABLE_PRECHECK", {"true"}).has_value();
 
-  machine = read_machine_settings();
+  simulation = read_simulation_settings();
   poison = switch_is_on("NNPA_SIM_POISON");
   failure = read_injected_failure();
 }

@@ -8,22 +8,20 @@
 #include <string>
 #include <vector>
 
+#include "log.hpp"
 #include "nnpa/sim/simulator.hpp"
 
 namespace nnpa::zdnn {
 
-/// Each level includes those before it.
-enum class LogLevel : std::uint8_t { off, fatal, error, warn, info, debug, trace };
-
-/// The settings whose change takes a new machine.
-struct MachineSettings {
+/// The settings whose change takes a new simulation.
+struct SimulationSettings {
   std::string device = "z17";
   std::vector<std::string> overrides;
   sim::Mode mode = sim::Mode::full;
   std::string trace;
   int threads = 0;
 
-  bool operator==(const MachineSettings&) const = default;
+  bool operator==(const SimulationSettings&) const = default;
 };
 
 struct InjectedFailure {
@@ -35,17 +33,17 @@ struct InjectedFailure {
 };
 
 struct Environment {
-  MachineSettings machine;
+  SimulationSettings simulation;
   bool poison = false;
   InjectedFailure failure;
 
   bool precheck = false;
-  LogLevel log_level = LogLevel::fatal;
-  std::vector<std::string> logged_functions;
   std::optional<zdnn_status> diagnosed_status;
 
-  /// Throws std::invalid_argument, naming the variable, once the logging variables have been read.
+  /// Throws std::invalid_argument, naming the variable.
   void read();
 };
+
+LogSettings read_log_settings();
 
 }  // namespace nnpa::zdnn

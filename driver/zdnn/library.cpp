@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -17,27 +16,28 @@
 namespace nnpa::zdnn {
 namespace {
 
-/// A thread that calls in a loop cannot starve another, or a fork: whoever waits holds the gate.
+/// A thread that calls in a loop cannot starve another, or a fork: a waiter holds `queue_`, which the
+/// looping thread has to take before it can lock again.
 class FairMutex {
  public:
   void lock() {
-    const std::lock_guard waiting(gate_);
+    const std::lock_guard waiting(queue_);
     mutex_.lock();
   }
   void unlock() { mutex_.unlock(); }
 
   /// No other thread may be left holding either half in a child.
   void lock_for_fork() {
-    gate_.lock();
+    queue_.lock();
     mutex_.lock();
   }
   void unlock_after_fork() {
     mutex_.unlock();
-    gate_.unlock();
+    queue_.unlock();
   }
 
  private:
-  std::mutex gate_, mutex_;
+  std::mutex queue_, mutex_;
 };
 
 constinit FairMutex library_mutex;
@@ -54,15 +54,15 @@ void finish_at_exit() {
 
 void prepare_for_fork() {
   library_mutex.lock_for_fork();
-  if (the_library == nullptr || !the_library->has_machine() || !the_library->worker().is_started()) return;
-  the_library->worker().run([] { the_library->machine().release_threads(); });
+  if (the_library == nullptr || !the_library->has_simulation() || !the_library->worker().is_started()) return;
+  the_library->worker().run([] { the_library->simulation().release_threads(); });
 }
 
 void resume_in_child() {
   if (the_library != nullptr) {
     the_library->worker().forget_after_fork();
     // The trace is the parent's.
-    if (the_library->has_machine()) the_library->machine().abandon_trace();
+    if (the_library->has_simulation()) the_library->simulation().abandon_trace();
   }
   library_mutex.unlock_after_fork();
 }
@@ -118,10 +118,11 @@ void inject_failure(InjectedFailure& failure, std::string_view function) {
 /// Brackets a call in the trace, and adds its time to `clock`.
 class TimedNode {
  public:
-  TimedNode(Machine& machine, const char* function, const zdnn_ztensor* subject, sim::Picoseconds& clock)
-      : simulator_(machine.simulator()), start_(simulator_.now()), clock_(clock) {
+  TimedNode(Simulation& simulation, const char* function, const zdnn_ztensor* subject,
+            sim::Picoseconds& clock)
+      : simulator_(simulation.simulator()), start_(simulator_.now()), clock_(clock) {
     std::string name;
-    if (machine.is_tracing()) {
+    if (simulation.is_tracing()) {
       name = function;
       if (subject != nullptr && subject->transformed_desc != nullptr) {
         name += " " + to_string(dims_of(*subject->transformed_desc));
@@ -146,43 +147,37 @@ class TimedNode {
 
 void Library::initialize() {
   try {
+    log_.configure(read_log_settings());
     worker_.run([&] {
-      const MachineSettings previous = environment_.machine;
+      const SimulationSettings previous = environment_.simulation;
       environment_.read();
-      if (machine_ != nullptr && environment_.machine == previous) return;
+      if (simulation_ != nullptr && environment_.simulation == previous) return;
       finish_trace();
-      machine_ = std::make_unique<Machine>(environment_.machine);
-      log(LogLevel::info, "zdnn_init", "simulating " + environment_.machine.device);
+      simulation_ = std::make_unique<Simulation>(environment_.simulation);
+      log(LogLevel::info, "zdnn_init", "simulating " + environment_.simulation.device);
     });
   } catch (const std::exception& error) {
     finish_trace();
-    machine_.reset();
-    why_no_machine_ = std::string("there is no device: ") + error.what();
-    log(LogLevel::fatal, "zdnn_init", why_no_machine_);
+    simulation_.reset();
+    setup_error_ = std::string("there is no device: ") + error.what();
+    log(LogLevel::fatal, "zdnn_init", setup_error_);
   }
 }
 
-Machine& Library::machine() {
-  if (machine_ == nullptr) fail(ZDNN_UNAVAILABLE_FUNCTION, why_no_machine_);
-  return *machine_;
+Simulation& Library::simulation() {
+  if (simulation_ == nullptr) fail(ZDNN_UNAVAILABLE_FUNCTION, setup_error_);
+  return *simulation_;
 }
 
 bool Library::finish_trace() {
   try {
-    if (machine_ != nullptr) machine_->finish_trace();
+    if (simulation_ != nullptr) simulation_->finish_trace();
     return true;
   } catch (const std::exception& error) {
     std::snprintf(thread_error.data(), thread_error.size(), "%s", error.what());
     log(LogLevel::fatal, "nnpa_sim_finish_trace", error.what());
     return false;
   }
-}
-
-void Library::log(LogLevel level, std::string_view function, std::string_view message) const {
-  const std::vector<std::string>& only = environment_.logged_functions;
-  if (level > environment_.log_level || !(only.empty() || std::ranges::find(only, function) != only.end()))
-    return;
-  std::fprintf(stderr, "zdnn: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 void with_library(kernels::FunctionRef<void(Library&)> body) {
@@ -208,20 +203,14 @@ zdnn_status run_call(const char* function, CallBody body) {
   return status;
 }
 
-zdnn_status run_on_worker(const char* function, CallBody body) {
-  return run_call(function, [&](Library& library) {
-    zdnn_status status = ZDNN_OK;
-    library.worker().run([&] { status = body(library); });
-    return status;
-  });
-}
-
 zdnn_status run_operation(const char* function, const zdnn_ztensor* subject, CallBody body) {
   sim::Picoseconds& callers_clock = thread_time;
-  return run_on_worker(function, [&](Library& library) {
-    const TimedNode node(library.machine(), function, subject, callers_clock);
+  return run_call(function, [&](Library& library) {
     zdnn_status status = ZDNN_OK;
-    library.machine().threads().run([&] { status = body(library); });
+    library.worker().run([&] {
+      const TimedNode node(library.simulation(), function, subject, callers_clock);
+      library.simulation().threads().run([&] { status = body(library); });
+    });
     return status;
   });
 }

@@ -38,7 +38,7 @@ zdnn_status issue(const char* call, Function function, Inputs inputs, Outputs ou
     std::ranges::transform(inputs, instruction.inputs.begin(), view);
     std::ranges::transform(outputs, instruction.outputs.begin(), view);
     prepare(library, instruction);
-    const zdnn_status status = status_of(library.machine().driver().submit(instruction));
+    const zdnn_status status = status_of(library.simulation().driver().submit(instruction));
     for (const auto& output : outputs) complete(library, *output.tensor);
     return status;
   });
@@ -91,8 +91,8 @@ zdnn_status matmul(const char* call, const zdnn_ztensor* a, const zdnn_ztensor* 
 }  // namespace
 
 std::uint16_t finite_cell(Library& library, float value, const char* name, zdnn_status status) {
-  const std::uint16_t cell = library.machine().driver().cell(value);
-  if (!isa::is_finite_cell(library.machine().cell_format(), cell)) {
+  const std::uint16_t cell = library.simulation().driver().cell(value);
+  if (!isa::is_finite_cell(library.simulation().cell_format(), cell)) {
     fail(status, fmt::format("{} is {}, which the device cannot hold", name, value));
   }
   return cell;
@@ -105,7 +105,7 @@ void require_clip_range(std::int8_t clip_min, std::int8_t clip_max) {
 }
 
 void require_second_format(Library& library) {
-  if (!library.machine().has_second_format())
+  if (!library.simulation().has_second_format())
     fail(ZDNN_UNAVAILABLE_FUNCTION, "the call needs parameter block format 1");
 }
 
@@ -222,7 +222,7 @@ zdnn_status zdnn_leaky_relu(const zdnn_ztensor* input, const void* clip, float s
     if (!(slope >= 0 && slope <= 1)) {
       fail(ZDNN_INVALID_ADJUSTMENT_FACTOR, fmt::format("the slope is {}, and must be from 0 to 1", slope));
     }
-    if (slope > 0) instruction.parameters.alpha = library.machine().driver().cell(slope);
+    if (slope > 0) instruction.parameters.alpha = library.simulation().driver().cell(slope);
   });
 }
 

@@ -67,7 +67,7 @@ class QuantizedMatmul {
   QuantizedMatmul(Library& library, const std::array<const zdnn_ztensor*, 4>& tensors, zdnn_matmul_ops op,
                   const QuantizedOptions& options)
       : library_(library),
-        machine_(library.machine()),
+        simulation_(library.simulation()),
         call_{operand_view(library, tensors[0], "a"), operand_view(library, tensors[1], "b"),
               operand_view(library, tensors[2], "c"), operand_view(library, tensors[3], "output"),
               to_code<isa::MatmulOp>(op)},
@@ -88,7 +88,7 @@ class QuantizedMatmul {
       scales.rec_scale_y = a_.reciprocal;
       if (comparison_gain() < 0) call_.op = mirrored(call_.op);
     }
-    const zdnn_status status = status_of(machine_.driver().quantized_matmul(call_, scales));
+    const zdnn_status status = status_of(simulation_.driver().quantized_matmul(call_, scales));
     return status == ZDNN_OK && adds() ? finish_output() : status;
   }
 
@@ -108,7 +108,7 @@ class QuantizedMatmul {
     if (quantizes_on_the_fly()) {
       const std::uint16_t cell =
           finite_cell(library_, a_.reciprocal, "a's reciprocal scale", ZDNN_INVALID_SCALE);
-      if (isa::decode_cell(machine_.cell_format(), cell) == 0)
+      if (isa::decode_cell(simulation_.cell_format(), cell) == 0)
         fail(ZDNN_INVALID_SCALE, "a's reciprocal scale is zero");
       finite_cell(library_, a_.zero, "a's offset", ZDNN_INVALID_OFFSET);
       require_clip_range(options_.clip_min, options_.clip_max);
@@ -128,8 +128,9 @@ class QuantizedMatmul {
   std::vector<float> zero_point_terms() const {
     const isa::TensorView& b = call_.b;
     if (a_.zero != 0)
-      machine_.charge_compute("column sums", {sim::HostKernel::reduce, b.dims.elements(), b.dims.elements()});
-    if (a_.zero == 0 || !machine_.computes_values())
+      simulation_.charge_compute("column sums",
+                                 {sim::HostKernel::reduce, b.dims.elements(), b.dims.elements()});
+    if (a_.zero == 0 || !simulation_.computes_values())
       return std::vector<float>(b.dims.e4 * b.tiles() * kLanes);
     std::vector<float> terms = column_sums(b);
     for (float& term : terms) term *= a_.zero;
@@ -147,9 +148,9 @@ class QuantizedMatmul {
 
     std::vector<float> bias =
         adds() && b_.zero != 0 ? std::vector<float>(codes.dims.e4 * pitch) : zero_point_terms();
-    machine_.charge_compute("fold bias",
-                            {sim::HostKernel::dequantize, codes.dims.elements(), 3 * codes.dims.elements()});
-    if (!machine_.computes_values()) return;
+    simulation_.charge_compute(
+        "fold bias", {sim::HostKernel::dequantize, codes.dims.elements(), 3 * codes.dims.elements()});
+    if (!simulation_.computes_values()) return;
     const float both_zeros = quantizes_on_the_fly() ? 0 : k() * call_.b.dims.e2 * a_.zero * b_.zero;
     for (std::uint64_t stack = 0; stack < codes.dims.e4; ++stack) {
       for (std::uint64_t column = 0; column < codes.dims.e1; ++column) {
@@ -163,7 +164,7 @@ class QuantizedMatmul {
       fail(ZDNN_MISALIGNED_TENSOR, "the work area is not aligned to 4096 bytes");
     }
     driver::tile(bias.data(), {.e4 = static_cast<std::int64_t>(pitch), .e1 = 1}, call_.c,
-                 machine_.cell_format(), driver::Overflow::to_ninf);
+                 simulation_.cell_format(), driver::Overflow::to_ninf);
   }
 
   /// The sum of a row of A, in quantization steps.
@@ -175,7 +176,8 @@ class QuantizedMatmul {
       const auto* const cells = reinterpret_cast<const std::uint16_t*>(codes);
       const std::uint64_t lanes = std::min(a.lanes(), a.dims.e1 - column);
       if (quantizes_on_the_fly()) {
-        for (std::uint64_t i = 0; i < lanes; ++i) sum += isa::decode_cell(machine_.cell_format(), cells[i]);
+        for (std::uint64_t i = 0; i < lanes; ++i)
+          sum += isa::decode_cell(simulation_.cell_format(), cells[i]);
       } else {
         sum += std::accumulate(codes, codes + lanes, 0);
       }
@@ -215,11 +217,11 @@ class QuantizedMatmul {
       const isa::TensorView page{
           .dims = {1, 1, rows, static_cast<std::uint32_t>(std::min(kLanes, y.dims.e1 - column))},
           .data = y.data + y.offset(stack, 0, first_row, column)};
-      driver::untile(page, values.data(), kStrides, machine_.cell_format());
+      driver::untile(page, values.data(), kStrides, simulation_.cell_format());
       for (std::uint32_t row = 0; row < rows; ++row)
         finish_row(&values[row * kLanes], row_terms[row], column_terms + column);
       non_finite +=
-          driver::tile(values.data(), kStrides, page, machine_.cell_format(), driver::Overflow::to_ninf)
+          driver::tile(values.data(), kStrides, page, simulation_.cell_format(), driver::Overflow::to_ninf)
               .non_finite;
     }
     return non_finite == 0;
@@ -234,10 +236,11 @@ class QuantizedMatmul {
         corrects ? zero_point_terms() : std::vector<float>(call_.b.dims.e4 * pitch);
     for (float& term : column_terms) term *= k();
     if (corrects)
-      machine_.charge_compute("row sums",
-                              {sim::HostKernel::reduce, call_.a.dims.elements(), call_.a.bytes()});
-    machine_.charge_compute("requantize", {sim::HostKernel::quantize, dims.elements(), 4 * dims.elements()});
-    if (!machine_.computes_values()) return ZDNN_OK;
+      simulation_.charge_compute("row sums",
+                                 {sim::HostKernel::reduce, call_.a.dims.elements(), call_.a.bytes()});
+    simulation_.charge_compute("requantize",
+                               {sim::HostKernel::quantize, dims.elements(), 4 * dims.elements()});
+    if (!simulation_.computes_values()) return ZDNN_OK;
 
     const std::uint64_t strips = isa::ceil_div(dims.e2, isa::kSticksPerPage);
     std::atomic<bool> in_range = true;
@@ -253,7 +256,7 @@ class QuantizedMatmul {
   }
 
   Library& library_;
-  Machine& machine_;
+  Simulation& simulation_;
   driver::MatmulCall call_;
   Scale a_, b_, c_, y_;
   QuantizedOptions options_;

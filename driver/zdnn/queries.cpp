@@ -10,11 +10,11 @@
 namespace nnpa::zdnn {
 namespace {
 
-/// Without a machine, nothing is installed.
+/// Without a device, nothing is installed.
 isa::QueryBlock capabilities() {
   isa::QueryBlock block;
   with_library([&](Library& library) {
-    if (library.has_machine()) block = library.machine().driver().capabilities();
+    if (library.has_simulation()) block = library.simulation().driver().capabilities();
   });
   return block;
 }
@@ -67,9 +67,9 @@ using namespace nnpa;
 using namespace nnpa::zdnn;
 
 zdnn_status zdnn_refresh_nnpa_query_result() {
-  // A machine's answer never changes.
+  // A device's answer never changes.
   return run_call(__func__, [](Library& library) {
-    library.machine();
+    library.simulation();
     return ZDNN_OK;
   });
 }

@@ -89,7 +89,7 @@ zdnn_status run_layer(const char* function, RnnCell cell, const RnnArguments& gi
       library.log(LogLevel::fatal, function,
                   "zdnn_lstm: cf must be ZDNN_4DS; it gets what fits, and zDNN would overrun its buffer");
     }
-    const zdnn_status status = status_of(library.machine().driver().rnn(call));
+    const zdnn_status status = status_of(library.simulation().driver().rnn(call));
     // A range violation cuts the layer short, so its outputs are not whole.
     if (status != ZDNN_OK) return status;
     if (own_cf) std::memcpy(short_cf.data, call.cf.data, std::min(short_cf.bytes(), call.cf.bytes()));

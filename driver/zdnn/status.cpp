@@ -60,7 +60,9 @@ constexpr std::array kStatusMessages{
     NNPA_FUNCTION_STATUS(ZDNN_FUNC_RC_F009),
     NNPA_STATUS(ZDNN_ALLOCATION_FAILURE, "there is not enough memory"),
     NNPA_STATUS(ZDNN_INVALID_BUFFER, "a buffer is missing, misaligned or too short"),
-    NNPA_STATUS(ZDNN_CONVERT_FAILURE, "a value does not fit the type that it is converted to"),
+    NNPA_STATUS(
+        ZDNN_CONVERT_FAILURE,
+        "a value does not fit the type that it is converted to; the source may be uninitialised memory"),
     NNPA_STATUS(ZDNN_INVALID_STATE, "a tensor is transformed when it should not be, or the reverse"),
     NNPA_STATUS(ZDNN_UNSUPPORTED_AIU_EXCEPTION, "the device failed in an unforeseen way"),
 };
@@ -84,6 +86,10 @@ zdnn_status exception_status(isa::DataException exception) {
 
 void fail(zdnn_status status, const std::string& reason) { throw Failure(status, reason); }
 void fail_fatally(zdnn_status status, const std::string& reason) { throw Failure(status, reason, true); }
+
+void fail_on_bad_values(zdnn_status status, const std::string& what) {
+  fail(status, what + "; the source may be uninitialised memory");
+}
 
 zdnn_status status_of(const isa::Completion& completion) {
   if (completion.condition == isa::ConditionCode::complete) {

@@ -25,6 +25,9 @@ class Failure : public std::runtime_error {
 [[noreturn]] void fail(zdnn_status status, const std::string& reason);
 [[noreturn]] void fail_fatally(zdnn_status status, const std::string& reason);
 
+/// For a conversion that met `what`, as in "3 of the cells hold NINF". The reason adds the likeliest cause.
+[[noreturn]] void fail_on_bad_values(zdnn_status status, const std::string& what);
+
 /// Refuses a null pointer.
 template <typename T>
 T* required(T* pointer, const char* name) {

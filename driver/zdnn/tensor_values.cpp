@@ -20,12 +20,12 @@ isa::TensorView cells_view(Library& library, const zdnn_ztensor* tensor, const c
 }
 
 /// In row-major order; exact.
-std::vector<float> values_of(Machine& machine, const isa::TensorView& view, bool must_be_numbers) {
+std::vector<float> values_of(Simulation& simulation, const isa::TensorView& view, bool must_be_numbers) {
   std::vector<float> values(view.dims.elements());
   const auto counts =
-      driver::untile(view, values.data(), driver::Strides::dense(view.dims), machine.cell_format());
+      driver::untile(view, values.data(), driver::Strides::dense(view.dims), simulation.cell_format());
   if (must_be_numbers && counts.non_finite > 0)
-    fail(ZDNN_CONVERT_FAILURE, fmt::format("{} of the cells hold NINF", counts.non_finite));
+    fail_on_bad_values(ZDNN_CONVERT_FAILURE, fmt::format("{} of the cells hold NINF", counts.non_finite));
   return values;
 }
 
@@ -53,18 +53,18 @@ zdnn_status zdnn_reshape_ztensor(const zdnn_ztensor* source, zdnn_ztensor* targe
     }
 
     // zDNN copies sticks when rows keep their length, and otherwise goes through a host array.
-    Machine& machine = library.machine();
+    Simulation& simulation = library.simulation();
     const bool converts = from.dims.e1 != to.dims.e1;
     if (converts && layout == ZDNN_HWCK) fail(ZDNN_INVALID_FORMAT, "a kernel must keep its dim1");
     if (converts) {
-      machine.charge_layout("untile", {sim::HostKernel::untile, elements, 6 * elements});
-      machine.charge_layout("tile", {sim::HostKernel::tile, elements, 6 * elements});
+      simulation.charge_layout("untile", {sim::HostKernel::untile, elements, 6 * elements});
+      simulation.charge_layout("tile", {sim::HostKernel::tile, elements, 6 * elements});
     } else {
-      machine.charge_layout("copy", {sim::HostKernel::copy, 2 * elements, 4 * elements});
+      simulation.charge_layout("copy", {sim::HostKernel::copy, 2 * elements, 4 * elements});
     }
-    if (machine.computes_values()) {
-      driver::tile(values_of(machine, from, converts).data(), driver::Strides::dense(to.dims), to,
-                   machine.cell_format(), driver::Overflow::to_ninf);
+    if (simulation.computes_values()) {
+      driver::tile(values_of(simulation, from, converts).data(), driver::Strides::dense(to.dims), to,
+                   simulation.cell_format(), driver::Overflow::to_ninf);
     }
     complete(library, *target);
     return ZDNN_OK;
@@ -75,12 +75,12 @@ zdnn_status zdnn_getrange_ztensor(const zdnn_ztensor* tensor, float* min, float*
   return run_operation(__func__, tensor, [&](Library& library) {
     const isa::TensorView view = cells_view(library, tensor, "the tensor");
     if (!tensor->is_transformed) fail(ZDNN_INVALID_STATE, "the tensor is not transformed");
-    Machine& machine = library.machine();
-    machine.charge_compute("range",
-                           {sim::HostKernel::reduce, view.dims.elements(), 2 * view.dims.elements()});
+    Simulation& simulation = library.simulation();
+    simulation.charge_compute("range",
+                              {sim::HostKernel::reduce, view.dims.elements(), 2 * view.dims.elements()});
     // A scale derived from the range has to be usable in timing mode too.
     std::ranges::minmax_result<float> range{-1, 1};
-    if (machine.computes_values()) range = std::ranges::minmax(values_of(machine, view, true));
+    if (simulation.computes_values()) range = std::ranges::minmax(values_of(simulation, view, true));
     *required(min, "min") = std::min(-0.0F, range.min);
     *required(max, "max") = std::max(0.0F, range.max);
     return ZDNN_OK;

@@ -25,7 +25,7 @@ constexpr std::uint64_t kMostElementsForHost = 2048;
 
 /// A ztensor, lined up with the host array that it comes from or goes to.
 struct Transfer {
-  Machine& machine;
+  Simulation& simulation;
   const zdnn_tensor_desc& host;
   TensorView view;
 
@@ -36,7 +36,7 @@ struct Transfer {
   }
 
   bool suits_device(bool saturating) const {
-    const isa::QueryBlock& device = machine.driver().capabilities();
+    const isa::QueryBlock& device = simulation.driver().capabilities();
     return device.functions.contains(isa::Function::transform) && host.type == FP32 &&
            host.layout != ZDNN_NCHW && host.layout != ZDNN_HWCK &&
            view.dims.elements() / view.dims.e4 > kMostElementsForHost && (saturating || view.dims.e1 > 2) &&
@@ -47,15 +47,15 @@ struct Transfer {
     const TensorView generic{isa::Layout::generic, isa::DataType::float32, view.dims,
                              static_cast<std::byte*>(const_cast<void*>(array))};
     const bool to_host = parameters.transform_op == isa::TransformOp::to_float32;
-    return status_of(machine.driver().submit({.function = isa::Function::transform,
-                                              .inputs = {to_host ? view : generic},
-                                              .outputs = {to_host ? generic : view},
-                                              .parameters = parameters}));
+    return status_of(simulation.driver().submit({.function = isa::Function::transform,
+                                                 .inputs = {to_host ? view : generic},
+                                                 .outputs = {to_host ? generic : view},
+                                                 .parameters = parameters}));
   }
 
   void charge(HostKernel kernel) const {
     const std::uint64_t elements = view.dims.elements();
-    machine.charge_layout(
+    simulation.charge_layout(
         kernel == HostKernel::tile ? "tile" : "untile",
         {kernel, elements, elements * (element_bytes(host.type) + isa::cell_bytes(view.type))});
   }
@@ -66,8 +66,8 @@ const zdnn_tensor_desc& host_descriptor(const zdnn_ztensor& tensor) {
 }
 
 /// Refuses descriptors that would make a conversion run past the end of the host array.
-Transfer line_up(Library& library, const zdnn_ztensor& tensor) {
-  Transfer transfer{library.machine(), host_descriptor(tensor), host_view(library, &tensor, "the tensor")};
+Transfer checked_transfer(Library& library, const zdnn_ztensor& tensor) {
+  Transfer transfer{library.simulation(), host_descriptor(tensor), host_view(library, &tensor, "the tensor")};
   const zdnn_tensor_desc& host = transfer.host;
   const zdnn_data_layouts layout = tensor.transformed_desc->layout;
   isa::Dims expected = gate_count(layout) > 0 ? joined_gate_dims(host, layout) : device_dims(host);
@@ -122,14 +122,15 @@ std::vector<float> join_gates(const Transfer& transfer, zdnn_data_layouts layout
 }
 
 [[noreturn]] void fail_conversion(std::uint64_t count) {
-  fail(ZDNN_CONVERT_FAILURE, fmt::format("{} of the values are infinite, too large or not numbers", count));
+  fail_on_bad_values(ZDNN_CONVERT_FAILURE,
+                     fmt::format("{} of the values are infinite, too large or not numbers", count));
 }
 
 zdnn_status tile_on_host(const Transfer& transfer, const float* values, bool saturate) {
   transfer.charge(HostKernel::tile);
-  if (!transfer.machine.computes_values()) return ZDNN_OK;
+  if (!transfer.simulation.computes_values()) return ZDNN_OK;
   const std::uint64_t non_finite =
-      driver::tile(values, transfer.strides(), transfer.view, transfer.machine.cell_format(),
+      driver::tile(values, transfer.strides(), transfer.view, transfer.simulation.cell_format(),
                    saturate ? Overflow::saturate : Overflow::to_ninf)
           .non_finite;
   if (non_finite == 0) return ZDNN_OK;
@@ -144,7 +145,13 @@ void require_untransformed(const zdnn_ztensor* tensor) {
 
 /// Like zDNN, leaves the caller's floating-point flags to tell of this conversion alone.
 zdnn_status run_transform(const char* function, const zdnn_ztensor* tensor, CallBody body) {
-  const zdnn_status status = run_operation(function, tensor, body);
+  const zdnn_status status = run_operation(function, tensor, [&](Library& library) {
+    const zdnn_status outcome = body(library);
+    // The conversion is complete. Throwing only gives its status a reason.
+    if (outcome == ZDNN_ELEMENT_RANGE_VIOLATION)
+      fail_on_bad_values(outcome, "some of the values are infinite, too large or not numbers");
+    return outcome;
+  });
   std::feclearexcept(FE_ALL_EXCEPT);
   if (status == ZDNN_CONVERT_FAILURE) std::feraiseexcept(FE_INVALID);
   return status;
@@ -161,7 +168,7 @@ zdnn_status transform_floats(const char* function, zdnn_ztensor* tensor, bool sa
     }
     if (saturate && gate_count(desc.layout) > 0)
       fail(ZDNN_INVALID_LAYOUT, "gates have no saturating transform");
-    const Transfer transfer = line_up(library, *tensor);
+    const Transfer transfer = checked_transfer(library, *tensor);
 
     std::vector<float> storage;
     if (gate_count(desc.layout) > 0) storage = join_gates(transfer, desc.layout, arrays);
@@ -182,13 +189,14 @@ zdnn_status transform_floats(const char* function, zdnn_ztensor* tensor, bool sa
 zdnn_status quantize_on_device(const Transfer& transfer, const zdnn_ztensor& tensor, const void* array,
                                std::int8_t clip_min, std::int8_t clip_max) {
   require_clip_range(clip_min, clip_max);
-  const driver::Driver& driver = transfer.machine.driver();
+  const driver::Driver& driver = transfer.simulation.driver();
   std::vector<float> storage;
   const float* const values = as_floats(transfer, array, storage);
   if (!storage.empty())
-    transfer.machine.charge_layout("widen", {HostKernel::arithmetic, storage.size(), 6 * storage.size()});
+    transfer.simulation.charge_layout("widen", {HostKernel::arithmetic, storage.size(), 6 * storage.size()});
   if (transfer.host.type == FP16) {
-    for (float& value : storage) value = isa::decode_cell(transfer.machine.cell_format(), driver.cell(value));
+    for (float& value : storage)
+      value = isa::decode_cell(transfer.simulation.cell_format(), driver.cell(value));
   }
   return transfer.on_device(values, {.rec_scale_a = driver.cell(tensor.rec_scale),
                                      .offset_a = driver.cell(tensor.offset),
@@ -216,7 +224,7 @@ void untile_on_host(const Transfer& transfer, void* array) {
   std::vector<float> storage(type == FP32 ? 0 : transfer.view.dims.elements());
   std::uint64_t failed =
       driver::untile(transfer.view, type == FP32 ? static_cast<float*>(array) : storage.data(),
-                     transfer.strides(), transfer.machine.cell_format())
+                     transfer.strides(), transfer.simulation.cell_format())
           .non_finite;
   for (std::size_t i = 0; i < storage.size(); ++i) {
     static_cast<std::uint16_t*>(array)[i] = narrow(type, storage[i]);
@@ -256,7 +264,7 @@ zdnn_status zdnn_transform_quantized_ztensor(zdnn_ztensor* tensor, bool saturate
     if (kind == QUANTIZED_WEIGHTS_INT8 && host_descriptor(*tensor).type != INT8) {
       fail(ZDNN_INVALID_TYPE, "quantized weights must be INT8 on the host");
     }
-    const Transfer transfer = line_up(library, *tensor);
+    const Transfer transfer = checked_transfer(library, *tensor);
     required(data, "the data");
     zdnn_status status = ZDNN_OK;
     if (transfer.host.type == INT8) {
@@ -288,11 +296,11 @@ zdnn_status zdnn_transform_origtensor(const zdnn_ztensor* tensor, void* data) {
            "the transform goes from ZDNN_DLFLOAT16 to FP32, FP16 or BFLOAT, or from ZDNN_BINARY_INT32 to "
            "INT32");
     }
-    const Transfer transfer = line_up(library, *tensor);
+    const Transfer transfer = checked_transfer(library, *tensor);
     if (!tensor->is_transformed) fail(ZDNN_INVALID_STATE, "the tensor is not transformed");
     required(data, "the data");
 
-    const bool computes = transfer.machine.computes_values();
+    const bool computes = transfer.simulation.computes_values();
     if (!computes) std::memset(data, 0, transfer.view.dims.elements() * element_bytes(host_type));
     if (transfer.suits_device(false))
       return transfer.on_device(data, {.transform_op = isa::TransformOp::to_float32});

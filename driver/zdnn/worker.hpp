@@ -1,4 +1,4 @@
-// The library's own thread, on which everything that allocates or computes runs.
+// The library's own thread, on which the simulator runs.
 #pragma once
 
 #include <semaphore.h>
@@ -9,9 +9,17 @@
 
 namespace nnpa::zdnn {
 
-/// A real accelerator leaves no mark on its caller, and programs come to depend on that: zDNN's own samples
-/// transform fresh memory from malloc, which is zero only while nothing has been freed. A thread has its own
-/// malloc arena, stack and floating-point environment. Callers take turns, and the worker is never destroyed.
+/// Any thread may call zDNN at any time, which the simulator could not allow if it ran on the caller's
+/// thread:
+///
+/// - The kernels keep buffers in thread_local objects. A caller's are already destroyed when its exit
+/// handlers
+///   and the destructors of its pthread keys run.
+/// - oneTBB's threads must stop before a fork, and oneTBB refuses while another thread that has used it
+/// lives.
+///
+/// The thread also has a full stack and the default floating-point environment, whatever the caller has.
+/// Callers take turns, and the worker is never destroyed.
 class Worker {
  public:
   /// Waits for `work`, and rethrows what it throws.

@@ -33,7 +33,7 @@ void check_type(const zdnn_tensor_desc& desc, const char* name) {
 
 void check_limits(Library& library, const isa::TensorView& view, const char* name, zdnn_status too_wide,
                   zdnn_status too_large) {
-  const isa::QueryBlock& device = library.machine().driver().capabilities();
+  const isa::QueryBlock& device = library.simulation().driver().capabilities();
   const isa::Dims& dims = view.dims;
   const isa::Dims limits = device.limits();
   if (dims.e4 > limits.e4 || dims.e3 > limits.e3 || dims.e2 > limits.e2 || dims.e1 > limits.e1) {
@@ -98,13 +98,13 @@ std::unordered_set<std::uintptr_t>& live_buffers() {
   return *buffers;
 }
 
-std::uintptr_t disguised(const void* buffer) { return ~reinterpret_cast<std::uintptr_t>(buffer); }
+std::uintptr_t inverted_address(const void* buffer) { return ~reinterpret_cast<std::uintptr_t>(buffer); }
 
 zdnn_status allocate(Library& library, zdnn_ztensor* tensor) {
   const std::uint64_t bytes = view_of(valid_descriptor(library, tensor, "the tensor")).bytes();
   std::unique_ptr<void, void (*)(void*)> buffer(std::aligned_alloc(isa::kPageBytes, bytes), std::free);
   if (buffer == nullptr) throw std::bad_alloc();
-  live_buffers().insert(disguised(buffer.get()));
+  live_buffers().insert(inverted_address(buffer.get()));
   if (library.environment().poison) poison(static_cast<std::byte*>(buffer.get()), 0, bytes);
   tensor->buffer = buffer.release();
   tensor->buffer_size = bytes;
@@ -165,7 +165,7 @@ isa::TensorView operand_view(Library& library, const zdnn_ztensor* tensor, const
 
 void complete(Library& library, zdnn_ztensor& tensor) {
   tensor.is_transformed = true;
-  if (!library.environment().poison || !library.machine().computes_values()) return;
+  if (!library.environment().poison || !library.simulation().computes_values()) return;
   isa::TensorView view = view_of(*tensor.transformed_desc);
   view.data = static_cast<std::byte*>(tensor.buffer);
   poison_padding(view);
@@ -205,24 +205,24 @@ void zdnn_init_quantized_ztensor(zdnn_tensor_desc* host, zdnn_tensor_desc* devic
 zdnn_status zdnn_init_ztensor_with_malloc(zdnn_tensor_desc* host, zdnn_tensor_desc* device,
                                           zdnn_ztensor* tensor) {
   zdnn_init_ztensor(host, device, tensor);
-  return run_on_worker(__func__, [&](Library& library) { return allocate(library, tensor); });
+  return run_call(__func__, [&](Library& library) { return allocate(library, tensor); });
 }
 
 zdnn_status zdnn_init_quantized_ztensor_with_malloc(zdnn_tensor_desc* host, zdnn_tensor_desc* device,
                                                     float scale, float offset, zdnn_ztensor* tensor) {
   zdnn_init_quantized_ztensor(host, device, scale, offset, tensor);
-  return run_on_worker(__func__, [&](Library& library) { return allocate(library, tensor); });
+  return run_call(__func__, [&](Library& library) { return allocate(library, tensor); });
 }
 
 zdnn_status zdnn_allochelper_ztensor(zdnn_ztensor* tensor) {
-  return run_on_worker(__func__, [&](Library& library) { return allocate(library, tensor); });
+  return run_call(__func__, [&](Library& library) { return allocate(library, tensor); });
 }
 
 zdnn_status zdnn_free_ztensor_buffer(const zdnn_ztensor* tensor) {
-  return run_on_worker(__func__, [&](Library&) {
+  return run_call(__func__, [&](Library&) {
     if (required(tensor, "the tensor")->buffer == nullptr)
       fail(ZDNN_INVALID_BUFFER, "the tensor has no buffer");
-    if (live_buffers().erase(disguised(tensor->buffer)) == 0) {
+    if (live_buffers().erase(inverted_address(tensor->buffer)) == 0) {
       fail_fatally(ZDNN_INVALID_BUFFER, "the buffer was freed before, or did not come from this library");
     }
     std::free(tensor->buffer);

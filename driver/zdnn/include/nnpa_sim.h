@@ -22,6 +22,8 @@ zdnn_status nnpa_sim_finish_trace(void);
 
 enum { NNPA_SIM_ALL_FUNCTIONS = -1 };
 
+/* The units that nnpa_sim_counters holds. The list is closed; nnpa_sim_unit_name lists all of the device's.
+ */
 typedef enum nnpa_sim_unit {
   NNPA_SIM_UNIT_COMMAND,
   NNPA_SIM_UNIT_MOVER,
@@ -38,6 +40,7 @@ typedef struct nnpa_sim_unit_counters {
   uint64_t operand_stall_cycles, buffer_stall_cycles, memory_stall_cycles;
 } nnpa_sim_unit_counters;
 
+/* Its size and layout never change. Any further unit or counter is read with nnpa_sim_get_counter. */
 typedef struct nnpa_sim_counters {
   /* Executions also count each condition code 3. */
   uint64_t instructions, executions;
@@ -52,6 +55,15 @@ typedef struct nnpa_sim_counters {
 
 /* `function` is an nnpa_function_code, or NNPA_SIM_ALL_FUNCTIONS. */
 zdnn_status nnpa_sim_get_counters(int function, nnpa_sim_counters* counters);
+
+/* The name of each unit of the device, and of each counter, for an index from 0 up; NULL past the last. The
+ * strings are static. A counter is named as its field above, a unit's as in "mover.busy_cycles". A name keeps
+ * its meaning in later versions, but its index may change. */
+const char* nnpa_sim_unit_name(int index);
+const char* nnpa_sim_counter_name(int index);
+
+/* Reads one counter by its name. An unknown name gives ZDNN_UNAVAILABLE_FUNCTION. */
+zdnn_status nnpa_sim_get_counter(int function, const char* name, uint64_t* value);
 
 /* An estimate from the counters, with costs that are all assumed. */
 double nnpa_sim_joules(void);

@@ -1,10 +1,17 @@
 // The clock, the switches, logging, threads and fork.
+#include <pthread.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
+#include <latch>
+#include <limits>
+#include <map>
 #include <sstream>
 #include <thread>
 
@@ -78,6 +85,68 @@ TEST_F(Library, CountersTellFunctionsAndUnitsApart) {
   EXPECT_EQ(nnpa_sim_get_counters(256 + NNPA_ADD, &all), ZDNN_UNAVAILABLE_FUNCTION);
 }
 
+TEST_F(Library, EveryCounterOfTheStructCanBeFoundAndReadByName) {
+  Tensor a(ZDNN_2D, {70, 70}, Floats(4900));
+  EXPECT_OK(
+      zdnn_matmul_op(a, a, Tensor(ZDNN_1D, {70}, Floats(70)), MATMUL_OP_ADDITION, Tensor(ZDNN_2D, {70, 70})));
+  nnpa_sim_counters all{};
+  EXPECT_OK(nnpa_sim_get_counters(NNPA_MATMUL_OP, &all));
+  std::map<std::string, std::uint64_t> expected{{"instructions", all.instructions},
+                                                {"executions", all.executions},
+                                                {"cycles", all.cycles},
+                                                {"overhead_cycles", all.overhead_cycles},
+                                                {"fp16_macs", all.fp16_macs},
+                                                {"s8_macs", all.s8_macs},
+                                                {"bytes_read", all.bytes_read},
+                                                {"bytes_written", all.bytes_written},
+                                                {"dram_bytes", all.dram_bytes}};
+  const std::vector<std::string> units{"command",  "mover",      "fp16_array",
+                                       "s8_array", "activation", "write_back"};
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    expected[units[i] + ".micro_ops"] = all.units[i].micro_ops;
+    expected[units[i] + ".busy_cycles"] = all.units[i].busy_cycles;
+    expected[units[i] + ".operand_stall_cycles"] = all.units[i].operand_stall_cycles;
+    expected[units[i] + ".buffer_stall_cycles"] = all.units[i].buffer_stall_cycles;
+    expected[units[i] + ".memory_stall_cycles"] = all.units[i].memory_stall_cycles;
+  }
+
+  std::map<std::string, std::uint64_t> by_name;
+  for (int i = 0; const char* name = nnpa_sim_counter_name(i); ++i)
+    EXPECT_OK(nnpa_sim_get_counter(NNPA_MATMUL_OP, name, &by_name[name]));
+  EXPECT_TRUE(std::ranges::includes(by_name, expected)) << testing::PrintToString(by_name);
+  std::vector<std::string> listed;
+  for (int i = 0; const char* name = nnpa_sim_unit_name(i); ++i) listed.emplace_back(name);
+  EXPECT_THAT(listed, testing::IsSupersetOf(units));
+
+  std::uint64_t value = 7;
+  EXPECT_EQ(nnpa_sim_get_counter(NNPA_ADD, "mover", &value), ZDNN_UNAVAILABLE_FUNCTION);
+  EXPECT_THAT(nnpa_sim_last_error(), HasSubstr("no counter 'mover'"));
+  EXPECT_EQ(nnpa_sim_get_counter(NNPA_ADD, nullptr, &value), ZDNN_INVALID_BUFFER);
+  EXPECT_EQ(value, 7U);
+  EXPECT_EQ(nnpa_sim_counter_name(-1), nullptr);
+}
+
+TEST_F(Library, AConversionOfGarbageSuggestsUninitialisedMemory) {
+  const auto expect_hint = [](zdnn_status status, zdnn_status expected) {
+    EXPECT_EQ(status, expected);
+    EXPECT_THAT(nnpa_sim_last_error(), HasSubstr("uninitialised memory"));
+  };
+  // The host converts the small tensor, and the device the large one.
+  for (const std::uint32_t rows : {1U, 64U}) {
+    const zdnn_status status = rows == 1 ? ZDNN_CONVERT_FAILURE : ZDNN_ELEMENT_RANGE_VIOLATION;
+    Floats values(rows * 64);
+    for (const float garbage :
+         {std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::infinity(), 1e30F}) {
+      values.back() = garbage;
+      expect_hint(zdnn_transform_ztensor(Tensor(ZDNN_2D, {rows, 64}), values.data()), status);
+    }
+    Tensor never_written(ZDNN_2D, {rows, 64});
+    never_written.z.is_transformed = true;
+    expect_hint(zdnn_transform_origtensor(never_written, values.data()), status);
+    expect_hint(zdnn_reshape_ztensor(never_written, Tensor(ZDNN_2D, {rows * 2, 32})), ZDNN_CONVERT_FAILURE);
+  }
+}
+
 TEST_F(Library, PoisonFillsFreshBuffersAndPadding) {
   Tensor x(ZDNN_2D, {2, 3}, Floats(6));
   Tensor y(ZDNN_2D, {2, 3});
@@ -132,6 +201,59 @@ TEST_F(Library, LogsWhatWouldEndTheProgramAndTheRestOnRequest) {
   EXPECT_THAT(log(), HasSubstr("(zdnn_exp+"));
 }
 
+TEST_F(Library, EachLogLevelAddsItsMessages) {
+  const std::vector<std::pair<const char*, int>> lines_at{
+      {"off", 0}, {"fatal", 1}, {"error", 2}, {"WARN", 3}, {"info", 3}, {"debug", 4}, {"trace", 4}};
+  Tensor x(ZDNN_1D, {1}, Floats{1000});
+  Tensor y(ZDNN_1D, {1});
+  for (const auto& [level, lines] : lines_at) {
+    set("ZDNN_LOGLEVEL", level);
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(zdnn_exp(x, nullptr), ZDNN_INVALID_BUFFER);
+    EXPECT_EQ(zdnn_transform_ztensor(x, nullptr), ZDNN_INVALID_STATE);
+    EXPECT_EQ(zdnn_exp(x, y), ZDNN_ELEMENT_RANGE_VIOLATION);
+    EXPECT_OK(zdnn_log(x, y));
+    EXPECT_EQ(std::ranges::count(testing::internal::GetCapturedStderr(), '\n'), lines) << level;
+  }
+  set("ZDNN_LOGLEVEL", "off");
+}
+
+/// Every element of the product is 256.
+bool multiplies_ones() {
+  constexpr std::uint32_t kSide = 256;
+  Tensor a(ZDNN_2D, {kSide, kSide}, Floats(kSide * kSide, 1));
+  Tensor y(ZDNN_2D, {kSide, kSide});
+  return zdnn_matmul_op(a, a, Tensor(ZDNN_1D, {kSide}, Floats(kSide)), MATMUL_OP_ADDITION, y) == ZDNN_OK &&
+         y.read() == Floats(kSide * kSide, kSide);
+}
+
+TEST_F(Library, ACallerNeedsOnlyASmallStack) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  ASSERT_EQ(pthread_attr_setstacksize(&attributes, std::max<std::size_t>(PTHREAD_STACK_MIN, 32 << 10)), 0);
+  const auto call = [](void*) -> void* {
+    EXPECT_TRUE(multiplies_ones());
+    return nullptr;
+  };
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, call, nullptr), 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+TEST_F(Library, ACallerMayCallAfterItsThreadLocalsAreDestroyed) {
+  // The destructors of keys run after those of thread_local objects, as exit handlers do on the main thread.
+  pthread_key_t key{};
+  ASSERT_EQ(pthread_key_create(&key, [](void* right) { *static_cast<bool*>(right) = multiplies_ones(); }), 0);
+  bool right = false;
+  std::thread([&] {
+    EXPECT_TRUE(multiplies_ones());
+    pthread_setspecific(key, &right);
+  }).join();
+  pthread_key_delete(key);
+  EXPECT_TRUE(right);
+}
+
 TEST_F(Library, TheCallersRoundingModeChangesNothing) {
   Tensor x(ZDNN_1D, {1}, FP32, {QUANTIZED_INT8, 1, 0});
   const float value = 2.25F;
@@ -152,6 +274,31 @@ TEST_F(Library, ThreadsGetRightAnswersAndClocksOfTheirOwn) {
   std::thread([&] { alone = session(); }).join();
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) thread = std::jthread([&] { EXPECT_EQ(session(), alone); });
+}
+
+TEST_F(Library, AChildGetsHostThreadsOfItsOwnThoughAnEarlierCallerLivesOn) {
+  cpu_set_t cores;
+  sched_getaffinity(0, sizeof cores, &cores);
+  if (CPU_COUNT(&cores) < 2) GTEST_SKIP() << "oneTBB starts no threads on one core";
+  std::latch called(1);
+  std::latch forked(1);
+  const std::jthread caller([&] {
+    EXPECT_TRUE(multiplies_ones());
+    called.count_down();
+    forked.wait();
+  });
+  called.wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    // If oneTBB was not stopped, it counts on the parent's threads, and the child has none of them.
+    using Tasks = std::filesystem::directory_iterator;
+    _exit(multiplies_ones() && std::distance(Tasks("/proc/self/task"), Tasks()) > 2 ? 0 : 1);
+  }
+  forked.count_down();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST_F(Library, AChildWorksWhileAnotherThreadWasInACallAndLeavesTheTraceAlone) {

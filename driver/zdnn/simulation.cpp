@@ -1,5 +1,5 @@
-// Builds the machine, and opens and closes its trace.
-#include "machine.hpp"
+// Builds the simulation, and opens and closes its trace.
+#include "simulation.hpp"
 
 #include <tbb/global_control.h>
 
@@ -9,7 +9,7 @@
 
 namespace nnpa::zdnn {
 
-Machine::Machine(const MachineSettings& settings)
+Simulation::Simulation(const SimulationSettings& settings)
     : simulator_(sim::Config::load(settings.device, settings.overrides), settings.mode),
       driver_(simulator_),
       thread_limit_(settings.threads) {
@@ -21,21 +21,21 @@ Machine::Machine(const MachineSettings& settings)
   simulator_.set_trace(trace_.get());
 }
 
-kernels::ThreadScope& Machine::threads() { return threads_ ? *threads_ : threads_.emplace(thread_limit_); }
+kernels::ThreadScope& Simulation::threads() { return threads_ ? *threads_ : threads_.emplace(thread_limit_); }
 
-void Machine::release_threads() {
+void Simulation::release_threads() {
   if (!threads_) return;
   threads_.reset();
   tbb::task_scheduler_handle scheduler{tbb::attach{}};
   tbb::finalize(scheduler, std::nothrow);
 }
 
-void Machine::finish_trace() {
+void Simulation::finish_trace() {
   simulator_.set_trace(nullptr);
   if (const auto trace = std::move(trace_)) trace->finish(simulator_.now());
 }
 
-void Machine::abandon_trace() {
+void Simulation::abandon_trace() {
   simulator_.set_trace(nullptr);
   trace_.reset();
 }

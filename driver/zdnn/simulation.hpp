@@ -11,9 +11,9 @@
 
 namespace nnpa::zdnn {
 
-class Machine {
+class Simulation {
  public:
-  explicit Machine(const MachineSettings& settings);
+  explicit Simulation(const SimulationSettings& settings);
 
   sim::Simulator& simulator() { return simulator_; }
   driver::Driver& driver() { return driver_; }
