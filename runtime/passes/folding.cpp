@@ -41,12 +41,25 @@ std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared,
   return results;
 }
 
-Tensor evaluate(std::string_view op, const std::vector<Tensor>& inputs, Attributes attributes) {
-  const Node node{.op = std::string(op), .outputs = {"_"}, .attributes = std::move(attributes)};
+std::vector<ops::Operand> as_operands(const std::vector<Tensor>& inputs) {
   std::vector<ops::Operand> operands;
   operands.reserve(inputs.size());
   for (const Tensor& input : inputs)
     operands.push_back({.type = input.type(), .value = input, .declared = input.dtype()});
+  return operands;
+}
+
+ops::Evaluated evaluate_node(const Node& node, std::span<const ops::Operand> operands) {
+  const ops::Operator& definition = *ops::Registry::instance().find(node);
+  require(operands.size() >= definition.min_inputs && operands.size() <= definition.max_inputs,
+          "it cannot take ", operands.size(), " inputs");
+  ops::WeightCache unused;
+  return definition.evaluate({node, operands, unused});
+}
+
+Tensor evaluate(std::string_view op, const std::vector<Tensor>& inputs, Attributes attributes) {
+  const Node node{.op = std::string(op), .outputs = {"_"}, .attributes = std::move(attributes)};
+  const std::vector<ops::Operand> operands = as_operands(inputs);
   ops::WeightCache unused;
   return run_once(ops::Registry::instance().find(node)->prepare({node, operands, unused}), inputs)[0];
 }

@@ -13,6 +13,12 @@ std::vector<Tensor> run_once(const ops::Prepared& prepared, const std::vector<Te
 /// The same outputs as deferred tensors, identified by how they are derived.
 std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared, const std::vector<Tensor>& inputs);
 
+/// Describes tensors whose elements are all known as the operands of a node.
+std::vector<ops::Operand> as_operands(const std::vector<Tensor>& inputs);
+
+/// Runs an operator whose output shapes depend on its data.
+ops::Evaluated evaluate_node(const Node& node, std::span<const ops::Operand> operands);
+
 /// One operator of the newest opset on the host, at once.
 Tensor evaluate(std::string_view op, const std::vector<Tensor>& inputs, Attributes attributes = {});
 

@@ -1,15 +1,9 @@
-// The rewrites, and the order they run in. They are the same for every placement.
+// The rewrites of float operations. A Stack says which of them run, and in what order.
 #pragma once
 
 #include "nnpa/runtime/passes/program.hpp"
 
 namespace nnpa::passes {
-
-struct PassOptions {
-  std::optional<Quantization> quantization;
-};
-
-void optimize(Program& program, const PassOptions& options);
 
 // Each of these is a rule for Program::rewrite.
 

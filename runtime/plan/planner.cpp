@@ -1,8 +1,8 @@
 #include "nnpa/runtime/plan/planner.hpp"
 
 #include "nnpa/runtime/graph/memory_limit.hpp"
-#include "nnpa/runtime/passes/passes.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
+#include "nnpa/traces/log/log.hpp"
 
 namespace nnpa::plan {
 namespace {
@@ -24,7 +24,7 @@ std::uint64_t memory_needed(const Region& region) {
   std::map<passes::ValueId, std::uint64_t> plain;
   for (const PlacedOp& placed : region.placed) {
     if (placed.form) {
-      for (const WeightsHandle& weights : placed.form->weights)
+      for (const lowering::WeightsHandle& weights : placed.form->weights)
         tiled[weights.get()] = weights->spec().bytes();
       continue;
     }
@@ -38,22 +38,41 @@ std::uint64_t memory_needed(const Region& region) {
   return bytes;
 }
 
+void log_plan(const Region& region) {
+  if (!log::enabled(log::Level::info)) return;
+  std::size_t on_device = 0;
+  for (const PlacedOp& placed : region.placed) {
+    on_device += placed.form ? 1 : 0;
+    if (!log::enabled(log::Level::debug)) continue;
+    log::write(log::Level::debug,
+               text("placement: ", placed.op->node.op, " for ", describe(*placed.op->origin.node),
+                    placed.form ? " on the device: " : " on the host: ", placed.reason));
+  }
+  log::write(log::Level::info, text("planned ", region.nodes.size(), " nodes as ", region.placed.size(),
+                                    " operations, ", on_device, " of them on the device, in ",
+                                    region.schedule.arena_bytes, " bytes of buffers"));
+}
+
 }  // namespace
 
-Planner::Planner(const Graph& graph, const SessionOptions& options, const sim::Config& config)
-    : options_(options), survey_(graph), pricer_(config, sim::Mode::timing) {
+Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack& stack,
+                 backend::Backend& backend, CostModel& cost_model)
+    : options_(options),
+      analysis_(graph),
+      stack_(&stack),
+      driver_(backend),
+      accelerators_(backend.accelerators()),
+      cost_model_(&cost_model) {
   if (!options_.config_file.empty()) node_config_ = NodeConfig::load(options_.config_file);
-  warnings_ = node_config_.unmatched_names(survey_.nodes);
+  warnings_ = node_config_.unmatched_names(analysis_.nodes);
   if (!options_.quantization) options_.quantization = node_config_.quantization();
-  require(!options_.quantization || pricer_.driver().capabilities().data_types.contains(isa::DataType::int8),
-          "dynamic quantization needs an s8 unit, and the device '", config.name(), "' has none");
+  require(!options_.quantization || driver_.capabilities().data_types.contains(isa::DataType::int8),
+          "dynamic quantization needs an s8 unit, and the device '", backend.name(), "' has none");
   for (const auto& pin : options_.pins) {
-    require(std::ranges::count(survey_.nodes, pin.first, &Node::name) != 0, "the pinned node '", pin.first,
+    require(std::ranges::count(analysis_.nodes, pin.first, &Node::name) != 0, "the pinned node '", pin.first,
             "' is not in the model");
   }
-  // The same for every placement, so that a node's cost does not depend on where the others run.
-  weight_footprint_ = survey_.weight_bytes(options_.quantization ? 1 : 2);
-  pricer_.simulator().set_weight_footprint(weight_footprint_);
+  weight_footprint_ = analysis_.weight_bytes(options_.quantization ? 1 : 2);
 }
 
 std::shared_ptr<Region> Planner::plan(Remainder& remainder, const Scope& scope) {
@@ -74,10 +93,21 @@ void Planner::trim(Remainder& root) {
   keep_newest(root);
 }
 
+void Planner::run_passes(passes::Program& program) const {
+  const passes::PassOptions options{.quantization = options_.quantization};
+  for (const passes::Pass& pass : stack_->passes) {
+    const std::size_t before = program.schedule().size();
+    pass.run(program, options);
+    if (log::enabled(log::Level::debug))
+      log::write(log::Level::debug,
+                 text("pass ", pass.name, ": ", before, " -> ", program.schedule().size(), " operations"));
+  }
+}
+
 std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Scope& scope) {
   ++plans_made_;
   auto region = std::make_shared<Region>(weights_);
-  specialize(*region, remainder, scope, survey_,
+  specialize(*region, remainder, scope, analysis_,
              [&](const Node& node, std::span<const TensorType> inputs, std::span<const TensorType> outputs) {
                NodePin pin = node_config_.match(node, inputs, outputs);
                if (const auto given = options_.pins.find(node.name); given != options_.pins.end()) {
@@ -86,13 +116,16 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
                }
                return pin;
              });
-  passes::optimize(region->program, {.quantization = options_.quantization});
-  region->placed = place(region->program, pricer_, options_.placement);
+  run_passes(region->program);
+  region->placed = stack_->placer(region->program, {options_.placement, stack_->rules, *stack_->host_costs,
+                                                    driver_, accelerators_, *cost_model_});
 
   std::vector<bool> essential;
   essential.reserve(region->result_names.size());
-  for (const std::string& name : region->result_names) essential.push_back(survey_.essential.contains(name));
+  for (const std::string& name : region->result_names)
+    essential.push_back(analysis_.essential.contains(name));
   region->schedule = make_schedule(region->program, region->inputs, region->placed, essential);
+  log_plan(*region);
   if (options_.mode != Mode::timing)
     MemoryLimit::check(memory_needed(*region), "the plan, with its buffers and weights,");
   return region;

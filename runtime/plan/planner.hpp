@@ -3,39 +3,48 @@
 
 #include <memory>
 
+#include "nnpa/runtime/plan/model_analysis.hpp"
 #include "nnpa/runtime/plan/node_config.hpp"
 #include "nnpa/runtime/plan/region.hpp"
-#include "nnpa/runtime/plan/survey.hpp"
+#include "nnpa/runtime/plan/stack.hpp"
 
 namespace nnpa::plan {
 
 class Planner {
  public:
-  /// Plans kept for one point of the graph, and plans made before all but the newest are forgotten.
+  /// At most kPlansPerPoint plans are kept for one point of the graph. Each plan starts a tree of plans for
+  /// what follows it, so after kPlansPerSession new ones all but the newest are forgotten.
   static constexpr std::size_t kPlansPerPoint = 16, kPlansPerSession = 1024;
 
-  /// The graph must outlive the planner.
-  Planner(const Graph& graph, const SessionOptions& options, const sim::Config& config);
+  /// Plans are for `backend`, which the planner only asks what it can do. All but the options must outlive
+  /// the planner.
+  Planner(const Graph& graph, const SessionOptions& options, const Stack& stack, backend::Backend& backend,
+          CostModel& cost_model);
 
-  const Survey& survey() const { return survey_; }
-  /// About the options.
+  const ModelAnalysis& analysis() const { return analysis_; }
+  /// What the user should know about the options.
   const Strings& warnings() const { return warnings_; }
-  /// For Simulator::set_weight_footprint.
+  /// The size of the weights that one inference reads. It is the same for every placement, so that the cost
+  /// of a node does not depend on where the others run.
   std::uint64_t weight_footprint() const { return weight_footprint_; }
 
   /// The plan for the start of `remainder`, given the run-time values in `scope`.
   std::shared_ptr<Region> plan(Remainder& remainder, const Scope& scope);
-  /// Between runs, bounds the tree of plans that hangs from the model's start.
+  /// Applies the limit of kPlansPerSession to the plans under `root`. Call it only between runs.
   void trim(Remainder& root);
 
  private:
   std::shared_ptr<Region> make_plan(const Remainder& remainder, const Scope& scope);
+  void run_passes(passes::Program& program) const;
 
   SessionOptions options_;
-  Survey survey_;
+  ModelAnalysis analysis_;
   NodeConfig node_config_;
   Strings warnings_;
-  Machine pricer_;
+  const Stack* stack_;
+  driver::Driver driver_;
+  int accelerators_;
+  CostModel* cost_model_;
   ops::WeightCache weights_;
   std::uint64_t weight_footprint_ = 0;
   std::size_t plans_made_ = 0;

@@ -22,18 +22,20 @@ struct Region;
 struct Remainder {
   struct Pending {
     const Node* node = nullptr;
-    /// For an If whose branch has been spliced in before it: it only has to take that branch's outputs.
+    /// Set for an If whose condition is known. The nodes of the branch then stand before it in the list, and
+    /// all that is left for the If to do is to take that branch's outputs as its own.
     const Graph* taken_branch = nullptr;
   };
 
   std::vector<Pending> nodes;
   /// The graph's outputs.
   Strings outputs;
-  /// Folded before this point.
+  /// The values that earlier regions folded into constants.
   Scope constants;
-  /// The values that stand in fp32 for half-precision ones.
+  /// The model's own types of the values that it declares in half precision, and that are held in fp32.
   std::map<std::string, DType> declared;
-  /// Plans for its start, the latest used first.
+  /// The plans that have been made for its first region, one for each set of shapes, with the latest used
+  /// first.
   std::list<std::shared_ptr<Region>> plans;
 
   static Remainder whole(const Graph& graph);
@@ -49,7 +51,7 @@ struct Region {
   /// The whole scope that it was planned for, in order.
   Strings input_names;
   passes::ValueIds inputs;
-  /// For each of the program's results.
+  /// The model's name for each of the program's results.
   Strings result_names;
   /// The model's nodes that it covers.
   std::vector<const Node*> nodes;
@@ -59,8 +61,10 @@ struct Region {
 
   /// A loop, or an operator whose output shapes depend on its data. It runs after the steps.
   const Node* barrier = nullptr;
+  /// If the barrier is a loop, this is its body, which keeps its own plans.
   std::unique_ptr<Remainder> loop_body;
-  /// Without nodes at the end of the graph.
+  /// What follows this region. In the last region of a graph it has no nodes, and only holds the constants
+  /// among the graph's outputs.
   Remainder rest;
 };
 

@@ -5,6 +5,7 @@
 namespace nnpa::plan {
 namespace {
 
+using lowering::Tiling;
 using passes::kAbsent;
 using passes::ValueId;
 

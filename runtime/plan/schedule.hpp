@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "nnpa/runtime/plan/memory_plan.hpp"
-#include "nnpa/runtime/plan/placement.hpp"
+#include "nnpa/runtime/plan/placement/placer.hpp"
 
 namespace nnpa::plan {
 
@@ -25,7 +25,7 @@ struct StepOperand {
   passes::ValueId value = passes::kAbsent;
   /// A device step also knows the host's copy, if there is one, in case it has to fall back.
   Location host, tiled;
-  Tiling tiling;
+  lowering::Tiling tiling;
 };
 
 struct Step {
@@ -36,7 +36,7 @@ struct Step {
   const PlacedOp* placed = nullptr;
   /// A conversion has one input.
   std::vector<StepOperand> inputs, outputs;
-  /// Even timing mode needs its values.
+  /// Whether its values decide a shape or a branch, so that even timing mode has to compute them.
   bool essential = false;
 
   // The kernel's arguments, made once and pointed at their buffers on each run.
@@ -48,7 +48,7 @@ struct Schedule {
   std::vector<Step> steps;
   std::vector<Buffer> buffers;
   std::uint64_t arena_bytes = 0;
-  /// On the host, for each of the program's results that is no constant.
+  /// Where each of the program's results lies on the host. A constant has no location.
   std::vector<Location> results;
 };
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/plan/host_cost.hpp"
+#include "nnpa/runtime/passes/folding.hpp"
 #include "nnpa/runtime/plan/refusals.hpp"
 
 namespace nnpa::plan {
@@ -17,12 +17,12 @@ using passes::ValueIds;
 
 class Specializer {
  public:
-  Specializer(Region& region, const Remainder& remainder, const Scope& scope, const Survey& survey,
+  Specializer(Region& region, const Remainder& remainder, const Scope& scope, const ModelAnalysis& analysis,
               const FindPin& find_pin)
       : region_(region),
         program_(region.program),
         remainder_(remainder),
-        survey_(survey),
+        analysis_(analysis),
         find_pin_(find_pin),
         pending_(remainder.nodes.begin(), remainder.nodes.end()) {
     for (const auto& [name, tensor] : scope) {
@@ -45,7 +45,7 @@ class Specializer {
       region_.nodes.push_back(next.node);
     }
     refusals_.raise();
-    hand_on();
+    connect_rest();
   }
 
  private:
@@ -58,8 +58,8 @@ class Specializer {
     if (name.empty()) return kAbsent;
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
     const auto folded = remainder_.constants.find(name);
-    const auto initializer = survey_.initializers.find(name);
-    require(folded != remainder_.constants.end() || initializer != survey_.initializers.end(),
+    const auto initializer = analysis_.initializers.find(name);
+    require(folded != remainder_.constants.end() || initializer != analysis_.initializers.end(),
             "nothing gives the value '", name, "'");
     const ValueId value =
         program_.constant(folded != remainder_.constants.end() ? folded->second : *initializer->second);
@@ -68,9 +68,10 @@ class Specializer {
     return values_[name] = value;
   }
 
-  // Makes a value's elements known to the plan, which then holds only for them. False if the region computes
-  // it.
-  bool reveal(ValueId value) {
+  // Builds the elements of one of the region's inputs into the plan, which is then valid only for those
+  // elements. It returns false if the region itself computes the value, since it cannot be known until the
+  // region has run.
+  bool specialize_on(ValueId value) {
     if (value == kAbsent || program_[value].operand.value) return true;
     // The inputs are the program's first values.
     if (value >= std::ssize(given_)) return false;
@@ -97,7 +98,8 @@ class Specializer {
     }
   }
 
-  // False if the node has to wait for the next region.
+  // Adds the node to the program. It returns false if the node needs a value that this region computes, and
+  // so has to start the next region.
   bool take(const Remainder::Pending& next) {
     const Node& node = *next.node;
     if (is_if(node)) return take_if(node, next.taken_branch);
@@ -113,7 +115,7 @@ class Specializer {
       return true;
     }
     for (const std::size_t input : definition.value_inputs) {
-      if (input < inputs.size() && !reveal(inputs[input])) return false;
+      if (input < inputs.size() && !specialize_on(inputs[input])) return false;
     }
 
     const std::size_t first_new = program_.schedule().size();
@@ -145,7 +147,7 @@ class Specializer {
     const ValueId condition = lookup(node.inputs[0]);
     require(program_.type(condition).size() == 1, "its condition is ", program_.type(condition).describe(),
             ", not one value");
-    if (!reveal(condition)) return false;
+    if (!specialize_on(condition)) return false;
     const Graph& branch =
         node.attributes.graph(program_.elements(condition).to_ints()[0] != 0 ? "then_branch" : "else_branch");
     pending_.push_front({&node, &branch});
@@ -161,15 +163,18 @@ class Specializer {
     std::vector<Tensor> constants;
     for (const ValueId input : inputs)
       constants.push_back(input == kAbsent ? Tensor() : program_.elements(input));
-    std::vector<sim::HostWork> unpaid;
+    ops::Evaluated folded = passes::evaluate_node(node, passes::as_operands(constants));
     ValueIds outputs;
-    for (Tensor& output : evaluate_node(node, constants, unpaid))
+    for (Tensor& output : folded.outputs)
       outputs.push_back(output ? program_.constant(std::move(output)) : kAbsent);
     bind(node, outputs);
   }
 
-  // Makes results of the values that the rest of the graph reads, and gives it the constants.
-  void hand_on() {
+  // Passes on every value that is read after this region: by later nodes, by the barrier, or as an output of
+  // the graph. A value that is computed at run time becomes a result of the program. A folded one is given to
+  // the rest as a constant. An initializer needs neither, as later regions look it up themselves, unless the
+  // barrier or the caller reads it directly.
+  void connect_rest() {
     Remainder& rest = region_.rest;
     rest.nodes.assign(pending_.begin(), pending_.end());
     rest.outputs = remainder_.outputs;
@@ -187,7 +192,7 @@ class Specializer {
                                                   std::ranges::count(region_.barrier->inputs, name) != 0);
       const bool is_output = std::ranges::count(rest.outputs, name) != 0;
       const bool exists = values_.contains(name) || remainder_.constants.contains(name) ||
-                          ((ends_here || is_output) && survey_.initializers.contains(name));
+                          ((ends_here || is_output) && analysis_.initializers.contains(name));
       if (!exists) continue;
       const ValueId value = lookup(name);
       if (is_half(program_[value].operand.declared)) rest.declared[name] = program_[value].operand.declared;
@@ -210,7 +215,7 @@ class Specializer {
   Region& region_;
   passes::Program& program_;
   const Remainder& remainder_;
-  const Survey& survey_;
+  const ModelAnalysis& analysis_;
   const FindPin& find_pin_;
   std::deque<Remainder::Pending> pending_;
   std::vector<const Tensor*> given_;
@@ -222,27 +227,9 @@ class Specializer {
 
 std::string describe(const Node& node) { return text("node '", node.name, "' (", node.op, ")"); }
 
-void specialize(Region& region, const Remainder& remainder, const Scope& scope, const Survey& survey,
+void specialize(Region& region, const Remainder& remainder, const Scope& scope, const ModelAnalysis& analysis,
                 const FindPin& find_pin) {
-  Specializer(region, remainder, scope, survey, find_pin).run();
-}
-
-std::vector<Tensor> evaluate_node(const Node& node, const std::vector<Tensor>& inputs,
-                                  std::vector<sim::HostWork>& work) {
-  const ops::Operator& definition = *ops::Registry::instance().find(node);
-  require(inputs.size() >= definition.min_inputs && inputs.size() <= definition.max_inputs, "it cannot take ",
-          inputs.size(), " inputs");
-  std::vector<ops::Operand> operands;
-  operands.reserve(inputs.size());
-  for (const Tensor& input : inputs)
-    operands.push_back({.type = input.type(), .value = input, .declared = input.dtype()});
-  ops::WeightCache unused;
-  ops::Evaluated result = definition.evaluate({node, operands, unused});
-  std::vector<TensorType> types;
-  types.reserve(result.outputs.size());
-  for (const Tensor& output : result.outputs) types.push_back(output.type());
-  work = host_work(result.cost, operands, types);
-  return std::move(result.outputs);
+  Specializer(region, remainder, scope, analysis, find_pin).run();
 }
 
 }  // namespace nnpa::plan

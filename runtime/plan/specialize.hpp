@@ -4,8 +4,8 @@
 #include <functional>
 #include <span>
 
+#include "nnpa/runtime/plan/model_analysis.hpp"
 #include "nnpa/runtime/plan/region.hpp"
-#include "nnpa/runtime/plan/survey.hpp"
 
 namespace nnpa::plan {
 
@@ -13,12 +13,8 @@ using FindPin = std::function<NodePin(const Node&, std::span<const TensorType> i
                                       std::span<const TensorType> outputs)>;
 
 /// Fills in all of `region` but its placement and schedule.
-void specialize(Region& region, const Remainder& remainder, const Scope& scope, const Survey& survey,
+void specialize(Region& region, const Remainder& remainder, const Scope& scope, const ModelAnalysis& analysis,
                 const FindPin& find_pin);
-
-/// Runs an operator whose output shapes depend on its data. `work` gets what that cost.
-std::vector<Tensor> evaluate_node(const Node& node, const std::vector<Tensor>& inputs,
-                                  std::vector<sim::HostWork>& work);
 
 /// As "node 'name' (Op)", for messages.
 std::string describe(const Node& node);

@@ -2,11 +2,14 @@
 
 #include <chrono>
 
+#include "nnpa/runtime/backend/simulated/simulated_backend.hpp"
+#include "nnpa/runtime/execution/boundary.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
-#include "nnpa/runtime/session/execution/boundary.hpp"
-#include "nnpa/runtime/session/execution/interpreter.hpp"
-#include "nnpa/runtime/session/execution/machine_report.hpp"
+#include "nnpa/runtime/plan/placement/dry_run_cost_model.hpp"
+#include "nnpa/runtime/session/machine_report.hpp"
+#include "nnpa/runtime/session/node_reports.hpp"
 #include "nnpa/runtime/session/writing.hpp"
+#include "nnpa/runtime/stacks/stacks.hpp"
 #include "nnpa/sim/kernels/parallel.hpp"
 
 namespace nnpa {
@@ -42,36 +45,42 @@ struct Session::State {
       : model(std::move(loaded)),
         options(std::move(chosen)),
         config(sim::Config::load(options.device, options.settings)),
-        machine(config, simulator_mode(options.mode)),
+        backend(config, simulator_mode(options.mode), backend::SimulatedBackend::Use::execution),
+        dry_runs(config, sim::Mode::timing, backend::SimulatedBackend::Use::dry_runs),
+        cost_model(dry_runs, *stack.host_costs),
         threads(options.threads),
-        planner(model.graph(), options, config),
-        start(plan::Remainder::whole(model.graph())),
-        ledger(machine.simulator(), planner.survey().nodes),
-        executor(machine, ledger) {
-    execution::check_signature(model);
-    machine.simulator().set_weight_footprint(planner.weight_footprint());
-    for (const ValueInfo& input : model.inputs()) {
-      if (is_half(input.dtype)) start.declared[input.name] = input.dtype;
-    }
+        engine(model.graph(), options, stack, backend, cost_model) {
+    for (backend::SimulatedBackend* each : {&backend, &dry_runs})
+      each->simulator().set_weight_footprint(engine.planner().weight_footprint());
   }
 
   std::vector<Output> infer(const plan::Scope& inputs, const RunOptions& run) {
     const MemoryLimit limit(options.max_memory);
-    planner.trim(start);
-    std::vector<Tensor> results = execution::Interpreter(planner, executor, ledger, run).run(start, inputs);
-    ledger.turn_to(nullptr);
-    return execution::release_outputs(model, std::move(results), options.mode != Mode::timing);
+    execution::Hooks hooks;
+    if (run.progress) hooks.progress = std::cref(run.progress);
+    if (run.observer) {
+      hooks.observer = [&](const std::string& node, const std::string& name, Tensor& value) {
+        run.observer({node, name, value});
+      };
+    }
+    std::vector<Output> outputs;
+    for (Tensor& result : engine.run(inputs, hooks)) {
+      const ValueInfo& declared = model.outputs()[outputs.size()];
+      outputs.push_back({declared.name, std::move(result)});
+      if (!declared.container.empty())
+        outputs.back().map_keys = execution::map_keys(model.graph(), declared.name);
+    }
+    return outputs;
   }
 
   std::vector<Output> run(const Inputs& inputs, const RunOptions& run) {
     require(options.mode != Mode::functional || (run.trace == nullptr && !run.load),
             "functional mode has no simulated time to trace or to share");
-    const plan::Scope scope = execution::admit_inputs(model, inputs);
-    sim::Simulator& simulator = machine.simulator();
+    const plan::Scope scope = execution::convert_inputs(model.graph(), inputs);
+    sim::Simulator& simulator = backend.simulator();
     // Whatever a failed run left behind goes first: its sink may be gone.
     simulator.set_trace(nullptr);
     simulator.stop_recording();
-    ledger.begin_run();
     shared_use.reset();
 
     traces::Header header = run.trace != nullptr ? simulator.trace_header() : traces::Header{};
@@ -91,7 +100,7 @@ struct Session::State {
     if (run.load) {
       const sim::Load load{run.load->cores, run.load->requests, run.load->arrival_rate, run.load->seed};
       const sim::Service service = sim::serve(config, *simulator.stop_recording(), load, run.trace);
-      shared_use = execution::describe_service(load, service);
+      shared_use = describe_service(load, service);
       end = service.duration;
     }
     if (run.trace != nullptr) run.trace->finish(end);
@@ -101,15 +110,14 @@ struct Session::State {
   Model model;
   SessionOptions options;
   sim::Config config;
-  // Before the plans, whose weights it must outlive.
-  plan::Machine machine;
+  const plan::Stack& stack = stacks::nnpa_sim();
+  // The backends come before the engine, whose plans they must outlive.
+  backend::SimulatedBackend backend, dry_runs;
+  plan::DryRunCostModel cost_model;
   kernels::ThreadScope threads;
-  plan::Planner planner;
-  plan::Remainder start;
-  execution::Ledger ledger;
-  execution::Executor executor;
+  execution::Engine engine;
 
-  // Of the latest run.
+  // These describe the latest run.
   std::vector<std::pair<std::string, TensorType>> output_types;
   std::optional<SharedUse> shared_use;
   std::optional<double> wall_seconds;
@@ -140,9 +148,11 @@ std::vector<Output> Session::run(const Inputs& inputs, const RunOptions& options
 Report Session::report() const {
   require(state_->wall_seconds.has_value(), "there is no report until a run has succeeded");
   Report report{.mode = state_->options.mode, .placement = state_->options.placement};
-  execution::report_machine(state_->machine.simulator(), report);
-  report.warnings = state_->planner.warnings();
-  state_->ledger.report(report);
+  report_machine(state_->backend.simulator(), report);
+  report.warnings = state_->engine.planner().warnings();
+  report_nodes(state_->engine, report);
+  if (report.mode != Mode::functional)
+    report.simulated.prepare_s = traces::to_seconds(state_->engine.preparation_time());
   report.shared_use = state_->shared_use;
   report.outputs = state_->output_types;
   report.wall.run_s = {*state_->wall_seconds};

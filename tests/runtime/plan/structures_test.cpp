@@ -5,12 +5,14 @@
 #include <map>
 #include <random>
 
+#include "nnpa/runtime/lowering/tiling.hpp"
 #include "nnpa/runtime/plan/memory_plan.hpp"
-#include "nnpa/runtime/plan/min_cut.hpp"
-#include "nnpa/runtime/plan/tiling.hpp"
+#include "nnpa/runtime/plan/placement/min_cut.hpp"
 
 namespace nnpa::plan {
 namespace {
+
+using namespace lowering;
 
 TEST(TwoWaySplit, FindsTheCheapestOfAllAssignments) {
   struct Crossing {

@@ -1,0 +1,2 @@
+nnpa_layer(nnpa_backend PUBLIC nnpa_driver nnpa_host_work nnpa_traces)
+add_subdirectory(simulated)

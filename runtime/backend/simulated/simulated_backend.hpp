@@ -1,0 +1,49 @@
+// The Backend whose machine is the simulator.
+#pragma once
+
+#include "nnpa/runtime/backend/backend.hpp"
+#include "nnpa/sim/simulator.hpp"
+
+namespace nnpa::backend {
+
+class SimulatedBackend final : public Backend {
+ public:
+  /// Instructions that the planner only tries out are left out of the log.
+  enum class Use : std::uint8_t { execution, dry_runs };
+
+  SimulatedBackend(const sim::Config& config, sim::Mode mode, Use use)
+      : simulator_(config, mode), use_(use) {}
+
+  /// The session reaches traces, counters and recordings through this. Nothing below the session does.
+  sim::Simulator& simulator() { return simulator_; }
+
+  isa::Completion execute(isa::Function function, isa::ParameterBlock& block) override;
+  isa::Completion execute_side_by_side(std::span<const isa::Instruction> instructions) override;
+  Elapsed elapsed() const override;
+
+  isa::Extensions extensions() const override { return simulator_.extensions(); }
+  std::string name() const override { return simulator_.config().name(); }
+  int accelerators() const override { return simulator_.config().accelerators(); }
+  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work) override {
+    simulator_.run_on_host(activity, what, work);
+  }
+  void reset_clock() override { simulator_.reset(); }
+  bool computes_values() const override { return simulator_.mode() != sim::Mode::timing; }
+  void set_computes_values(bool computes) override {
+    simulator_.set_mode(computes ? sim::Mode::full : sim::Mode::timing);
+  }
+  void begin_node(std::string_view name, std::string_view op) override { simulator_.begin_node(name, op); }
+  void end_node() override { simulator_.end_node(); }
+  void declare_weights(const std::byte* address, std::uint64_t bytes) override {
+    simulator_.declare_weights(address, bytes);
+  }
+  void forget_weights(const std::byte* address) override { simulator_.forget_weights(address); }
+
+ private:
+  bool logs_instructions() const;
+
+  sim::Simulator simulator_;
+  Use use_;
+};
+
+}  // namespace nnpa::backend

@@ -1,0 +1,75 @@
+#include "nnpa/runtime/execution/boundary.hpp"
+
+#include <ranges>
+
+#include "nnpa/runtime/execution/executor.hpp"
+#include "nnpa/runtime/graph/signature.hpp"
+#include "nnpa/runtime/passes/folding.hpp"
+
+namespace nnpa::execution {
+namespace {
+
+Tensor cast_to(const Tensor& tensor, DType dtype) {
+  return passes::evaluate("Cast", {tensor}, {{"to", static_cast<std::int64_t>(dtype)}});
+}
+
+}  // namespace
+
+void check_signature(const Graph& graph) {
+  for (const ValueInfo& input : graph.inputs) check_input_is_supported(input);
+  for (const ValueInfo& output : graph.outputs) {
+    const bool is_tensor = output.container.empty();
+    if (is_tensor ? output.dtype != DType::undefined && element_size(output.dtype) == 0
+                  : map_keys(graph, output.name).empty()) {
+      unsupported("the output '", output.name, "' is ", output.describe(), ", which is not supported");
+    }
+  }
+}
+
+plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs) {
+  for (const ValueInfo& input : graph.inputs) {
+    require(input.has_default || inputs.contains(input.name), "the input '", input.name, "' is not given");
+  }
+  plan::Scope scope;
+  for (const auto& [name, tensor] : inputs) {
+    const ValueInfo& input = find_input(graph.inputs, name);
+    require(tensor && (tensor.dtype() == input.dtype || input.dtype == DType::undefined), "the input '", name,
+            "' is ", tensor.type().describe(), ", and the model takes ", input.describe());
+    check_input_shape(input, tensor.shape());
+    scope[name] = !is_half(tensor.dtype())
+                      ? tensor
+                      : Tensor::deferred({DType::float32, tensor.shape()}, [half = tensor](Tensor& wide) {
+                          std::copy_n(cast_to(half, DType::float32).bytes(), wide.byte_size(), wide.bytes());
+                        });
+  }
+  return scope;
+}
+
+void convert_outputs(const Graph& graph, std::vector<Tensor>& results, bool computed) {
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    Tensor& result = results[i];
+    const DType declared = graph.outputs[i].dtype;
+    const DType dtype = is_half(declared) && result.dtype() == DType::float32 ? declared : result.dtype();
+    // A result may be a constant of the plan or an input of the caller's.
+    result = !computed ? not_computed({dtype, result.shape()})
+                       : (dtype == result.dtype() ? std::move(result).unshared() : cast_to(result, dtype));
+  }
+}
+
+Strings map_keys(const Graph& graph, std::string name) {
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    if (node.outputs.empty() || node.outputs[0] != name) continue;
+    if (node.op == "Identity" && !node.inputs.empty()) {
+      name = node.inputs[0];
+      continue;
+    }
+    if (node.op != "ZipMap") break;
+    Strings keys = node.attributes.strings("classlabels_strings");
+    for (const std::int64_t key : node.attributes.ints("classlabels_int64s"))
+      keys.push_back(std::to_string(key));
+    return keys;
+  }
+  return {};
+}
+
+}  // namespace nnpa::execution

@@ -1,0 +1,51 @@
+#include "nnpa/runtime/execution/engine.hpp"
+
+#include <set>
+
+#include "nnpa/runtime/execution/boundary.hpp"
+#include "nnpa/runtime/execution/interpreter.hpp"
+
+namespace nnpa::execution {
+
+Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::Stack& stack,
+               backend::Backend& backend, plan::CostModel& cost_model)
+    : graph_(graph),
+      cost_model_(cost_model),
+      context_(backend, *stack.host_costs),
+      planner_(graph, options, stack, backend, cost_model),
+      start_(plan::Remainder::whole(graph)),
+      profiler_(backend, planner_.analysis().nodes),
+      executor_(context_, profiler_) {
+  check_signature(graph);
+  for (const ValueInfo& input : graph.inputs) {
+    if (is_half(input.dtype)) start_.declared[input.name] = input.dtype;
+  }
+}
+
+std::vector<Tensor> Engine::run(const plan::Scope& inputs, const Hooks& hooks) {
+  profiler_.begin_run();
+  planner_.trim(start_);
+  std::vector<Tensor> results =
+      Interpreter(planner_, context_.host_costs(), executor_, profiler_, hooks).run(start_, inputs);
+  profiler_.switch_to(nullptr);
+  convert_outputs(graph_, results, !executor_.is_timing_only());
+  return results;
+}
+
+backend::Picoseconds Engine::preparation_time() const {
+  std::set<const lowering::TiledWeights*> counted;
+  backend::Picoseconds time = 0;
+  for (const auto& region : profiler_.regions()) {
+    for (const plan::PlacedOp& placed : region->placed) {
+      if (!placed.form) continue;
+      for (const lowering::WeightsHandle& weights : placed.form->weights) {
+        if (!counted.insert(weights.get()).second) continue;
+        time += cost_model_.host_time(
+            context_.host_costs().conversion(lowering::Conversion::tile, weights->spec()));
+      }
+    }
+  }
+  return time;
+}
+
+}  // namespace nnpa::execution

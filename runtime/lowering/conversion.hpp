@@ -1,0 +1,20 @@
+// Moves elements between a host array and a tiled tensor, as a Tiling says. Nothing here takes simulated
+// time.
+#pragma once
+
+#include "nnpa/driver/tiling.hpp"
+#include "nnpa/runtime/lowering/tiling.hpp"
+
+namespace nnpa::lowering {
+
+/// A finite value that is too large for a cell saturates.
+driver::ConversionCounts write_cells(const float* source, const Tiling& tiling, const isa::TensorView& target,
+                                     isa::CellFormat format);
+void write_codes(const std::int8_t* source, const Tiling& tiling, const isa::TensorView& target);
+void read_cells(const std::byte* source, const Tiling& tiling, float* target, isa::CellFormat format);
+
+/// How many cells a conversion handles. The host converts whole sticks, however few of their cells are in
+/// use.
+std::uint64_t converted_cells(const isa::TensorView& view);
+
+}  // namespace nnpa::lowering

@@ -1,0 +1,118 @@
+// A node as the device runs it: which operands are tiled how, and the instructions that it issues.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "nnpa/runtime/lowering/device_context.hpp"
+#include "nnpa/runtime/lowering/tiled_weights.hpp"
+
+namespace nnpa::lowering {
+
+/// The numbers did not fit the device; the node must run on the host.
+class RangeViolation : public std::exception {};
+
+/// The device refused an instruction. The planner tries every form once, so a run never sees this.
+class Rejection : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// How a form's matmuls are issued. The planner tries the choices and keeps the quickest.
+struct MatmulStrategy {
+  /// Each is cut into this many parts, which run side by side.
+  std::uint32_t accelerators = 1;
+  /// A stack that meets one matrix is first made one tall matrix by the host, so the weights are read once.
+  bool joins_stack = false;
+};
+
+/// One execution of a DeviceForm. Without values (DeviceContext::computes_values) the host tensors have no
+/// elements, and the form must issue the same instructions and charge the same host work as it would with
+/// them.
+class DeviceCall {
+ public:
+  DeviceCall(DeviceContext& context, std::span<const isa::TensorView> inputs,
+             std::span<const isa::TensorView> outputs, std::span<const Tensor> host_inputs,
+             std::span<Tensor> host_outputs)
+      : context_(&context),
+        inputs_(inputs),
+        outputs_(outputs),
+        host_inputs_(host_inputs),
+        host_outputs_(host_outputs) {}
+
+  DeviceContext& context() const { return *context_; }
+  const isa::TensorView& in(std::size_t index) const { return inputs_[index]; }
+  const isa::TensorView& out(std::size_t index = 0) const { return outputs_[index]; }
+  /// Operands that the form did not ask to have tiled.
+  const Tensor& host_in(std::size_t index) const { return host_inputs_[index]; }
+  Tensor& host_out(std::size_t index = 0) const { return host_outputs_[index]; }
+
+  isa::TensorView weights(const WeightsHandle& weights) const;
+  isa::TensorView scratch(isa::Dims dims, isa::DataType type = isa::DataType::float16) const;
+  /// Converts a host array into scratch memory.
+  isa::TensorView tile(const float* source, const Tiling& tiling);
+  /// Copies `source` into the middle of `target`, on the host, with `fill` around it.
+  void pad(const isa::TensorView& source, const isa::TensorView& target, std::uint32_t top,
+           std::uint32_t left, float fill) const;
+
+  /// Copies the rows of one tensor to another that spreads them differently over E4 and E2, on the host.
+  void copy_rows(const isa::TensorView& source, const isa::TensorView& target) const;
+
+  /// Throws RangeViolation or Rejection unless the instruction went well.
+  static void check(const isa::Completion& completion);
+  /// Issues an instruction, in pieces along E4 if its tensors are too large for one.
+  void submit(const isa::Instruction& instruction) const;
+  /// Issues a function of each element alone, in pieces along any dimension that is too large.
+  void map(isa::Function function, std::initializer_list<isa::TensorView> inputs,
+           const isa::TensorView& output, const isa::Parameters& parameters = {}) const;
+  /// Issues a matmul in pieces along the stack and the columns, where they are too large for one instruction
+  /// or the strategy spreads them over accelerators. `instruction_for` makes the instruction for one piece.
+  void matmul(const driver::MatmulCall& call,
+              const std::function<isa::Instruction(const driver::MatmulCall&)>& instruction_for) const;
+  /// The same for 16-bit operands.
+  void matmul(const driver::MatmulCall& call) const;
+
+  void use_strategy(MatmulStrategy strategy) { strategy_ = strategy; }
+  /// Whether MatmulStrategy::joins_stack would apply to a matmul so far.
+  bool could_join_stack() const { return could_join_stack_; }
+  std::uint64_t saturated() const { return saturated_; }
+
+ private:
+  DeviceContext* context_;
+  std::span<const isa::TensorView> inputs_, outputs_;
+  std::span<const Tensor> host_inputs_;
+  std::span<Tensor> host_outputs_;
+  std::uint64_t saturated_ = 0;
+  MatmulStrategy strategy_;
+  mutable bool could_join_stack_ = false;
+};
+
+struct DeviceForm {
+  /// For each operand, the tiling in which the form reads or writes it. The planner converts such an operand
+  /// from or to fp32 where a neighbour needs that. An operand without a tiling stays a host array.
+  std::vector<std::optional<Tiling>> inputs, outputs;
+  /// Issues the instructions. If it is empty, the node is a view, whose output is its input's buffer.
+  std::function<void(DeviceCall&)> run;
+  bool uses_s8 = false;
+  /// Auxiliary work, which even `device` placement leaves to whichever side is faster.
+  bool only_if_faster = false;
+  /// What the user should know about this form.
+  std::string note;
+
+  // Filled in by the planner: the strategy, the tiled constants among the inputs, and
+  // all the weights that `run` uses.
+  MatmulStrategy strategy;
+  std::vector<WeightsHandle> constant_inputs, weights;
+};
+
+/// `count` entries of E4 from `first` on. A tensor that has only one is broadcast, and stays whole.
+isa::TensorView stack_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
+/// Columns of a tensor whose E4 is one; `first` is the start of a stick.
+isa::TensorView column_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
+
+}  // namespace nnpa::lowering

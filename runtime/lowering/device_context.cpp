@@ -1,0 +1,28 @@
+#include "nnpa/runtime/lowering/device_context.hpp"
+
+namespace nnpa::lowering {
+
+std::byte* DeviceContext::scratch(std::uint64_t bytes) {
+  if (scratch_used_ == scratch_.size()) scratch_.emplace_back();
+  const auto backing = computes_values() ? backend::Backing::memory : backend::Backing::addresses_only;
+  return scratch_[scratch_used_++].reserve(*backend_, bytes, backing);
+}
+
+void DeviceContext::charge(Conversion conversion, const isa::TensorView& view) const {
+  run_on_host(traces::HostActivity::layout, conversion == Conversion::tile ? "tile" : "untile",
+              host_costs_->conversion(conversion, view));
+}
+
+driver::ConversionCounts DeviceContext::tile(const float* source, const Tiling& tiling,
+                                             std::byte* target) const {
+  const isa::TensorView view = tiling.view(target);
+  charge(Conversion::tile, view);
+  return computes_values() ? write_cells(source, tiling, view, cell_format()) : driver::ConversionCounts{};
+}
+
+void DeviceContext::untile(const std::byte* source, const Tiling& tiling, float* target) const {
+  charge(Conversion::untile, tiling.view());
+  if (computes_values()) read_cells(source, tiling, target, cell_format());
+}
+
+}  // namespace nnpa::lowering

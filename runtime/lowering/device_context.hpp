@@ -1,0 +1,51 @@
+// What a step of a plan runs with: a backend, the driver for it, and scratch memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "nnpa/driver/driver.hpp"
+#include "nnpa/runtime/lowering/arena.hpp"
+#include "nnpa/runtime/lowering/conversion.hpp"
+#include "nnpa/runtime/lowering/host_costs.hpp"
+
+namespace nnpa::lowering {
+
+/// On a backend that computes no values, it charges for the same work and touches no memory.
+class DeviceContext {
+ public:
+  /// Both must outlive the context.
+  DeviceContext(backend::Backend& backend, const HostCosts& host_costs)
+      : backend_(&backend), host_costs_(&host_costs), driver_(backend) {}
+
+  backend::Backend& backend() const { return *backend_; }
+  const HostCosts& host_costs() const { return *host_costs_; }
+  driver::Driver& driver() { return driver_; }
+  isa::CellFormat cell_format() const { return driver_.extensions().cell_format; }
+  bool computes_values() const { return backend_->computes_values(); }
+
+  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work) const {
+    backend_->run_on_host(activity, what, work);
+  }
+
+  /// A buffer that is the caller's until release_scratch. A warm run finds them all allocated.
+  std::byte* scratch(std::uint64_t bytes);
+  void release_scratch() { scratch_used_ = 0; }
+
+  /// These convert, and charge the conversion as layout time. Finite values saturate.
+  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target) const;
+  void untile(const std::byte* source, const Tiling& tiling, float* target) const;
+  /// Charges for a conversion that the caller does itself.
+  void charge(Conversion conversion, const isa::TensorView& view) const;
+
+ private:
+  backend::Backend* backend_;
+  const HostCosts* host_costs_;
+  driver::Driver driver_;
+  std::vector<Arena> scratch_;
+  std::size_t scratch_used_ = 0;
+};
+
+}  // namespace nnpa::lowering

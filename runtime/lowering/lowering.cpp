@@ -1,0 +1,88 @@
+#include "nnpa/runtime/lowering/lowering.hpp"
+
+#include "nnpa/runtime/lowering/rules/rules.hpp"
+
+namespace nnpa::lowering {
+
+void need(bool holds, const char* reason) {
+  if (!holds) throw NotLowered(reason);
+}
+
+DeviceForm Lowering::lower() {
+  const auto rule = rules_->find(op_->node.op);
+  if (!op_->is_view() && rule == rules_->end())
+    throw NotLowered(text("the device has no function for ", op_->node.op));
+  const bool takes_codes = rule != rules_->end() && rule->second.takes_codes;
+  const DType dtype = program_->dtype(op_->input(0));
+  if (!takes_codes && dtype != DType::float32)
+    throw NotLowered(text("the device does not compute in ", dtype_name(dtype)));
+  for (const ValueId value : {op_->input(0), op_->input(1), op_->outputs[0]}) {
+    need(value == kAbsent || program_->type(value).size() > 0 || program_->dtype(value) == DType::int64,
+         "a tensor is empty");
+  }
+
+  DeviceForm form = op_->is_view() ? lower_view(*this) : rule->second.lower(*this);
+  form.inputs.resize(op_->inputs.size());
+  form.outputs.resize(op_->outputs.size());
+  form.constant_inputs.resize(op_->inputs.size());
+  for (std::size_t i = 0; i < form.inputs.size(); ++i) {
+    if (form.inputs[i] && is_constant(i)) form.constant_inputs[i] = weights(op_->input(i), *form.inputs[i]);
+  }
+  form.weights = std::move(weights_);
+  return form;
+}
+
+DeviceForm Lowering::lower_instead(const Op& op) {
+  DeviceForm form = Lowering(*program_, op, *rules_, *driver_, *tilings_).lower();
+  weights_.insert(weights_.end(), form.weights.begin(), form.weights.end());
+  return form;
+}
+
+bool Lowering::uses_output(std::size_t output) const {
+  return output < op_->outputs.size() && (*program_)[op_->outputs[output]].uses > 0;
+}
+
+void Lowering::need_function(isa::Function function, const char* name) const {
+  if (!driver().capabilities().functions.contains(function))
+    throw NotLowered(text("this generation has no ", name, " function"));
+}
+
+const std::optional<Tiling>& Lowering::producer_tiling(std::size_t input) const {
+  // A value that a rule has made has no producer on the device.
+  static const std::optional<Tiling> none;
+  return op_->input(input) < std::ssize(*tilings_) ? tilings_->at(op_->input(input)) : none;
+}
+
+Tiling Lowering::rows(std::size_t input) const {
+  const std::optional<Tiling>& tiling = producer_tiling(input);
+  Tiling fresh = tile_rows(shape(input), limits().e2);
+  if (!tiling || !holds_rows(*tiling, shape(input)) || tiling->e2.extent > limits().e2) return fresh;
+  return tiling->e2.extent >= std::min(fresh.e2.extent, kRowsWorthAPage) ? *tiling : fresh;
+}
+
+WeightsHandle Lowering::weights(ValueId constant, const Tiling& tiling, isa::Layout layout) {
+  const Tensor& source = program_->elements(constant);
+  const isa::TensorView spec{
+      layout, source.dtype() == DType::int8 ? isa::DataType::int8 : isa::DataType::float16, tiling.dims()};
+  Hash key;
+  key.add("tiled").add(source.identity()).add(static_cast<std::uint64_t>(layout));
+  key.add(tiling.stack.data(), tiling.stack.size() * sizeof(Run));
+  for (const Run& run : {tiling.e3, tiling.e2, tiling.e1}) key.add(&run, sizeof run);
+  return weights_.emplace_back(program_->weights().share<TiledWeights>(key.value(), source, tiling, spec));
+}
+
+WeightsHandle Lowering::row(ValueId constant) {
+  return weights(constant, tile_matrices({program_->type(constant).size()}));
+}
+
+WeightsHandle Lowering::filled(float value, isa::Dims dims) {
+  return weights(program_->scalar(value), {{{dims.e4, 0}}, {dims.e3, 0}, {dims.e2, 0}, {dims.e1, 0}});
+}
+
+std::uint16_t Lowering::ceiling(float high) const {
+  if (high > isa::largest_finite(driver().extensions().cell_format)) return 0;
+  need(high > 0 && driver().cell(high) != 0, "the device's clip needs a ceiling above zero");
+  return driver().cell(high);
+}
+
+}  // namespace nnpa::lowering

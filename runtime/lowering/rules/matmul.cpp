@@ -1,0 +1,126 @@
+// 16-bit matmuls of any rank.
+#include "nnpa/runtime/lowering/rules/rules.hpp"
+#include "nnpa/runtime/passes/patterns.hpp"
+
+namespace nnpa::lowering {
+namespace {
+
+using isa::TensorView;
+
+// An operand's shape with a vector made a matrix, as numpy does.
+Shape matrix_shape(const Lowering& node, std::size_t input) {
+  const Shape& shape = node.shape(input);
+  if (shape.size() >= 2) return shape;
+  return input == 0 ? Shape{1, shape[0]} : Shape{shape[0], 1};
+}
+
+Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
+
+struct MatrixOperand {
+  Tiling tiling;
+  /// The device transposes it.
+  bool transposed = false;
+};
+
+// Tiles an operand as a stack over `batch`. The device transposes it only where that saves a conversion.
+MatrixOperand stacked_operand(const Lowering& node, std::size_t input, const Shape& batch) {
+  const Shape stored = matrix_shape(node, input);
+  Shape full = batch;
+  full.insert(full.end(), stored.end() - 2, stored.end());
+  const Shape own(stored.end() - std::min(stored.size(), full.size()), stored.end());
+  Tiling tiling = restride(tile_matrices(full), full, broadcast_strides(own, full)).value();
+  if (node.attributes().flag(input == 0 ? "transpose_a" : "transpose_b")) std::swap(tiling.e2, tiling.e1);
+
+  Tiling flipped = tiling;
+  std::swap(flipped.e2, flipped.e1);
+  const std::optional<Tiling>& produced = node.producer_tiling(input);
+  const bool flips =
+      node.has_format_1() && produced && same_cells(*produced, flipped) && !same_cells(*produced, tiling);
+  return {flips ? flipped : tiling, flips};
+}
+
+// An inner dimension over the limit: one product for each stretch of it, summed on the device.
+auto product_in_stretches(Lowering& node, const Tiling& b, std::uint32_t stretch) {
+  need(node.is_constant(1) && b.dims().e4 == 1, "the inner dimension is over the device's limit");
+  const bool stored_transposed = node.attributes().flag("transpose_b");
+  const std::int64_t axis = node.shape(1).size() == 1 || stored_transposed ? -1 : -2;
+  std::vector<WeightsHandle> stretches;
+  for (std::int64_t first = 0; first < b.e2.extent; first += stretch) {
+    const std::int64_t length = std::min<std::int64_t>(stretch, b.e2.extent - first);
+    const ValueId part = node.program().slice(node.op().input(1), axis, first, first + length);
+    const Tiling tiling = stored_transposed ? tile_axes({b.e1.extent, length}, kNoAxis, 1, 0)
+                                            : tile_matrices({length, b.e1.extent});
+    stretches.push_back(node.weights(part, tiling));
+  }
+  return
+      [=, zeros = node.filled(0, {1, 1, 1, b.dims().e1})](DeviceCall& call, const driver::MatmulCall& whole) {
+        const isa::Dims dims = stack_slice(whole.output, 0, 1).dims;
+        const TensorView term = call.scratch(dims);
+        const std::array sums{call.scratch(dims), call.scratch(dims)};
+        for (std::uint32_t entry = 0; entry < whole.output.dims.e4; ++entry) {
+          for (std::size_t i = 0; i < stretches.size(); ++i) {
+            const TensorView a = column_slice(stack_slice(whole.a, entry, 1), i * stretch, stretch);
+            call.matmul({a, call.weights(stretches[i]), i == 0 ? whole.c : call.weights(zeros),
+                         i == 0 ? sums[0] : term});
+            if (i == 0) continue;
+            call.map(isa::Function::add, {sums[(i - 1) % 2], term},
+                     i + 1 == stretches.size() ? stack_slice(whole.output, entry, 1) : sums[i % 2]);
+          }
+        }
+      };
+}
+
+DeviceForm lower_matmul(Lowering& node) {
+  const Shape batch_a = batch_of(matrix_shape(node, 0));
+  const Shape batch_b = batch_of(matrix_shape(node, 1));
+  const Shape batch = broadcast_shapes(batch_a, batch_b);
+  const bool one_b = element_count(batch_b) == 1;
+  const bool one_a = element_count(batch_a) == 1 &&
+                     node.driver().capabilities().functions.contains(isa::Function::matmul_bcast1);
+
+  MatrixOperand a = stacked_operand(node, 0, one_a ? Shape{} : batch);
+  const MatrixOperand b = stacked_operand(node, 1, one_b ? Shape{} : batch);
+  const Run depth = b.transposed ? b.tiling.e1 : b.tiling.e2;
+  const std::int64_t columns = (b.transposed ? b.tiling.e2 : b.tiling.e1).extent;
+  Tiling output =
+      tile_matrices({element_count(batch), (a.transposed ? a.tiling.e1 : a.tiling.e2).extent, columns});
+  if (one_b && !a.transposed && !node.attributes().flag("transpose_a")) {
+    // Every row meets the same matrix, so the rows may lie in any order.
+    a.tiling = node.rows(0);
+    output = with_row_length(a.tiling, columns);
+  }
+
+  DeviceForm form{.inputs = {a.tiling, b.tiling}, .outputs = {output}};
+  const std::uint32_t stack = b.tiling.dims().e4;
+  WeightsHandle zeros;
+  if (node.has(2)) {
+    const bool per_column = element_count(node.shape(2)) > 1;
+    form.inputs.emplace_back(Tiling{.stack = {{stack, 0}}, .e1 = {columns, per_column ? 1 : 0}});
+  } else {
+    zeros = node.filled(0, {stack, 1, 1, output.dims().e1});
+  }
+
+  std::function<void(DeviceCall&, const driver::MatmulCall&)> multiply =
+      [](DeviceCall& call, const driver::MatmulCall& whole) { call.matmul(whole); };
+  if (const std::uint32_t limit = std::min(node.limits().e2, node.limits().e1);
+      depth.extent > limit && !a.transposed) {
+    multiply = product_in_stretches(node, b.tiling, limit);
+    form.inputs[1].reset();
+  }
+  const std::optional<passes::Bounds> bounds = passes::fused_bounds(node.op());
+  need(!bounds || bounds->low == 0, "the device clips only from zero");
+  const std::uint16_t ceiling = bounds ? node.ceiling(bounds->high) : 0;
+  form.run = [=, transpose_a = a.transposed, transpose_b = b.transposed](DeviceCall& call) {
+    const TensorView product = bounds ? call.scratch(call.out().dims) : call.out();
+    multiply(call, {call.in(0), call.in(1), zeros ? call.weights(zeros) : call.in(2), product,
+                    isa::MatmulOp::add, transpose_a, transpose_b});
+    if (bounds) call.map(isa::Function::relu, {product}, call.out(), {.clip = ceiling});
+  };
+  return form;
+}
+
+}  // namespace
+
+void add_matmul_rules(Rules& rules) { rules["FusedMatMul"] = {lower_matmul}; }
+
+}  // namespace nnpa::lowering

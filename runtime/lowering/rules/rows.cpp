@@ -1,0 +1,69 @@
+// Functions of a whole row: softmax and layer normalisation.
+#include "nnpa/runtime/lowering/rules/rules.hpp"
+
+namespace nnpa::lowering {
+namespace {
+
+using isa::Function;
+using isa::TensorView;
+
+// The shape as (before the axis, from the axis on).
+Shape flattened_at(const Shape& shape, std::int64_t axis) {
+  const std::int64_t length = element_count(std::span(shape).subspan(axis));
+  return {element_count(shape) / length, length};
+}
+
+// Other axes have been moved to the end by then.
+DeviceForm lower_softmax(Lowering& node) {
+  const Tiling tiling = node.rows(0);
+  const auto activation =
+      node.op().is("LogSoftmax") ? isa::SoftmaxActivation::log : isa::SoftmaxActivation::none;
+  return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
+            call.submit({Function::softmax, {call.in(0)}, {call.out()}, {.softmax_activation = activation}});
+          }};
+}
+
+DeviceForm lower_layer_norm(Lowering& node) {
+  node.need_function(Function::layernorm, "LAYERNORM");
+  need(!node.uses_output(1) && !node.uses_output(2), "its statistics are outputs too");
+  const Shape& shape = node.shape(0);
+  const Shape flat =
+      flattened_at(shape, normalize_axis(node.attributes().integer("axis", -1), std::ssize(shape)));
+  const auto row = [&](std::size_t input) {
+    need(node.is_constant(input) && element_count(node.shape(input)) == flat[1],
+         "its gain and bias are not constant");
+    return node.row(node.op().input(input));
+  };
+  const Tiling tiling = flat[1] == shape.back() ? node.rows(0) : tile_rows(flat, node.limits().e2);
+  const WeightsHandle gain = row(1);
+  const WeightsHandle bias = node.has(2) ? row(2) : node.filled(0, gain->spec().dims);
+  // An epsilon that rounds to zero would leave a constant row undefined.
+  const isa::Parameters parameters{
+      .gamma = node.driver().cell(1),
+      .epsilon = std::max<std::uint16_t>(node.driver().cell(node.attributes().real("epsilon", 1e-5F)), 1)};
+  return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
+            // MOMENTS covers all of one E4 entry, so each row has to become an entry for a while.
+            const isa::Dims dims = call.out().dims;
+            const bool regroups = dims.e2 > 1;
+            const TensorView x = regroups ? call.scratch({dims.e4 * dims.e2, 1, 1, dims.e1}) : call.in(0);
+            const TensorView mean = call.scratch({x.dims.e4, 1, 1, 1});
+            const TensorView variance = call.scratch(mean.dims);
+            const TensorView normalized = call.scratch(x.dims);
+            const TensorView regrouped = regroups ? call.scratch(dims) : normalized;
+            if (regroups) call.copy_rows(call.in(0), x);
+            call.submit({Function::moments, {x}, {mean, variance}});
+            call.submit({Function::layernorm, {x, mean, variance}, {normalized}, parameters});
+            if (regroups) call.copy_rows(normalized, regrouped);
+            call.map(Function::batchnorm, {regrouped, call.weights(gain), call.weights(bias)}, call.out());
+          }};
+}
+
+}  // namespace
+
+void add_row_rules(Rules& rules) {
+  rules.insert({{"Softmax", {lower_softmax}},
+                {"LogSoftmax", {lower_softmax}},
+                {"LayerNormalization", {lower_layer_norm}}});
+}
+
+}  // namespace nnpa::lowering

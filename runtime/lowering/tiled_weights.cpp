@@ -1,0 +1,48 @@
+#include "nnpa/runtime/lowering/tiled_weights.hpp"
+
+#include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/lowering/conversion.hpp"
+
+namespace nnpa::lowering {
+
+TiledWeights::TiledWeights(Tensor source, Tiling tiling, isa::TensorView spec)
+    : source_(std::move(source)), tiling_(std::move(tiling)), spec_(spec) {}
+
+TiledWeights::~TiledWeights() {
+  for (const Copy& copy : copies_) copy.backend->forget_weights(copy.allocation.data());
+}
+
+TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend) const {
+  if (!backend.computes_values())
+    return {&backend, {backend, spec_.bytes(), backend::Backing::addresses_only}};
+  MemoryLimit::check(spec_.bytes(), "a tiled constant");
+  const Tensor source = source_.snapshot();
+  Copy copy{&backend, {backend, spec_.bytes(), backend::Backing::memory}, /*has_values=*/true};
+  isa::TensorView target = spec_;
+  target.data = copy.allocation.data();
+  if (target.type == isa::DataType::int8) {
+    write_codes(source.data<std::int8_t>(), tiling_, target);
+  } else {
+    const driver::ConversionCounts counts =
+        write_cells(source.data<float>(), tiling_, target, backend.extensions().cell_format);
+    copy.fits = counts.saturated + counts.non_finite == 0;
+  }
+  return copy;
+}
+
+std::optional<isa::TensorView> TiledWeights::view(backend::Backend& backend) {
+  const bool needs_values = backend.computes_values();
+  auto copy = std::ranges::find_if(copies_, [&](const Copy& known) {
+    return known.backend == &backend && known.has_values == needs_values;
+  });
+  if (copy == copies_.end()) {
+    copy = copies_.insert(copy, make_copy(backend));
+    backend.declare_weights(copy->allocation.data(), spec_.bytes());
+  }
+  if (!copy->fits) return std::nullopt;
+  isa::TensorView view = spec_;
+  view.data = copy->allocation.data();
+  return view;
+}
+
+}  // namespace nnpa::lowering

@@ -1,0 +1,59 @@
+// How a host array's elements are spread over the dimensions of a device tensor.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "nnpa/firmware/isa/tensor.hpp"
+#include "nnpa/runtime/graph/types.hpp"
+
+namespace nnpa::lowering {
+
+/// An index that takes `extent` values, `stride` host elements apart. A stride of zero broadcasts.
+struct Run {
+  std::int64_t extent = 1, stride = 0;
+
+  bool operator==(const Run&) const = default;
+};
+
+/// It speaks of positions in the host array, not of its axes, so it outlives a reshape.
+struct Tiling {
+  /// E4, outermost first.
+  std::vector<Run> stack;
+  Run e3, e2, e1;
+
+  isa::Dims dims() const;
+  /// A 16-bit feature tensor of these dimensions.
+  isa::TensorView view(std::byte* data = nullptr) const { return {.dims = dims(), .data = data}; }
+};
+
+/// With fewer rows than this in E2, most of each page is padding and a matmul reloads its weights too often.
+inline constexpr std::int64_t kRowsWorthAPage = 16;
+
+/// Stands for a device dimension of size one.
+inline constexpr int kNoAxis = -1;
+
+/// Gives the named axes of a dense array to E3, E2 and E1, and stacks the others in order.
+Tiling tile_axes(const Shape& shape, int e3, int e2, int e1);
+/// The last two axes as E2 and E1.
+Tiling tile_matrices(const Shape& shape);
+/// (N, C, H, W) or (N, C, W) as (N, H, W, C).
+Tiling tile_image(const Shape& shape);
+/// The last axis as E1, and the rows spread over E4 and E2 so that few are padding and E2 is at most
+/// `max_rows`.
+Tiling tile_rows(const Shape& shape, std::int64_t max_rows);
+
+/// Whether E1 is the whole last axis of `shape` and E3 is one.
+bool holds_rows(const Tiling& tiling, const Shape& shape);
+/// The tiling, which holds rows, for an array whose rows have another length.
+Tiling with_row_length(Tiling tiling, std::int64_t length);
+
+/// The same cells, for an array in which the axes of `shape` have `strides`: after a transpose or before a
+/// broadcast. Nothing if a device dimension would not be one run any more.
+std::optional<Tiling> restride(const Tiling& tiling, const Shape& shape, const Shape& strides);
+
+/// Whether both put every element in the same cell, so that one buffer serves as either.
+bool same_cells(const Tiling& a, const Tiling& b);
+
+}  // namespace nnpa::lowering

@@ -1,0 +1,33 @@
+// What planning needs to know about a whole model, subgraphs included, before any shape is known.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "nnpa/runtime/graph/graph.hpp"
+
+namespace nnpa::plan {
+
+struct ModelAnalysis {
+  /// Fails with every unsupported node, by name.
+  explicit ModelAnalysis(const Graph& graph);
+
+  /// In the model's order, each followed by those of its subgraphs.
+  std::vector<const Node*> nodes;
+  std::unordered_map<std::string, const Tensor*> initializers;
+  /// The values whose elements decide a shape or a branch.
+  std::unordered_set<std::string> essential;
+
+  /// The size of the weights that an inference reads through, with floats at `float_bytes` each.
+  std::uint64_t weight_bytes(std::uint64_t float_bytes) const;
+};
+
+inline bool is_if(const Node& node) { return node.domain.empty() && node.op == "If"; }
+inline bool is_loop(const Node& node) {
+  return node.domain.empty() && (node.op == "Loop" || node.op == "Scan");
+}
+
+}  // namespace nnpa::plan

@@ -1,0 +1,61 @@
+#include "nnpa/runtime/session/machine_report.hpp"
+
+namespace nnpa {
+namespace {
+
+using traces::to_seconds;
+
+Counters describe_activity(const sim::Config& config, std::string_view function,
+                           const sim::Activity& activity) {
+  const auto cycles = [&](sim::Picoseconds time) { return sim::to_cycles(config, time); };
+  Counters counters{std::string(function), activity.instructions, cycles(activity.time), activity.bytes_read,
+                    activity.bytes_written};
+  for (std::size_t i = 0; i < activity.units.size(); ++i) {
+    const sim::UnitActivity& unit = activity.units[i];
+    counters.units.push_back({std::string(sim::kUnitNames[i]), unit.micro_ops, cycles(unit.busy),
+                              cycles(unit.operand_stall), cycles(unit.buffer_stall),
+                              cycles(unit.memory_stall)});
+  }
+  return counters;
+}
+
+}  // namespace
+
+void report_machine(const sim::Simulator& simulator, Report& report) {
+  const sim::Config& config = simulator.config();
+  report.device_name = config.name();
+  report.device_settings = config.values();
+
+  const sim::Totals& totals = simulator.totals();
+  report.simulated.total_s = to_seconds(simulator.now());
+  report.simulated.device_s = to_seconds(totals.device);
+  report.simulated.layout_s = to_seconds(totals.layout);
+  report.simulated.host_s = to_seconds(totals.host);
+
+  const sim::Counters& counters = simulator.counters();
+  report.extrapolated_share = counters.extrapolated_share();
+  report.energy_j = sim::estimate_energy(config, counters).total();
+  report.counters = describe_activity(config, "all", counters.total());
+  for (std::size_t i = 0; i < isa::kFunctions.size(); ++i) {
+    if (counters.by_function[i].instructions == 0) continue;
+    report.counters_by_function.push_back(
+        describe_activity(config, isa::kFunctions[i].name, counters.by_function[i]));
+  }
+}
+
+SharedUse describe_service(const sim::Load& load, const sim::Service& service) {
+  return {.cores = load.cores,
+          .requests = load.requests,
+          .arrival_rate = load.arrival_rate,
+          .duration_s = to_seconds(service.duration),
+          .requests_per_s = service.requests_per_second,
+          .mean_s = to_seconds(service.mean_latency),
+          .p50_s = to_seconds(service.p50_latency),
+          .p99_s = to_seconds(service.p99_latency),
+          .max_s = to_seconds(service.max_latency),
+          .mean_waiting_s = to_seconds(service.mean_waiting),
+          .mean_queueing_s = to_seconds(service.mean_queueing),
+          .utilisation = service.utilisation};
+}
+
+}  // namespace nnpa

@@ -1,0 +1,15 @@
+// Puts the simulator's sums into a report.
+#pragma once
+
+#include "nnpa/runtime/session/report.hpp"
+#include "nnpa/sim/shared_use.hpp"
+#include "nnpa/sim/simulator.hpp"
+
+namespace nnpa {
+
+/// The device's settings, the simulated times, the counters and the energy.
+void report_machine(const sim::Simulator& simulator, Report& report);
+
+SharedUse describe_service(const sim::Load& load, const sim::Service& service);
+
+}  // namespace nnpa

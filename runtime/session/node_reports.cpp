@@ -1,0 +1,105 @@
+#include "nnpa/runtime/session/node_reports.hpp"
+
+namespace nnpa {
+namespace {
+
+// What the plans say about one of the model's nodes, which may have become several operations.
+struct NodeSummary {
+  NodeReport report;
+  const Node* fused_into = nullptr;
+  // The report describes the node by its most important operation. That is the one with the most
+  // multiply-adds; among equals, one that computes goes before a view, and then one on the device before one
+  // on the host.
+  std::tuple<std::uint64_t, bool, bool> importance;
+  bool has_operations = false;
+};
+
+std::string precision_of(const passes::Program& program, const plan::PlacedOp& placed) {
+  if (placed.form) return placed.form->uses_s8 ? "s8" : "fp16";
+  if (std::ranges::count(placed.host_work, sim::HostKernel::matmul_s8, &sim::HostWork::kernel) != 0)
+    return "s8";
+  switch (const DType dtype = program.dtype(placed.op->outputs[0])) {
+    case DType::float32: return "fp32";
+    case DType::float64: return "fp64";
+    case DType::int8: return "s8";
+    case DType::uint8: return "u8";
+    default: return dtype_name(dtype);
+  }
+}
+
+void add_summaries(const plan::Region& region, std::unordered_map<const Node*, NodeSummary>& summaries) {
+  for (const Node* node : region.nodes) {
+    const bool computes_nothing = plan::is_if(*node) || node == region.barrier;
+    const char* reason = plan::is_if(*node)     ? "its branch is planned with the nodes around it"
+                         : plan::is_loop(*node) ? "the host runs its body once for each trip"
+                         : computes_nothing     ? "its output's shape depends on its data"
+                                                : "known when the plan was made, or not needed";
+    summaries.try_emplace(
+        node,
+        NodeSummary{{.unit = computes_nothing ? "host" : "folded", .precision = "fp32", .reason = reason}});
+  }
+  for (const auto& [node, target] : region.program.fused_into()) summaries[node].fused_into = target;
+  for (const plan::PlacedOp& placed : region.placed) {
+    NodeSummary& summary = summaries[placed.op->origin.node];
+    const bool works = placed.form ? static_cast<bool>(placed.form->run) : !placed.op->is_view();
+    const std::tuple importance{lowering::multiply_adds(placed.host_work), works, placed.form.has_value()};
+    if (summary.has_operations && importance <= summary.importance) continue;
+    summary = {.report = {.unit = placed.form ? "nnpa" : "host",
+                          .precision = precision_of(region.program, placed),
+                          .reason = placed.reason},
+               .importance = importance,
+               .has_operations = true};
+  }
+}
+
+// The node whose operations do `node`'s work, if that is another.
+const Node* fusion_target(const Node* node, const std::unordered_map<const Node*, NodeSummary>& summaries) {
+  const Node* target = node;
+  for (std::size_t hops = 0; target != nullptr && hops <= summaries.size(); ++hops) {
+    const NodeSummary& summary = summaries.at(target);
+    if (summary.has_operations) return target == node ? nullptr : target;
+    target = summary.fused_into;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void report_nodes(const execution::Engine& engine, Report& report) {
+  std::unordered_map<const Node*, NodeSummary> summaries;
+  for (const auto& region : engine.profiler().regions()) {
+    add_summaries(*region, summaries);
+    for (const std::string& warning : region->program.warnings()) {
+      if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
+    }
+  }
+
+  for (const Node* node : engine.planner().analysis().nodes) {
+    if (!summaries.contains(node)) continue;
+    const Node* target = fusion_target(node, summaries);
+    NodeReport& line = report.nodes.emplace_back(summaries.at(target != nullptr ? target : node).report);
+    const execution::NodeProfile& profile = engine.profiler().of(node);
+    line.name = node->name;
+    line.op = node->op;
+    line.seconds = traces::to_seconds(profile.time);
+    line.layout_seconds = traces::to_seconds(profile.layout_time);
+    line.macs = {profile.fp16_macs, profile.s8_macs, profile.host_macs};
+    line.saturated = profile.saturated;
+    line.range_violations = profile.range_violations;
+    if (target != nullptr) {
+      line.fused_into = target->name;
+      line.reason = text("fused into '", target->name, "'");
+    }
+    if (profile.range_violations != 0) line.reason += "; rerun on the host after a range violation";
+    report.macs = {report.macs.fp16 + line.macs.fp16, report.macs.s8 + line.macs.s8,
+                   report.macs.host + line.macs.host};
+    report.saturated += profile.saturated;
+    report.range_violations += profile.range_violations;
+    if (profile.saturated != 0) {
+      report.warnings.push_back(text("node '", node->name, "': ", profile.saturated,
+                                     " values were too large for the device and were saturated"));
+    }
+  }
+}
+
+}  // namespace nnpa

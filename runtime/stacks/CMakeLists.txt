@@ -1,0 +1,1 @@
+nnpa_layer(nnpa_stacks PUBLIC nnpa_plan)

@@ -1,0 +1,87 @@
+// The Stack of our own runtime.
+#include "nnpa/runtime/lowering/rules/rules.hpp"
+#include "nnpa/runtime/passes/int8/int8.hpp"
+#include "nnpa/runtime/passes/passes.hpp"
+#include "nnpa/runtime/plan/placement/min_cut_placer.hpp"
+#include "nnpa/runtime/stacks/stacks.hpp"
+
+namespace nnpa::stacks {
+namespace {
+
+using sim::HostKernel;
+
+/// Host code that is vectorised, allocates nothing, and passes over each operand once.
+class VectorisedHostCosts final : public lowering::HostCosts {
+ public:
+  // The memory traffic of the whole operation goes with its product, or else with its first kernel.
+  std::vector<sim::HostWork> operation(const lowering::HostOperation& operation) const override {
+    std::vector<sim::HostWork> work;
+    for (const ops::Cost& cost : operation.costs) {
+      if (cost.kernel != HostKernel::none && cost.items > 0)
+        work.push_back({cost.kernel, static_cast<std::uint64_t>(cost.items)});
+    }
+    if (work.empty()) return work;
+
+    const auto product = std::ranges::find_if(work, sim::is_matmul, &sim::HostWork::kernel);
+    sim::HostWork& main = product != work.end() ? *product : work.front();
+    std::uint64_t written = 0;
+    for (const TensorType& output : operation.outputs) written += output.byte_size();
+    main.bytes = written;
+    // A slice or a look-up reads only what it picks.
+    const bool picks = main.kernel == HostKernel::copy || main.kernel == HostKernel::gather;
+    for (const ops::Operand& input : operation.inputs) {
+      const std::uint64_t read =
+          picks ? std::min<std::uint64_t>(input.type.byte_size(), written) : input.type.byte_size();
+      main.bytes += read;
+      if (input.is_constant && sim::is_matmul(main.kernel)) main.weight_bytes += read;
+    }
+    return work;
+  }
+
+  sim::HostWork conversion(lowering::Conversion conversion, const isa::TensorView& tiled) const override {
+    const std::uint64_t cells = lowering::converted_cells(tiled);
+    return {.kernel = conversion == lowering::Conversion::tile ? HostKernel::tile : HostKernel::untile,
+            .items = cells,
+            .bytes = tiled.dims.elements() * sizeof(float) + cells * isa::cell_bytes(tiled.type)};
+  }
+};
+
+std::vector<passes::Pass> all_passes() {
+  using namespace passes;
+  return {
+      rewrite_pass("simplify_views", simplify_views),
+      {"fuse_quantized", [](Program& program, const PassOptions&) { fuse_quantized(program); }},
+      rewrite_pass("recognize_gelu", recognize_gelu),
+      rewrite_pass("recognize_layer_norm", recognize_layer_norm),
+      rewrite_pass("fuse_transposes", fuse_transposes),
+      rewrite_pass("fuse_affine", fuse_affine),
+      rewrite_pass("fuse_clamp", fuse_clamp),
+      {"quantize_dynamically",
+       [](Program& program, const PassOptions& options) {
+         quantize_dynamically(program, options.quantization);
+       }},
+  };
+}
+
+lowering::Rules all_rules() {
+  using namespace lowering;
+  Rules rules;
+  for (const auto add : {add_view_rules, add_elementwise_rules, add_matmul_rules, add_convolution_rules,
+                         add_pooling_rules, add_row_rules, add_recurrent_rules, add_int8_rules}) {
+    add(rules);
+  }
+  return rules;
+}
+
+}  // namespace
+
+const plan::Stack& nnpa_sim() {
+  static const plan::Stack stack{.name = "nnpa-sim",
+                                 .passes = all_passes(),
+                                 .rules = all_rules(),
+                                 .placer = plan::place_by_min_cut,
+                                 .host_costs = std::make_shared<VectorisedHostCosts>()};
+  return stack;
+}
+
+}  // namespace nnpa::stacks
