@@ -48,7 +48,7 @@ nnpa_shared_library(runtime
   HEADERS runtime/runtime.hpp
           runtime/session/compare.hpp runtime/session/inputs.hpp runtime/session/sweep.hpp
           runtime/session/tensor_files.hpp runtime/session/verify.hpp traces/trace_file.hpp
-  LAYERS nnpa_studies nnpa_data nnpa_session nnpa_graph nnpa_trace_formats nnpa_log nnpa_traces)
+  LAYERS nnpa_studies nnpa_data nnpa_session nnpa_graph nnpa_analysis nnpa_trace_formats nnpa_log nnpa_traces)
 nnpa_shared_library(systemc
   HEADERS sim/systemc/accelerator.hpp sim/counters.hpp traces/formats/trace_file.hpp
           sim/config.hpp sim/host_work.hpp traces/trace_file.hpp

@@ -9,5 +9,6 @@
 #include "nnpa/runtime/studies/compare.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/runtime/studies/verify.hpp"
+#include "nnpa/traces/analysis/trace_analysis.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"
 #include "nnpa/traces/log/logger.hpp"

@@ -1,4 +1,5 @@
 nnpa_layer(nnpa_traces PRIVATE nlohmann_json::nlohmann_json)
 add_subdirectory(log)
 add_subdirectory(formats)
+add_subdirectory(pages)
 add_subdirectory(analysis)

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "nnpa/traces/events.hpp"
+#include "nnpa/traces/unit_names.hpp"
 
 namespace nnpa::traces {
 
@@ -14,8 +15,6 @@ namespace nnpa::traces {
 constexpr int kTraceVersion = 1;
 
 // Each is indexed by its enumeration.
-constexpr std::array<std::string_view, 6> kUnitNames{"command",  "mover",      "fp16_array",
-                                                     "s8_array", "activation", "write_back"};
 constexpr std::array<std::string_view, 4> kStallNames{"", "operands", "buffer", "memory"};
 constexpr std::array<std::string_view, 2> kActivityNames{"compute", "layout"};
 constexpr std::array<std::string_view, 3> kDetailNames{"nodes", "instructions", "micro-ops"};

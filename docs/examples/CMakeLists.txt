@@ -7,6 +7,9 @@ find_package(nnpa 0.1 REQUIRED COMPONENTS systemc)
 add_executable(run_model run_model.cpp)
 target_link_libraries(run_model PRIVATE nnpa::runtime)
 
+add_executable(analyze_run analyze_run.cpp)
+target_link_libraries(analyze_run PRIVATE nnpa::runtime)
+
 add_executable(dense_layer dense_layer.c)
 target_link_libraries(dense_layer PRIVATE nnpa::zdnn)
 

@@ -2,7 +2,7 @@
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/shared_options.hpp"
-#include "nnpa/traces/analysis/reports.hpp"
+#include "nnpa/traces/analysis/trace_analysis.hpp"
 
 namespace nnpa::cli {
 namespace {
@@ -26,22 +26,23 @@ class AnalyzeCommand : public Command {
     OutputPaths paths({trace_, against_});
     auto html = paths.open(html_), json = paths.open(json_), csv = paths.open(csv_);
 
-    const traces::Analysis analysis = analyze(trace_, html.has_value());
-    const traces::Analysis other = against_.empty() ? traces::Analysis() : analyze(against_, false);
-    const traces::Analysis* against = against_.empty() ? nullptr : &other;
+    const traces::TraceAnalysis analysis = analyze(trace_, html.has_value());
+    const traces::TraceAnalysis other = against_.empty() ? traces::TraceAnalysis() : analyze(against_, false);
+    const traces::TraceAnalysis* against = against_.empty() ? nullptr : &other;
 
-    if (html) traces::write_analysis_html(*html, analysis, against);
-    if (json) traces::write_analysis_json(*json, analysis, against);
-    if (csv) traces::write_analysis_csv(*csv, analysis, against);
+    if (html) analysis.write_html(*html, against);
+    if (json) analysis.write_json(*json, against);
+    if (csv) analysis.write_csv(*csv, against);
     for (auto* file : {&html, &json, &csv}) complete(*file, "");
-    print_summary(traces::analysis_text(analysis, against, top_), paths.has_standard_output());
+    print_summary(analysis.to_text(against, top_), paths.has_standard_output());
     return kDone;
   }
 
  private:
-  static traces::Analysis analyze(const std::string& path, bool with_timeline) {
+  static traces::TraceAnalysis analyze(const std::string& path, bool with_timeline) {
     Progress progress("reading");
-    return traces::analyze_trace(path, with_timeline, [&](double share) { progress.update(share); });
+    return traces::analyze_trace(
+        path, {.timeline = with_timeline, .progress = [&](double share) { progress.update(share); }});
   }
 
   std::string trace_, against_, html_, json_, csv_;

@@ -84,9 +84,11 @@ class SweepCommand : public ModelCommand {
       if (!resumed) resumed = done;
       if (done < total) progress.update(static_cast<double>(done) / static_cast<double>(total));
     };
+    std::string warning;
+    run_.warn = [&](const std::string& message) { print_message("warning", warning = message); };
     const std::vector<SweepRow> rows = run_sweep(sweep, run_);
 
-    if (html) write_sweep_html(*html, sweep, rows);
+    if (html) write_sweep_html(*html, sweep, rows, warning);
     complete(html, "");
     print_summary(view(sweep, rows, resumed.value_or(0)), paths.has_standard_output());
     return kDone;

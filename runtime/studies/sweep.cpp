@@ -4,13 +4,11 @@
 #include <algorithm>
 #include <charconv>
 
-#include "nnpa/runtime/graph/graph.hpp"
-#include "nnpa/runtime/graph/hash.hpp"
-#include "nnpa/runtime/graph/input_file.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/studies/sweep_fingerprint.hpp"
 #include "nnpa/sim/settings/config.hpp"
-#include "nnpa/traces/analysis/analysis.hpp"
+#include "nnpa/traces/analysis/trace_analysis.hpp"
 
 namespace nnpa {
 namespace {
@@ -20,47 +18,40 @@ constexpr std::string_view kDimensionPrefix = "dim.", kShapePrefix = "shape.";
 
 struct PointResult {
   Report report;
-  traces::Analysis analysis;
+  traces::TraceAnalysis analysis;
   double host_only_s = 0;
-
-  double utilisation(traces::Unit unit) const {
-    double busy = 0;
-    for (std::size_t i = index_of(unit); i < analysis.units.size(); i += traces::kUnits)
-      busy += analysis.units[i].busy;
-    return traces::share(busy, analysis.span() * analysis.header.accelerators);
-  }
 };
 
 std::vector<std::pair<std::string, double>> point_figures(const PointResult& result) {
   using traces::Unit;
   const Report& report = result.report;
-  std::vector<std::pair<std::string, double>> figures{
-      {"total_s", report.simulated.total_s},
-      {"device_s", report.simulated.device_s},
-      {"layout_s", report.simulated.layout_s},
-      {"host_s", report.simulated.host_s},
-      {"host_only_s", result.host_only_s},
-      {"energy_j", report.energy_j},
-      {"utilisation", result.utilisation(Unit::fp16_array) + result.utilisation(Unit::s8_array)},
-      {"activation_utilisation", result.utilisation(Unit::activation)},
-      {"mover_utilisation", result.utilisation(Unit::mover)},
-      {"write_back_utilisation", result.utilisation(Unit::write_back)},
-      {"offloaded", traces::share(static_cast<double>(report.macs.fp16 + report.macs.s8),
-                                  static_cast<double>(report.macs.total()))}};
-  for (const traces::Figure& part : traces::time_parts().first(3)) {
-    figures.emplace_back(part.key, part.of(result.analysis.total));
-  }
-  return figures;
+  const traces::CostFigures total = result.analysis.total();
+  const auto macs = static_cast<double>(report.macs.total());
+  return {{"total_s", report.simulated.total_s},
+          {"device_s", report.simulated.device_s},
+          {"layout_s", report.simulated.layout_s},
+          {"host_s", report.simulated.host_s},
+          {"host_only_s", result.host_only_s},
+          {"energy_j", report.energy_j},
+          {"utilisation",
+           result.analysis.utilisation(Unit::fp16_array) + result.analysis.utilisation(Unit::s8_array)},
+          {"activation_utilisation", result.analysis.utilisation(Unit::activation)},
+          {"mover_utilisation", result.analysis.utilisation(Unit::mover)},
+          {"write_back_utilisation", result.analysis.utilisation(Unit::write_back)},
+          {"offloaded", macs > 0 ? static_cast<double>(report.macs.fp16 + report.macs.s8) / macs : 0},
+          {"compute_s", total.compute_s},
+          {"memory_s", total.memory_s},
+          {"overhead_s", total.overhead_s}};
 }
 
 PointResult measure_point(const Model& model, SweepSpec spec) {
   generate_inputs(spec.inputs, model, spec.generate);
   PointResult result;
   Session session(model, spec.session);
-  session.run(spec.inputs, {.trace = traces::make_analyzer(result.analysis).get()});
+  session.run(spec.inputs, {.trace = traces::analyze_run(result.analysis, {.timeline = false}).get()});
   result.report = session.report();
   result.host_only_s = result.report.simulated.total_s;
-  if (result.analysis.total.instructions > 0) {
+  if (result.analysis.total().instructions > 0) {
     spec.session.placement = Placement::host;
     spec.session.config_file.clear();
     spec.session.pins.clear();
@@ -96,21 +87,6 @@ std::vector<std::string> setting_keys(const SessionOptions& options) {
     fail(error.what());
   }
   return keys;
-}
-
-void hash_graph(Hash& hash, const Graph& graph) {
-  for (const ValueInfo& input : graph.inputs) hash.add(input.name).add(input.describe());
-  for (const auto& [name, tensor] : graph.initializers) {
-    hash.add(name).add(static_cast<std::uint64_t>(tensor.dtype())).add(tensor.shape());
-  }
-  for (const Node& node : graph.nodes) {
-    hash.add(node.name).add(node.op).add(joined(node.inputs));
-    for (const auto& [name, value] : node.attributes.entries()) {
-      if (const auto* number = std::get_if<std::int64_t>(&value)) hash.add(*number);
-      if (const auto* numbers = std::get_if<Ints>(&value)) hash.add(*numbers);
-      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&value)) hash_graph(hash, **body);
-    }
-  }
 }
 
 }  // namespace
@@ -232,35 +208,6 @@ SweepRow Sweep::run(std::size_t point) const {
   return row;
 }
 
-std::string Sweep::fingerprint() const {
-  const SessionOptions& session = spec_.session;
-  Hash hash;
-  hash.add(version()).add(device_file(session.device, session.settings)).add(to_text(session.placement));
-  hash_graph(hash, model_.graph());
-  if (session.quantization)
-    hash.add(to_text(*session.quantization)).add(joined(session.quantization->op_types));
-  const auto add_file = [&](const std::string& path) {
-    try {
-      hash.add(InputFile(path).head(1 << 24));
-    } catch (const Error&) {
-      return;  // A preset's name, or a file that its points will report.
-    }
-  };
-  add_file(session.config_file);
-  for (std::size_t axis = 0; axis < kinds_.size(); ++axis) {
-    if (kinds_[axis] == Kind::device) std::ranges::for_each(spec_.axes[axis].values, add_file);
-  }
-  for (const auto& [name, pin] : session.pins) {
-    hash.add(name).add(pin.on_device ? 1 + *pin.on_device : 0).add(pin.quantize ? 1 + *pin.quantize : 0);
-  }
-  for (const auto& [name, size] : spec_.generate.dims) hash.add(name).add(size);
-  for (const auto& [name, shape] : spec_.generate.shapes) hash.add(name).add(shape);
-  for (const auto& [name, tensor] : spec_.inputs) hash.add(name).add(tensor.shape());
-  // Letters only, so that a spreadsheet leaves it alone.
-  std::string letters;
-  for (std::uint64_t bits = hash.value(); letters.size() < 10; bits /= 26)
-    letters += static_cast<char>('a' + bits % 26);
-  return letters;
-}
+std::string Sweep::fingerprint() const { return SweepFingerprint(*this).text(); }
 
 }  // namespace nnpa

@@ -7,8 +7,8 @@
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/session/writing.hpp"
 #include "nnpa/runtime/studies/sweep_numbers.hpp"
-#include "nnpa/traces/analysis/json_stream.hpp"
-#include "nnpa/traces/analysis/page.hpp"
+#include "nnpa/traces/json_stream.hpp"
+#include "nnpa/traces/pages/page.hpp"
 
 namespace nnpa {
 namespace {
@@ -79,7 +79,8 @@ std::vector<std::string> describe_crossovers(const Sweep& sweep, const std::vect
   return verdicts;
 }
 
-void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::vector<SweepRow>& rows) {
+void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::vector<SweepRow>& rows,
+                      const std::string& warning) {
   traces::JsonStream json(file);
   const auto write_texts = [&](std::string_view key, const std::vector<std::string>& texts) {
     json.key(key).array(texts, [&](const std::string& item) { json.text(item); });
@@ -88,6 +89,7 @@ void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::v
     const std::vector<SweepAxis>& axes = sweep.spec().axes;
     json.key("subject").text(sweep.model().name());
     json.key("tool_version").text(version());
+    json.key("warning").text(warning);
     json.key("main_axis").number(static_cast<double>(main_axis(sweep)));
     write_texts("figures", Sweep::figure_names());
     write_texts("crossovers", describe_crossovers(sweep, rows));
@@ -102,7 +104,7 @@ void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::v
       json.key("reason").text(row.reason);
     });
   };
-  writing([&] { traces::write_page(file, traces::Page::sweep, [&] { json.object(write_members); }); });
+  writing([&] { traces::write_page(file, traces::PageKind::sweep, [&] { json.object(write_members); }); });
 }
 
 }  // namespace nnpa

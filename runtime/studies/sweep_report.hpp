@@ -13,7 +13,8 @@ namespace nnpa {
 /// axis. It says where on that line the run beats the host alone.
 std::vector<std::string> describe_crossovers(const Sweep& sweep, const std::vector<SweepRow>& rows);
 
-/// One self-contained page. The caller commits the file.
-void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::vector<SweepRow>& rows);
+/// One self-contained page, with `warning` at its top unless that is empty. The caller commits the file.
+void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::vector<SweepRow>& rows,
+                      const std::string& warning);
 
 }  // namespace nnpa

@@ -17,6 +17,8 @@
 namespace nnpa {
 namespace {
 
+constexpr std::string_view kNameAnotherFile = "; remove it, or name another file";
+
 /// A negative number is no formula.
 std::string table_field(const std::string& text) {
   return parse_figure(text) ? text : traces::csv_field(traces::printable(text));
@@ -50,15 +52,56 @@ std::string earlier_content(const std::string& path) {
 
 }  // namespace
 
-SweepTable::SweepTable(const Sweep& sweep, const std::string& path)
-    : sweep_(sweep), row_end_(text(",", kSweepSchema, ",", sweep.fingerprint())) {
-  const std::string content = earlier_content(path);
-  const std::size_t whole = read_rows(path, content);
-  writing([&] { file_.emplace(path, traces::OutputFile::Kind::log); });
-  if (whole < content.size() && truncate(path.c_str(), static_cast<off_t>(whole)) != 0) {
-    throw Error(ErrorKind::output, text("cannot remove the unfinished last line of '", path, "'"));
+SweepTable::SweepTable(const Sweep& sweep, std::string path)
+    : sweep_(sweep), path_(std::move(path)), fingerprint_(sweep) {
+  const std::string content = earlier_content(path_);
+  bytes_ = content.size();
+  whole_bytes_ = content.rfind('\n') + 1;
+  read_rows(content);
+}
+
+std::string SweepTable::warning() const {
+  if (origin_ == RowOrigin::current) return "";
+  if (origin_ == RowOrigin::outdated) {
+    return text("the rows of '", path_,
+                "' were simulated with other device settings or another version of nnpa-sim, and are shown "
+                "as they were saved");
   }
-  if (whole == 0) write_line(header());
+  return text("the rows of '", path_,
+              "' may be from another model, device or set of options: nnpa-sim 0.1.0 wrote them, and its "
+              "fingerprint cannot be checked for a sweep with --set or a device file. They are shown as they "
+              "were saved");
+}
+
+void SweepTable::prepare_to_add(std::size_t missing) {
+  if (origin_ != RowOrigin::current) {
+    require(missing == 0, "cannot add ", missing, missing == 1 ? " point" : " points", " to '", path_, "': ",
+            origin_ == RowOrigin::outdated
+                ? "its rows were simulated with other device settings or another version of nnpa-sim"
+                : "its rows are from nnpa-sim 0.1.0, and cannot be checked against this model and device",
+            "; name another file, or vary only the values that it has");
+    return;
+  }
+  writing([&] { file_.emplace(path_, traces::OutputFile::Kind::log); });
+  if (whole_bytes_ < bytes_ && truncate(path_.c_str(), static_cast<off_t>(whole_bytes_)) != 0) {
+    throw Error(ErrorKind::output, text("cannot remove the unfinished last line of '", path_, "'"));
+  }
+  if (whole_bytes_ == 0) write_line(header());
+}
+
+void SweepTable::check_origin(std::size_t line, const std::string& schema, const std::string& fingerprint) {
+  require(schema == text(kSweepSchema), "'", path_, "', line ", line, ": the row has format version '",
+          traces::printable(schema), "', and this nnpa-sim reads ", kSweepSchema);
+  if (fingerprint == earlier_fingerprint_) return;
+  const RowOrigin origin = fingerprint_.origin_of(fingerprint);
+  require(origin != RowOrigin::foreign, "'", path_, "', line ", line,
+          ": the row is from another model, device or set of options", kNameAnotherFile);
+  // Rows that are not current can be set side by side only if they were all made alike.
+  require(!earlier_fingerprint_ || (origin == RowOrigin::current && origin_ == RowOrigin::current), "'",
+          path_, "', line ", line,
+          ": the row was not simulated with the same device settings and version as those before it");
+  origin_ = origin;
+  earlier_fingerprint_ = fingerprint;
 }
 
 std::string SweepTable::header() const {
@@ -67,14 +110,13 @@ std::string SweepTable::header() const {
   return text(line, "status,", joined(Sweep::figure_names(), ","), ",reason,schema,study");
 }
 
-std::size_t SweepTable::read_rows(const std::string& path, std::string_view content) {
+void SweepTable::read_rows(std::string_view content) {
   const std::vector<SweepAxis>& axes = sweep_.spec().axes;
-  const std::size_t figures = Sweep::figure_names().size(), whole = content.rfind('\n') + 1;
+  const std::size_t figures = Sweep::figure_names().size();
   const std::string columns = header();
-  const std::string_view advice = "; remove it, or name another file";
   const std::string_view first_line = content.substr(0, content.find_first_of("\r\n"));
-  require(whole == 0 ? columns.starts_with(content) : first_line == columns, "'", path,
-          "' exists and does not have this sweep's columns", advice);
+  require(whole_bytes_ == 0 ? columns.starts_with(content) : first_line == columns, "'", path_,
+          "' exists and does not have this sweep's columns", kNameAnotherFile);
 
   std::vector<std::map<std::string, std::size_t>> places(axes.size());
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -84,20 +126,19 @@ std::size_t SweepTable::read_rows(const std::string& path, std::string_view cont
   }
   std::set<std::size_t> seen;
   std::size_t number = 0;
-  for (std::string& line : split_list(content.substr(0, whole), "\n")) {
+  for (std::string& line : split_list(content.substr(0, whole_bytes_), "\n")) {
     ++number;
     if (line.ends_with('\r')) line.pop_back();
     // The files of several shards may simply have been joined.
     if (line.empty() || line == columns) continue;
     const std::vector<std::string> fields = split_fields(line);
-    require(fields.size() == axes.size() + figures + 4, "'", path, "', line ", number,
+    require(fields.size() == axes.size() + figures + 4, "'", path_, "', line ", number,
             ": the row is damaged");
-    require(line.ends_with(row_end_), "'", path, "', line ", number,
-            ": the row is from another model, device, set of options or version", advice);
+    check_origin(number, fields[fields.size() - 2], fields.back());
     SweepRow row{.reason = fields[axes.size() + figures + 1]};
     for (std::size_t i = 0; i < figures && fields[axes.size()] == "ok"; ++i) {
       const auto figure = parse_figure(fields[axes.size() + 1 + i]);
-      require(figure.has_value(), "'", path, "', line ", number, ": ", Sweep::figure_names()[i],
+      require(figure.has_value(), "'", path_, "', line ", number, ": ", Sweep::figure_names()[i],
               " is not a number");
       row.figures.push_back(*figure);
     }
@@ -107,7 +148,6 @@ std::size_t SweepTable::read_rows(const std::string& path, std::string_view cont
     }
     if (axis == axes.size() && seen.insert(row.point).second) earlier_rows_.push_back(std::move(row));
   }
-  return whole;
 }
 
 void SweepTable::append(const SweepRow& row) {
@@ -115,7 +155,7 @@ void SweepTable::append(const SweepRow& row) {
   for (const std::string& value : sweep_.values(row.point)) line += table_field(value) + ',';
   line += row.is_valid() ? "ok" : "invalid" + std::string(Sweep::figure_names().size(), ',');
   for (const double figure : row.figures) line += ',' + traces::json_number(figure);
-  write_line(text(line, ",", table_field(row.reason), row_end_));
+  write_line(text(line, ",", table_field(row.reason), ",", kSweepSchema, ",", fingerprint_.text()));
 }
 
 void SweepTable::write_line(const std::string& line) {

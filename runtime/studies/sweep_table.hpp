@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "nnpa/runtime/studies/sweep.hpp"
+#include "nnpa/runtime/studies/sweep_fingerprint.hpp"
 #include "nnpa/traces/output_file.hpp"
 
 namespace nnpa {
@@ -14,23 +15,33 @@ constexpr int kSweepSchema = 1;
 
 class SweepTable {
  public:
-  /// Reads the rows that `path` already has, and drops a torn last line. Fails, and changes nothing, if the
-  /// file holds anything but rows of this study.
-  SweepTable(const Sweep& sweep, const std::string& path);
+  /// Reads the rows that `path` already has. Fails if the file holds anything but rows of this study.
+  SweepTable(const Sweep& sweep, std::string path);
 
   /// Rows are matched by their values, so a sweep may be given more values later.
   const std::vector<SweepRow>& earlier_rows() const { return earlier_rows_; }
+  /// What a reader must know about the earlier rows; empty if they are current.
+  std::string warning() const;
+
+  /// Call before append(). Drops a torn last line. If the earlier rows are not current, it changes nothing,
+  /// and fails unless `missing` is zero.
+  void prepare_to_add(std::size_t missing);
   void append(const SweepRow& row);
 
  private:
-  /// Returns the length of the whole lines.
-  std::size_t read_rows(const std::string& path, std::string_view content);
+  void read_rows(std::string_view content);
+  void check_origin(std::size_t line, const std::string& schema, const std::string& fingerprint);
   std::string header() const;
   void write_line(const std::string& line);
 
   const Sweep& sweep_;
-  /// The last two fields of each row: the schema and the sweep's fingerprint.
-  std::string row_end_;
+  std::string path_;
+  SweepFingerprint fingerprint_;
+  /// The origin of the rows that were read, and the last one's fingerprint.
+  RowOrigin origin_ = RowOrigin::current;
+  std::optional<std::string> earlier_fingerprint_;
+  /// The length of the file, and of its whole lines.
+  std::size_t bytes_ = 0, whole_bytes_ = 0;
   std::vector<SweepRow> earlier_rows_;
   std::optional<traces::OutputFile> file_;
 };

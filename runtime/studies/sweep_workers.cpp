@@ -166,6 +166,11 @@ std::vector<SweepRow> run_sweep(const Sweep& sweep, const SweepRun& run) {
     if (point % run.shards == run.shard && !done[point]) pending.push_back(point);
   }
 
+  if (table) {
+    table->prepare_to_add(pending.size());
+    if (const std::string warning = table->warning(); !warning.empty() && run.warn) run.warn(warning);
+  }
+
   const std::size_t total = rows.size() + pending.size();
   if (run.progress) run.progress(rows.size(), total);
   run_in_workers(sweep, pending, run.workers, [&](SweepRow row) {

@@ -24,6 +24,8 @@ struct SweepRun {
   std::size_t shard = 0, shards = 1;
   /// Called before the first point and after each one.
   std::function<void(std::size_t done, std::size_t total)> progress;
+  /// Called before the first point if the file's rows are not what this version and device would give.
+  std::function<void(const std::string& message)> warn;
 };
 
 /// Returns the shard's rows, earlier ones included, in order of point.

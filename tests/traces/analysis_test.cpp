@@ -1,8 +1,6 @@
 // The analysis of a stream small enough to add up by hand.
 #include <cmath>
 
-#include "nnpa/traces/analysis/comparison.hpp"
-#include "nnpa/traces/analysis/findings.hpp"
 #include "nnpa/traces/analysis/reports.hpp"
 #include "traces/support.hpp"
 
@@ -11,15 +9,15 @@ namespace {
 
 using AnalysisTest = ScratchTest;
 
-Analysis analysis_of(const std::function<void(Sink&)>& script, bool with_timeline = false) {
-  Analysis analysis;
+AnalysisData analysis_of(const std::function<void(Sink&)>& script, bool with_timeline = false) {
+  AnalysisData analysis;
   script(*make_analyzer(analysis, with_timeline));
   return analysis;
 }
 
 TEST_F(AnalysisTest, SplitsTimeByCause) {
-  const Analysis analysis = analysis_of(three_nodes);
-  const Cost& total = analysis.total;
+  const AnalysisData analysis = analysis_of(three_nodes);
+  const TraceCost& total = analysis.total;
   EXPECT_EQ(total.total, 10000);
   EXPECT_EQ(total.device, 4000 + 2000);
   EXPECT_EQ(total.layout(), 1000 + 400);
@@ -45,7 +43,7 @@ TEST_F(AnalysisTest, SplitsTimeByCause) {
 }
 
 TEST_F(AnalysisTest, WaitingForDramCountsAgainstTheMover) {
-  const Analysis analysis = analysis_of([](Sink& sink) {
+  const AnalysisData analysis = analysis_of([](Sink& sink) {
     sink.begin(small_header());
     sink.begin_instruction(0, {0, "matmul"});
     sink.unit(0, {0, Unit::mover, "", Stall::memory});
@@ -61,7 +59,7 @@ TEST_F(AnalysisTest, WaitingForDramCountsAgainstTheMover) {
 }
 
 TEST_F(AnalysisTest, WithoutMicroOpsTheRooflineDecides) {
-  const Analysis analysis = analyze_trace(record("t.vcd", three_nodes, {.detail = Detail::instructions}));
+  const AnalysisData analysis = analyze_file(record("t.vcd", three_nodes, {.detail = Detail::instructions}));
   EXPECT_EQ(analysis.total.limited_by, analysis_of(three_nodes).total.limited_by);
   EXPECT_TRUE(analysis.units.empty());
 }
@@ -81,11 +79,11 @@ TEST_F(AnalysisTest, FindingsComeLargestFirstWithDisjointStakes) {
 
 TEST_F(AnalysisTest, ThePartsAddUpOnSeveralCores) {
   for (unsigned seed = 0; seed < 10; ++seed) {
-    const Analysis analysis = analysis_of([seed](Sink& sink) { random_stream(sink, seed); });
+    const AnalysisData analysis = analysis_of([seed](Sink& sink) { random_stream(sink, seed); });
     EXPECT_EQ(analysis.total.total, 3 * analysis.span());
     for (const CostRow& row : analysis.nodes) {
       double parts = 0;
-      for (const Figure& part : time_parts()) {
+      for (const CostFigure& part : time_parts()) {
         EXPECT_GE(part.of(row.cost), 0) << part.key;
         parts += part.of(row.cost);
       }
@@ -95,8 +93,8 @@ TEST_F(AnalysisTest, ThePartsAddUpOnSeveralCores) {
 }
 
 TEST_F(AnalysisTest, ComparesTwoRuns) {
-  const Analysis before = analysis_of(three_nodes);
-  const Analysis after = analysis_of([](Sink& sink) {
+  const AnalysisData before = analysis_of(three_nodes);
+  const AnalysisData after = analysis_of([](Sink& sink) {
     Header header = small_header();
     header.settings[1].second = "2000";
     sink.begin(header);
@@ -104,7 +102,7 @@ TEST_F(AnalysisTest, ComparesTwoRuns) {
     sink.begin_node(4000, {0, "extra", "Cast"});
     sink.finish(4100);
   });
-  const Comparison comparison = compare_traces(before, after);
+  const TraceComparison comparison = compare_analyses(before, after);
   ASSERT_EQ(comparison.settings.size(), 1U);
   EXPECT_EQ(comparison.settings[0].key, "memory.read_gbps");
   std::vector<std::pair<std::string, long>> changes;
@@ -117,7 +115,7 @@ TEST_F(AnalysisTest, ComparesTwoRuns) {
 }
 
 TEST_F(AnalysisTest, EndlessDifferentNamesShareARow) {
-  const Analysis analysis = analysis_of([](Sink& sink) {
+  const AnalysisData analysis = analysis_of([](Sink& sink) {
     sink.begin(small_header());
     for (int i = 0; i < 60'000; ++i) sink.begin_node(i, {0, std::to_string(i), "Op"});
     sink.finish(60'000);
@@ -127,13 +125,13 @@ TEST_F(AnalysisTest, EndlessDifferentNamesShareARow) {
 }
 
 TEST_F(AnalysisTest, AFullLaneMergesSlicesAndKeepsTheirTime) {
-  Lane lane("mover", "busy", 100);
+  TimelineLane lane("mover", "busy", 100);
   for (Picoseconds start = 0; start < 100'000; start += 10) lane.add(start, start + 3, 7);
   lane.add(100'000, 900'000, 8);
   EXPECT_LE(lane.slices().size(), 100U);
   EXPECT_GE(lane.slices().size(), 25U);
   double area = 0;
-  for (const Lane::Slice& slice : lane.slices()) area += slice.area;
+  for (const TimelineLane::Slice& slice : lane.slices()) area += slice.area;
   EXPECT_EQ(area, 30'000 + 800'000);
   EXPECT_EQ(lane.slices().front().label, 7);
   EXPECT_EQ(lane.slices().back().start, 100'000);

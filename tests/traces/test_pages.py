@@ -117,3 +117,14 @@ def test_the_sweep_page_marks_the_pareto_front_and_the_crossover(browser, sim, m
     browser.each("#pareto select", "(e.selectedIndex = 2, e.dispatchEvent(new Event('change')))")
     assert len(browser.each("#pareto .front")) == front_size("energy_j")
     assert browser.problems() == [] and "NaN" not in browser.each("main", "e.innerHTML")[0]
+
+
+def test_the_sweep_page_warns_of_outdated_rows(browser, sim, model, tmp_path):
+    device, page = tmp_path / "mine.toml", tmp_path / "page.html"
+    sweep = ["sweep", model, "--vary", "batch=1,300", "--device", device, "--csv", tmp_path / "rows.csv"]
+    for call_ns, warnings in [(900, 0), (800, 1)]:
+        device.write_text(sim("device", "z17", "--set", f"command.call_ns={call_ns}").stdout)
+        sim(*sweep, "--html", page)
+        browser.open(page)
+        assert ["other device settings" in text for text in browser.each("#warning p")] == [True] * warnings
+        assert len(browser.each("#curves circle")) == 2 and browser.problems() == []

@@ -1,21 +1,3 @@
-nnpa_layer(nnpa_analysis PUBLIC nnpa_trace_formats PRIVATE fmt::fmt)
-
-# The pages' styles and scripts become string constants, named after their files: kChartsJs, kStyleCss.
-file(GLOB assets CONFIGURE_DEPENDS page/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
-set(constants "")
-foreach(asset IN LISTS assets)
-  cmake_path(GET asset FILENAME file_name)
-  string(REGEX MATCHALL "[a-z]+" words ${file_name})
-  set(constant k)
-  foreach(word IN LISTS words)
-    string(SUBSTRING ${word} 0 1 initial)
-    string(SUBSTRING ${word} 1 -1 rest)
-    string(TOUPPER ${initial} initial)
-    string(APPEND constant ${initial}${rest})
-  endforeach()
-  file(READ ${asset} content)
-  string(APPEND constants "constexpr std::string_view ${constant} = R\"asset(${content})asset\";\n")
-endforeach()
-file(CONFIGURE OUTPUT generated/page_assets.inc CONTENT "@constants@" @ONLY)
-target_include_directories(nnpa_analysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+nnpa_layer(nnpa_analysis EXPOSE trace_analysis.hpp
+  PUBLIC nnpa_trace_formats
+  PRIVATE nnpa_trace_formats_internals nnpa_pages fmt::fmt)

@@ -1,9 +1,10 @@
 // Matches the rows and settings of two analyses.
-#include "nnpa/traces/analysis/comparison.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+
+#include "nnpa/traces/analysis/reports.hpp"
 
 namespace nnpa::traces {
 namespace {
@@ -40,12 +41,12 @@ std::vector<SettingChange> match_settings(const Header& before, const Header& af
 
 }  // namespace
 
-Comparison compare_traces(const Analysis& before, const Analysis& after) {
-  Comparison comparison{match_settings(before.header, after.header),
-                        {{"total", "total", seconds(before.total.total), seconds(after.total.total)}},
-                        match_rows(before.operators, after.operators),
-                        match_rows(before.nodes, after.nodes)};
-  for (const Figure& part : time_parts()) {
+TraceComparison compare_analyses(const AnalysisData& before, const AnalysisData& after) {
+  TraceComparison comparison{match_settings(before.header, after.header),
+                             {{"total", "total", seconds(before.total.total), seconds(after.total.total)}},
+                             match_rows(before.operators, after.operators),
+                             match_rows(before.nodes, after.nodes)};
+  for (const CostFigure& part : time_parts()) {
     comparison.parts.push_back(
         {std::string(part.label), std::string(part.label), part.of(before.total), part.of(after.total)});
   }

@@ -5,18 +5,21 @@
 #include <span>
 #include <string_view>
 
+#include "nnpa/traces/analysis/trace_analysis.hpp"
 #include "nnpa/traces/event_names.hpp"
 
 namespace nnpa::traces {
 
 /// Times are picoseconds. Doubles hold them exactly for over two simulated hours, and never overflow.
-struct Cost {
+struct TraceCost {
   double total = 0;
-  /// Instructions that compute. Their call overhead, their waiting and `limited_by` add up to this.
+  /// Instructions that compute. Their call overhead, their waiting and the `limited_by` times add up to this.
   double device = 0;
   double overhead = 0, waiting = 0;
   /// Each instruction's working time goes to the unit that was busy longest during it.
   std::array<double, kUnits> limited_by{};
+  /// The same for units that the trace has and this build lacks: those that move bytes, and the others.
+  double limited_by_unknown_transfer = 0, limited_by_unknown_compute = 0;
   /// The part of the arrays' `limited_by` that the instructions would save if they had no padding.
   double padding = 0;
   double layout_on_host = 0, layout_on_device = 0;
@@ -26,7 +29,7 @@ struct Cost {
   double fp16_macs = 0, s8_macs = 0, host_macs = 0, issued_macs = 0;
   double bytes_read = 0, bytes_written = 0, host_bytes = 0;
 
-  Cost& operator+=(const Cost& other);
+  TraceCost& operator+=(const TraceCost& other);
 
   double limited(Unit unit) const { return limited_by[index_of(unit)]; }
   double layout() const { return layout_on_host + layout_on_device; }
@@ -38,15 +41,16 @@ struct Cost {
 constexpr double seconds(double picoseconds) { return picoseconds / 1e12; }
 constexpr double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
-/// A figure of a Cost, in seconds if its key ends in "_s".
-struct Figure {
+/// A figure of a TraceCost, in seconds if its key ends in "_s".
+struct CostFigure {
   std::string_view key, label;
-  double (*of)(const Cost&);
+  double CostFigures::* field;
+  double (*of)(const TraceCost&);
 };
 
 /// Every figure that JSON and CSV give.
-std::span<const Figure> figures();
+std::span<const CostFigure> figures();
 /// Those among them that add up to the total time, one cause each.
-std::span<const Figure> time_parts();
+std::span<const CostFigure> time_parts();
 
 }  // namespace nnpa::traces

@@ -3,10 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include "nnpa/traces/analysis/comparison.hpp"
-#include "nnpa/traces/analysis/findings.hpp"
-#include "nnpa/traces/analysis/json_stream.hpp"
 #include "nnpa/traces/analysis/reports.hpp"
+#include "nnpa/traces/json_stream.hpp"
 
 namespace nnpa::traces {
 namespace {
@@ -23,9 +21,9 @@ std::vector<std::pair<std::string, double>> unit_figures(const UnitUse& use, dou
   return figures;
 }
 
-void write_cost(JsonStream& json, const Cost& cost) {
+void write_cost(JsonStream& json, const TraceCost& cost) {
   json.key("bound").text(cost.bound());
-  for (const Figure& figure : figures()) json.key(figure.key).number(figure.of(cost));
+  for (const CostFigure& figure : figures()) json.key(figure.key).number(figure.of(cost));
 }
 
 void write_setting(JsonStream& json, std::string_view toml) {
@@ -37,9 +35,9 @@ void write_setting(JsonStream& json, std::string_view toml) {
 }
 
 /// "simulated" and "macs" are as in the report of a run.
-void write_summary(JsonStream& json, const Analysis& analysis) {
+void write_summary(JsonStream& json, const AnalysisData& analysis) {
   const Header& header = analysis.header;
-  const Cost& total = analysis.total;
+  const TraceCost& total = analysis.total;
   json.key("subject").text(header.subject);
   json.key("tool_version").text(header.tool_version);
   json.key("detail").text(kDetailNames[index_of(analysis.detail)]);
@@ -62,8 +60,8 @@ void write_summary(JsonStream& json, const Analysis& analysis) {
   json.key("total").object([&] { write_cost(json, total); });
 }
 
-void write_comparison(JsonStream& json, const Analysis& before, const Analysis& after) {
-  const Comparison comparison = compare_traces(before, after);
+void write_comparison(JsonStream& json, const AnalysisData& before, const AnalysisData& after) {
+  const TraceComparison comparison = compare_analyses(before, after);
   write_summary(json, before);
   json.key("settings").objects(comparison.settings, [&](const SettingChange& setting) {
     json.key("key").text(setting.key);
@@ -86,7 +84,7 @@ class AnalysisCsv {
  public:
   AnalysisCsv(OutputFile& file, bool compared) : file_(file), compared_(compared) {
     std::string line = "schema,kind,name,op,bound";
-    for (const Figure& figure : figures()) line.append(",").append(figure.key);
+    for (const CostFigure& figure : figures()) line.append(",").append(figure.key);
     for (const auto& figure : unit_figures({}, 0)) line.append(",").append(figure.first);
     file_.write(line + (compared_ ? ",before_s,change_s\n" : "\n"));
   }
@@ -118,7 +116,7 @@ class AnalysisCsv {
   void write_cost_row(std::string_view kind, const CostRow& row, double before) {
     std::string line =
         line_start(kind, row.name) + ',' + csv_field(row.op) + ',' + std::string(row.cost.bound());
-    for (const Figure& figure : figures()) line += ',' + json_number(figure.of(row.cost));
+    for (const CostFigure& figure : figures()) line += ',' + json_number(figure.of(row.cost));
     line.append(unit_columns_, ',');
     if (compared_) line += ',' + json_number(before) + ',' + json_number(seconds(row.cost.total) - before);
     file_.write(line + '\n');
@@ -131,7 +129,7 @@ class AnalysisCsv {
 
 }  // namespace
 
-void write_analysis_json(OutputFile& file, const Analysis& analysis, const Analysis* against) {
+void write_analysis_json(OutputFile& file, const AnalysisData& analysis, const AnalysisData* against) {
   JsonStream json(file);
   json.object([&] {
     json.key("schema").number(kAnalysisSchema);
@@ -167,10 +165,10 @@ void write_analysis_json(OutputFile& file, const Analysis& analysis, const Analy
   file.write("\n");
 }
 
-void write_analysis_csv(OutputFile& file, const Analysis& analysis, const Analysis* against) {
-  Comparison comparison;
+void write_analysis_csv(OutputFile& file, const AnalysisData& analysis, const AnalysisData* against) {
+  TraceComparison comparison;
   if (against != nullptr) {
-    comparison = compare_traces(*against, analysis);
+    comparison = compare_analyses(*against, analysis);
     comparison.parts.resize(1);
   }
   AnalysisCsv csv(file, against != nullptr);

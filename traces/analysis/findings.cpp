@@ -1,10 +1,10 @@
 // One rule for each cause of time.
-#include "nnpa/traces/analysis/findings.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "nnpa/traces/analysis/reports.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
@@ -13,51 +13,55 @@ namespace {
 constexpr std::size_t kMaxFindings = 5;
 constexpr double kLeastShare = 0.01;
 
-struct Rule {
+struct FindingRule {
   std::string_view cause;
-  double (*stake)(const Cost&);
-  std::string (*observe)(const Cost& total);
+  double (*stake)(const TraceCost&);
+  std::string (*observe)(const TraceCost& total);
   std::string_view advice;
 };
 
-const std::array<Rule, 9> kRules{{
-    {"host", [](const Cost& c) { return c.host; },
-     [](const Cost&) -> std::string { return "Operators run on the host while the accelerator idles"; },
+const std::array<FindingRule, 10> kRules{{
+    {"host", [](const TraceCost& c) { return c.host; },
+     [](const TraceCost&) -> std::string { return "Operators run on the host while the accelerator idles"; },
      "`nnpa-sim plan` gives each node's reason for staying there."},
-    {"layout", [](const Cost& c) { return c.layout(); },
-     [](const Cost&) -> std::string { return "Tensors are converted to and from the tiled layout"; },
+    {"layout", [](const TraceCost& c) { return c.layout(); },
+     [](const TraceCost&) -> std::string { return "Tensors are converted to and from the tiled layout"; },
      "Each crossing between host and device pays this; longer runs of device nodes pay it less often."},
-    {"overhead", [](const Cost& c) { return c.overhead + c.limited(Unit::command); },
-     [](const Cost& c) {
+    {"overhead", [](const TraceCost& c) { return c.overhead + c.limited(Unit::command); },
+     [](const TraceCost& c) {
        return fmt::format("Calling and starting {:.0f} instruction{} costs {} each", c.instructions,
                           c.instructions == 1 ? "" : "s",
                           format_time(seconds(share(c.overhead + c.limited(Unit::command), c.instructions))));
      },
      "A larger batch spreads this cost over more work."},
-    {"waiting", [](const Cost& c) { return c.waiting; },
-     [](const Cost&) -> std::string { return "Cores wait for their turn on the accelerator"; },
+    {"waiting", [](const TraceCost& c) { return c.waiting; },
+     [](const TraceCost&) -> std::string { return "Cores wait for their turn on the accelerator"; },
      "More accelerators, or fewer cores for each, shorten the queue."},
-    {"read_bandwidth", [](const Cost& c) { return c.limited(Unit::mover); },
-     [](const Cost&) -> std::string { return "Reading operands takes longer than computing with them"; },
+    {"read_bandwidth", [](const TraceCost& c) { return c.limited(Unit::mover); },
+     [](const TraceCost&) -> std::string { return "Reading operands takes longer than computing with them"; },
      "More read bandwidth (memory.read_gbps, or memory.dram_gbps for weights that overflow the cache), a "
      "larger "
      "scratchpad or a larger batch would help."},
-    {"write_bandwidth", [](const Cost& c) { return c.limited(Unit::write_back); },
-     [](const Cost&) -> std::string { return "Writing results takes longer than computing them"; },
+    {"write_bandwidth", [](const TraceCost& c) { return c.limited(Unit::write_back); },
+     [](const TraceCost&) -> std::string { return "Writing results takes longer than computing them"; },
      "More write bandwidth (memory.write_gbps) would help."},
-    {"activation", [](const Cost& c) { return c.limited(Unit::activation); },
-     [](const Cost&) -> std::string { return "The activation array sets the pace"; },
+    {"activation", [](const TraceCost& c) { return c.limited(Unit::activation); },
+     [](const TraceCost&) -> std::string { return "The activation array sets the pace"; },
      "More lanes (activation.lanes) would help, or fewer cycles for the function "
      "(function.NAME.issue_cycles and row_cycles)."},
-    {"padding", [](const Cost& c) { return c.padding; },
-     [](const Cost& c) {
+    {"unknown_unit",
+     [](const TraceCost& c) { return c.limited_by_unknown_transfer + c.limited_by_unknown_compute; },
+     [](const TraceCost&) -> std::string { return "A unit that this version does not know sets the pace"; },
+     "The table of units names it; the version that wrote the trace can say more."},
+    {"padding", [](const TraceCost& c) { return c.padding; },
+     [](const TraceCost& c) {
        return fmt::format("{:.0f}% of the arrays' multiply-adds are spent on padding",
                           100 * share(c.padding_macs(), c.issued_macs));
      },
      "Sizes that are multiples of the array's rows and columns waste none."},
     {"matrix",
-     [](const Cost& c) { return c.limited(Unit::fp16_array) + c.limited(Unit::s8_array) - c.padding; },
-     [](const Cost& c) -> std::string {
+     [](const TraceCost& c) { return c.limited(Unit::fp16_array) + c.limited(Unit::s8_array) - c.padding; },
+     [](const TraceCost& c) -> std::string {
        return c.limited(Unit::s8_array) > c.limited(Unit::fp16_array) ? "The s8 array sets the pace"
                                                                       : "The fp16 array sets the pace";
      },
@@ -65,7 +69,7 @@ const std::array<Rule, 9> kRules{{
 }};
 
 /// Names the operators that hold most of a stake.
-std::string blame(const Analysis& analysis, const Rule& rule) {
+std::string name_operators(const AnalysisData& analysis, const FindingRule& rule) {
   std::vector<std::pair<double, std::string_view>> shares;
   shares.reserve(analysis.operators.size());
   for (const CostRow& row : analysis.operators) {
@@ -83,13 +87,13 @@ std::string blame(const Analysis& analysis, const Rule& rule) {
 
 }  // namespace
 
-std::vector<Finding> find_bottlenecks(const Analysis& analysis) {
+std::vector<Finding> find_bottlenecks(const AnalysisData& analysis) {
   std::vector<Finding> findings;
-  for (const Rule& rule : kRules) {
+  for (const FindingRule& rule : kRules) {
     const double stake = rule.stake(analysis.total);
     if (share(stake, analysis.total.total) < kLeastShare) continue;
     findings.push_back({std::string(rule.cause), seconds(stake),
-                        rule.observe(analysis.total) + blame(analysis, rule) + '.',
+                        rule.observe(analysis.total) + name_operators(analysis, rule) + '.',
                         std::string(rule.advice)});
   }
   std::ranges::sort(findings, {}, [](const Finding& finding) {

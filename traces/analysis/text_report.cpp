@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nnpa/traces/analysis/comparison.hpp"
-#include "nnpa/traces/analysis/findings.hpp"
 #include "nnpa/traces/analysis/reports.hpp"
 #include "nnpa/traces/text.hpp"
 
@@ -35,7 +33,7 @@ std::string wrapped(std::string_view text, std::size_t indent) {
   return lines.append(text).append(1, '\n');
 }
 
-std::string title(const Analysis& analysis) {
+std::string title(const AnalysisData& analysis) {
   const Header& header = analysis.header;
   std::string text = header.subject.empty() ? "trace" : header.subject;
   if (const std::string device = analysis.setting("name"); !device.empty()) text += " on " + device;
@@ -47,9 +45,9 @@ std::string title(const Analysis& analysis) {
   return printable(text);
 }
 
-std::string parts_table(const Cost& total) {
+std::string parts_table(const TraceCost& total) {
   std::string text = "\nWhere the time went\n";
-  for (const Figure& part : time_parts()) {
+  for (const CostFigure& part : time_parts()) {
     const double time = part.of(total);
     if (time == 0) continue;
     const double fraction = std::clamp(share(time, seconds(total.total)), 0.0, 1.0);
@@ -59,8 +57,8 @@ std::string parts_table(const Cost& total) {
   return text;
 }
 
-std::string work_summary(const Analysis& analysis) {
-  const Cost& total = analysis.total;
+std::string work_summary(const AnalysisData& analysis) {
+  const TraceCost& total = analysis.total;
   if (total.instructions == 0) return "";
   const double span = seconds(analysis.span());
   std::string text = fmt::format("\nWork on the device, in {:.0f} instruction{}\n", total.instructions,
@@ -81,7 +79,7 @@ std::string work_summary(const Analysis& analysis) {
                             scaled(total.bytes_written), scaled(share(total.bytes_written, span)));
 }
 
-std::string units_table(const Analysis& analysis) {
+std::string units_table(const AnalysisData& analysis) {
   if (analysis.units.empty()) return "";
   std::vector<std::size_t> causes;
   for (std::size_t stall = 1; stall < kStallNames.size(); ++stall) {
@@ -89,13 +87,16 @@ std::string units_table(const Analysis& analysis) {
     if (std::ranges::any_of(analysis.units, occurs)) causes.push_back(stall);
   }
   const double span = analysis.span();
-  const std::size_t width = analysis.unit_name(analysis.units.size() - 1).size() + 2;
+  const auto name = [&](std::size_t unit) { return printable(analysis.unit_name(unit)); };
+  std::size_t width = 0;
+  for (std::size_t unit = 0; unit < analysis.units.size(); ++unit)
+    width = std::max(width, name(unit).size() + 2);
   std::string text = fmt::format("\n{:<{}}{:>8}{:>8}", "Units", width + 2, "busy", "idle");
   for (const std::size_t stall : causes)
     text += fmt::format("{:>17}", "stall: " + std::string(kStallNames[stall]));
   for (std::size_t unit = 0; unit < analysis.units.size(); ++unit) {
     const UnitUse& use = analysis.units[unit];
-    text += fmt::format("\n  {:<{}}{:>8}{:>8}", analysis.unit_name(unit), width, percent(use.busy, span),
+    text += fmt::format("\n  {:<{}}{:>8}{:>8}", name(unit), width, percent(use.busy, span),
                         percent(span - use.busy - use.all_stalled(), span));
     for (const std::size_t stall : causes) text += fmt::format("{:>17}", percent(use.stalled[stall], span));
   }
@@ -110,7 +111,7 @@ std::string heading(std::string_view kind, std::size_t top, std::size_t count) {
   return top < count ? fmt::format("\n{}, {} of {}\n", kind, top, count) : fmt::format("\n{}\n", kind);
 }
 
-std::string cost_table(std::string_view kind, const std::vector<CostRow>& rows, const Cost& total,
+std::string cost_table(std::string_view kind, const std::vector<CostRow>& rows, const TraceCost& total,
                        std::size_t top) {
   if (rows.empty() || top == 0) return "";
   std::vector<std::pair<double, const CostRow*>> order;
@@ -120,7 +121,7 @@ std::string cost_table(std::string_view kind, const std::vector<CostRow>& rows, 
   order.resize(std::min(top, rows.size()));
   std::string text = heading(kind, top, rows.size()) + "       time  share    layout  runs  bound     name\n";
   for (const auto& [key, row] : order) {
-    const Cost& cost = row->cost;
+    const TraceCost& cost = row->cost;
     text += fmt::format("  {:>9} {:>6} {:>9} {:>5.0f}  {:<9} {}\n", time_text(cost.total),
                         percent(cost.total, total.total), time_text(cost.layout()), cost.runs, cost.bound(),
                         row_name(row->name, row->op));
@@ -128,7 +129,7 @@ std::string cost_table(std::string_view kind, const std::vector<CostRow>& rows, 
   return text;
 }
 
-std::string findings_list(const Analysis& analysis) {
+std::string findings_list(const AnalysisData& analysis) {
   std::string text;
   for (const Finding& finding : find_bottlenecks(analysis)) {
     text += fmt::format("  {:>9} {:>6}  ", format_time(finding.seconds),
@@ -157,8 +158,8 @@ std::string change_table(std::string_view kind, std::vector<TimeChange> rows, st
   return text;
 }
 
-std::string comparison_text(const Analysis& before, const Analysis& after, std::size_t top) {
-  Comparison comparison = compare_traces(before, after);
+std::string comparison_text(const AnalysisData& before, const AnalysisData& after, std::size_t top) {
+  TraceComparison comparison = compare_analyses(before, after);
   std::string text = "\nAgainst " + title(before) + '\n';
   for (const SettingChange& setting : comparison.settings) {
     text += printable(fmt::format("  {}: {} -> {}", setting.key, setting.before, setting.after)) + '\n';
@@ -171,7 +172,7 @@ std::string comparison_text(const Analysis& before, const Analysis& after, std::
 
 }  // namespace
 
-std::string analysis_text(const Analysis& analysis, const Analysis* against, std::size_t top) {
+std::string analysis_text(const AnalysisData& analysis, const AnalysisData* against, std::size_t top) {
   return title(analysis) + '\n' + parts_table(analysis.total) + work_summary(analysis) +
          units_table(analysis) + cost_table("Operators", analysis.operators, analysis.total, top) +
          cost_table("Nodes", analysis.nodes, analysis.total, top) + findings_list(analysis) +

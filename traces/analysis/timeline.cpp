@@ -6,7 +6,7 @@
 
 namespace nnpa::traces {
 
-void Lane::add(Picoseconds start, Picoseconds end, std::int32_t label, double level) {
+void TimelineLane::add(Picoseconds start, Picoseconds end, std::int32_t label, double level) {
   if (end <= start || level == 0) return;
   append({start, end, static_cast<double>(end - start) * level, label});
   if (slices_.size() <= capacity_) return;
@@ -16,7 +16,7 @@ void Lane::add(Picoseconds start, Picoseconds end, std::int32_t label, double le
   }
 }
 
-void Lane::append(const Slice& slice) {
+void TimelineLane::append(const Slice& slice) {
   if (slices_.empty() || slice.end - slices_.back().start > grain_) return slices_.push_back(slice);
   Slice& last = slices_.back();
   last.end = slice.end;

@@ -12,7 +12,7 @@
 namespace nnpa::traces {
 
 /// Slices in order of time. Past its capacity, a lane merges neighbours, the shortest first.
-class Lane {
+class TimelineLane {
  public:
   /// The label of a merged slice whose parts had different ones.
   static constexpr std::int32_t kMixed = -1;
@@ -24,7 +24,7 @@ class Lane {
     std::int32_t label = kMixed;
   };
 
-  Lane(std::string track, std::string kind, std::size_t capacity)
+  TimelineLane(std::string track, std::string kind, std::size_t capacity)
       : track_(std::move(track)), kind_(std::move(kind)), capacity_(capacity) {}
 
   void add(Picoseconds start, Picoseconds end, std::int32_t label, double level = 1);
@@ -46,7 +46,7 @@ class Lane {
 };
 
 struct Timeline {
-  std::vector<Lane> lanes;
+  std::vector<TimelineLane> lanes;
   /// What slices' labels index, except in a lane of kind "node": there they index the analysis's nodes.
   std::vector<std::string> labels;
 };

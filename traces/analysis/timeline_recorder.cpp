@@ -12,10 +12,12 @@ constexpr std::size_t kMaxLabels = 4096, kMaxLabelBytes = 200;
 
 }  // namespace
 
-TimelineRecorder::TimelineRecorder(Analysis& analysis)
-    : timeline_(&analysis.timeline), first_unit_lane_(analysis.header.cores * kCoreLanes) {
+TimelineRecorder::TimelineRecorder(AnalysisData& analysis)
+    : timeline_(&analysis.timeline),
+      first_unit_lane_(analysis.header.cores * kCoreLanes),
+      units_(analysis.unit_list.size()) {
   const Header& header = analysis.header;
-  const std::size_t count = first_unit_lane_ + header.accelerators * kAcceleratorLanes;
+  const std::size_t count = first_unit_lane_ + header.accelerators * accelerator_lanes();
   const auto add_lane = [&](const std::string& track, const char* kind) {
     timeline_->lanes.emplace_back(track, kind, std::max<std::size_t>(kSlicesInTimeline / count, 16));
   };
@@ -25,7 +27,7 @@ TimelineRecorder::TimelineRecorder(Analysis& analysis)
     for (const char* kind : {"device", "layout", "host"}) add_lane(name, kind);
   }
   for (int accelerator = 0; accelerator < header.accelerators; ++accelerator) {
-    for (std::size_t unit = accelerator * kUnits; unit < (accelerator + 1) * kUnits; ++unit) {
+    for (std::size_t unit = accelerator * units_; unit < (accelerator + 1) * units_; ++unit) {
       for (const char* kind : {"busy", "stall"}) add_lane(analysis.unit_name(unit), kind);
     }
     add_lane(header.accelerators == 1 ? "scratchpad"
@@ -37,7 +39,7 @@ TimelineRecorder::TimelineRecorder(Analysis& analysis)
 std::int32_t TimelineRecorder::find_label(std::string_view text) {
   key_ = text.substr(0, kMaxLabelBytes);
   if (const auto found = labels_.find(key_); found != labels_.end()) return found->second;
-  if (labels_.size() == kMaxLabels) return Lane::kMixed;
+  if (labels_.size() == kMaxLabels) return TimelineLane::kMixed;
   timeline_->labels.push_back(key_);
   return labels_.emplace(key_, static_cast<std::int32_t>(labels_.size())).first->second;
 }

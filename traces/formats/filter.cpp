@@ -11,9 +11,9 @@
 namespace nnpa::traces {
 namespace {
 
-class Filter final : public Sink {
+class EventFilter final : public Sink {
  public:
-  Filter(std::unique_ptr<Sink> next, TraceOptions options)
+  EventFilter(std::unique_ptr<Sink> next, TraceOptions options)
       : next_(std::move(next)),
         options_(std::move(options)),
         first_ran_(options_.first_node.empty()),
@@ -209,8 +209,14 @@ class Filter final : public Sink {
 
 }  // namespace
 
+void check_window(const TraceOptions& options) {
+  if (options.from < 0 || options.from >= options.to) {
+    throw std::invalid_argument("the trace's window must end after it starts");
+  }
+}
+
 std::unique_ptr<Sink> filter_events(std::unique_ptr<Sink> next, const TraceOptions& options) {
-  return std::make_unique<Filter>(std::move(next), options);
+  return std::make_unique<EventFilter>(std::move(next), options);
 }
 
 }  // namespace nnpa::traces

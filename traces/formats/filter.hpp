@@ -7,6 +7,9 @@
 
 namespace nnpa::traces {
 
+/// Throws std::invalid_argument for a window of time that is empty.
+void check_window(const TraceOptions& options);
+
 /// Passes on what `options` keep, with every node, instruction and micro-op both begun and ended. Work that
 /// an edge of the window cuts keeps its time inside the window and loses its counts.
 std::unique_ptr<Sink> filter_events(std::unique_ptr<Sink> next, const TraceOptions& options);

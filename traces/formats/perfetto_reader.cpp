@@ -15,7 +15,7 @@ namespace {
 
 /// One entry of traceEvents.
 struct JsonEvent {
-  std::string phase, category, name, op, activity;
+  std::string phase, category, name, op, activity, track_name;
   std::optional<Picoseconds> time;
   std::uint64_t process = 0, thread = 0, duration = 0, macs = 0, bytes = 0;
   TotalValues totals{};
@@ -23,31 +23,36 @@ struct JsonEvent {
 };
 
 /// Gives the entries their meaning.
-class JsonEventPlayer {
+class JsonEventDecoder {
  public:
-  JsonEventPlayer(const TraceInput& input, Sink& sink) : input_(input), sink_(sink) {}
+  JsonEventDecoder(const TraceInput& input, CheckedSink& sink) : input_(input), sink_(sink) {}
 
-  void begin(const Header& header) {
+  void set_header(const Header& header) {
     open_slices_.resize(header.cores);
-    accelerators_ = header.accelerators;
-    sink_.begin(header);
+    unit_tracks_.resize(header.accelerators);
+    pending_header_ = header;
   }
 
-  void play(const JsonEvent& event) {
+  void decode(const JsonEvent& event) {
+    if (event.phase == "M" && event.name == "thread_name") return name_track(event);
     const bool is_slice = event.phase == "B" || event.phase == "E";
     const bool is_fill = event.phase == "C" && event.name == perfetto::kScratchpadCounter;
     const bool is_end = event.phase == "i" && event.name == perfetto::kEndMarker;
     if (!is_slice && !is_fill && !is_end) return;
     if (!event.time) input_.fail("an event has no \"ts\"");
     if (end_) input_.fail("there is more after the end of the trace");
+    if (pending_header_) {
+      sink_.begin(*pending_header_);
+      pending_header_.reset();
+    }
     if (is_end) {
       end_ = event.time;
     } else if (is_fill) {
       sink_.scratchpad_fill(*event.time, accelerator_of(event), event.bytes);
     } else if (event.process == perfetto::kCoresProcess) {
-      play_core_slice(event, static_cast<int>(thread_of(event, open_slices_.size())));
+      decode_core_slice(event, static_cast<int>(thread_of(event, open_slices_.size())));
     } else {
-      play_unit_slice(event, accelerator_of(event) * kUnits + thread_of(event, kUnits));
+      decode_unit_slice(event, accelerator_of(event), unit_of(event));
     }
   }
 
@@ -61,7 +66,7 @@ class JsonEventPlayer {
 
   int accelerator_of(const JsonEvent& event) const {
     const std::uint64_t accelerator = event.process - perfetto::kFirstAcceleratorProcess;
-    if (accelerator >= accelerators_) input_.fail("an event's \"pid\" is not one of this trace's");
+    if (accelerator >= unit_tracks_.size()) input_.fail("an event's \"pid\" is not one of this trace's");
     return static_cast<int>(accelerator);
   }
 
@@ -71,7 +76,23 @@ class JsonEventPlayer {
     return thread;
   }
 
-  void play_core_slice(const JsonEvent& event, int core) {
+  void name_track(const JsonEvent& event) {
+    if (!pending_header_ || event.process - perfetto::kFirstAcceleratorProcess >= unit_tracks_.size()) return;
+    auto& tracks = unit_tracks_[accelerator_of(event)];
+    const std::optional<Unit> unit = sink_.declare_unit(event.track_name);
+    if (std::ranges::count(tracks, unit) != 0)
+      input_.fail("unit " + quote_excerpt(event.track_name) + " is repeated");
+    tracks[thread_of(event, tracks.size())] = unit;
+  }
+
+  Unit unit_of(const JsonEvent& event) const {
+    const auto& tracks = unit_tracks_[accelerator_of(event)];
+    const std::optional<Unit> unit = tracks[thread_of(event, tracks.size())];
+    if (!unit) input_.fail("an event's \"tid\" is not a track that the start of the trace names");
+    return *unit;
+  }
+
+  void decode_core_slice(const JsonEvent& event, int core) {
     std::vector<Slice>& open = open_slices_[core];
     const Picoseconds time = *event.time;
     if (event.phase == "E") {
@@ -98,10 +119,10 @@ class JsonEventPlayer {
     }
   }
 
-  void play_unit_slice(const JsonEvent& event, std::size_t unit) {
-    if (event.phase == "E") return sink_.unit(*event.time, unit_event(unit));
+  void decode_unit_slice(const JsonEvent& event, int accelerator, Unit unit) {
+    if (event.phase == "E") return sink_.unit(*event.time, {accelerator, unit});
     if (event.category == perfetto::kMicroOp) {
-      return sink_.unit(*event.time, unit_event(unit, event.name, Stall::none, event.bytes));
+      return sink_.unit(*event.time, {accelerator, unit, event.name, Stall::none, event.bytes});
     }
     std::optional<Stall> stall;
     if (event.category == perfetto::kStall && event.name.starts_with(perfetto::kStallPrefix)) {
@@ -110,24 +131,28 @@ class JsonEventPlayer {
     }
     if (!stall)
       input_.fail("slice " + quote_excerpt(event.name) + " is neither a micro-op nor a known stall");
-    sink_.unit(*event.time, unit_event(unit, {}, *stall));
+    sink_.unit(*event.time, {accelerator, unit, {}, *stall});
   }
 
   const TraceInput& input_;
-  Sink& sink_;
+  CheckedSink& sink_;
   std::vector<std::vector<Slice>> open_slices_;
-  std::size_t accelerators_ = 0;
+  /// By accelerator and thread.
+  std::vector<std::array<std::optional<Unit>, kMaxTraceUnits>> unit_tracks_;
+  /// The sink begins at the first event, once the tracks' names have told what the units are.
+  std::optional<Header> pending_header_;
   std::optional<Picoseconds> end_;
 };
 
 /// nlohmann's SAX interface. It collects the header and each entry, and skips what it does not know.
 class JsonTraceHandler {
  public:
-  JsonTraceHandler(TraceInput& input, Sink& sink) : input_(input), fields_(input), player_(input, sink) {}
+  JsonTraceHandler(TraceInput& input, CheckedSink& sink)
+      : input_(input), fields_(input), decoder_(input, sink) {}
 
   void finish() {
     fields_.complete("JSON");
-    player_.finish();
+    decoder_.finish();
   }
 
   bool key(std::string& key) {
@@ -150,12 +175,12 @@ class JsonTraceHandler {
   bool start_array(std::size_t /*size*/) {
     if (places_.empty()) fields_.complete("JSON");
     if (place() != Place::top || key_ != "traceEvents") return enter(Place::unknown);
-    if (!std::exchange(begun_, true)) player_.begin(fields_.complete("JSON"));
+    if (!std::exchange(begun_, true)) decoder_.set_header(fields_.complete("JSON"));
     return enter(Place::events);
   }
 
   bool end_object() {
-    if (place() == Place::event) player_.play(event_);
+    if (place() == Place::event) decoder_.decode(event_);
     return end_array();
   }
 
@@ -171,6 +196,7 @@ class JsonTraceHandler {
       if (key_ == "cat") event_.category = text;
       if (key_ == "name") event_.name = text;
     } else if (place() == Place::arguments) {
+      if (key_ == "name") event_.track_name = text;
       if (key_ == "op") event_.op = text;
       if (key_ == "activity") event_.activity = text;
     } else {
@@ -264,7 +290,7 @@ class JsonTraceHandler {
 
   TraceInput& input_;
   HeaderFields fields_;
-  JsonEventPlayer player_;
+  JsonEventDecoder decoder_;
   std::vector<Place> places_;
   std::string key_;
   JsonEvent event_;
@@ -291,7 +317,7 @@ struct InputBytes {
 
 }  // namespace
 
-void read_perfetto(TraceInput& input, Sink& sink) {
+void read_perfetto(TraceInput& input, CheckedSink& sink) {
   JsonTraceHandler handler(input, sink);
   nlohmann::json::sax_parse(InputBytes{&input}, InputBytes{}, &handler);
   handler.finish();

@@ -12,9 +12,9 @@ namespace {
 
 /// Slices are pairs of "B" and "E" events. Those stream in order of time, and they stay properly nested
 /// when a viewer rounds our picoseconds to nanoseconds.
-class PerfettoWriter final : public Writer {
+class PerfettoWriter final : public TraceWriter {
  public:
-  explicit PerfettoWriter(OutputFile file) : Writer(std::move(file)) {}
+  explicit PerfettoWriter(OutputFile file) : TraceWriter(std::move(file)) {}
 
   void begin(const Header& header) override {
     put(R"({"displayTimeUnit":"ns","otherData":{"nnpa_trace":)");

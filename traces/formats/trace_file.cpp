@@ -101,9 +101,7 @@ Picoseconds parse_time(std::string_view text) {
 }
 
 std::unique_ptr<Sink> open_trace(const std::string& path, const TraceOptions& options) {
-  if (options.from < 0 || options.from >= options.to) {
-    throw std::invalid_argument("the trace's window must end after it starts");
-  }
+  check_window(options);
   if (has_extension(path, ".vcd")) return filter_events(make_vcd_writer(OutputFile(path)), options);
   if (has_extension(path, ".json")) return filter_events(make_perfetto_writer(OutputFile(path)), options);
   throw std::invalid_argument("cannot tell the format of trace '" + path +

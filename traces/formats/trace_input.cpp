@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "nnpa/traces/event_names.hpp"
-#include "nnpa/traces/formats/reader.hpp"
+#include "nnpa/traces/read_error.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::traces {
@@ -22,6 +22,7 @@ namespace {
 constexpr std::size_t kInputBufferBytes = std::size_t{256} << 10;
 constexpr int kMaxRefillsInItem = 32;
 constexpr std::size_t kMaxSettingsBytes = std::size_t{4} << 20;
+constexpr std::size_t kMaxUnitNameBytes = 200;
 constexpr int kMaxCores = 4096, kMaxAccelerators = 256;
 
 [[noreturn]] void fail_to_read(const std::string& path) {
@@ -138,7 +139,16 @@ CheckedSink::Core& CheckedSink::core_between_instructions(Picoseconds time, int 
   return state;
 }
 
+Unit CheckedSink::declare_unit(std::string_view name) {
+  require(!name.empty() && name.size() <= kMaxUnitNameBytes, "a unit's name is empty or too long");
+  const Unit unit = units_.add(name);
+  if (units_.size() > kMaxTraceUnits)
+    input_.fail("the trace has more than " + std::to_string(kMaxTraceUnits) + " units");
+  return unit;
+}
+
 void CheckedSink::begin(const Header& header) {
+  if (report_units_ != nullptr) *report_units_ = units_;
   cores_.resize(header.cores);
   accelerators_ = header.accelerators;
   next_.begin(header);
@@ -181,8 +191,7 @@ void CheckedSink::end_instruction(Picoseconds time, const InstructionTotals& tot
 
 void CheckedSink::unit(Picoseconds time, const UnitEvent& event) {
   advance_accelerator(time, event.accelerator);
-  require(index_of(event.unit) < kUnits, "an accelerator has no such unit");
-  next_.unit(time, event);
+  if (report_units_ != nullptr || index_of(event.unit) < kUnits) next_.unit(time, event);
 }
 
 void CheckedSink::scratchpad_fill(Picoseconds time, int accelerator, std::uint64_t bytes) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nnpa/traces/events.hpp"
+#include "nnpa/traces/formats/unit_list.hpp"
 
 namespace nnpa::traces {
 
@@ -68,7 +69,12 @@ class HeaderFields {
 /// Fails on any event that breaks Sink's contract, and passes on the rest.
 class CheckedSink final : public Sink {
  public:
-  CheckedSink(const TraceInput& input, Sink& next) : input_(input), next_(next) {}
+  /// `report_units` is as read_trace's `units`.
+  CheckedSink(const TraceInput& input, Sink& next, UnitList* report_units)
+      : input_(input), next_(next), report_units_(report_units) {}
+
+  /// Call before begin(), for each unit that the trace names. Returns the value for its events.
+  Unit declare_unit(std::string_view name);
 
   void begin(const Header& header) override;
   void begin_node(Picoseconds time, const NodeEvent& event) override;
@@ -97,13 +103,15 @@ class CheckedSink final : public Sink {
 
   const TraceInput& input_;
   Sink& next_;
+  UnitList* report_units_;
+  UnitList units_;
   std::vector<Core> cores_;
   int accelerators_ = 0;
   Picoseconds now_ = 0;
 };
 
-void read_vcd(TraceInput& input, Sink& sink);
-void read_perfetto(TraceInput& input, Sink& sink);
+void read_vcd(TraceInput& input, CheckedSink& sink);
+void read_perfetto(TraceInput& input, CheckedSink& sink);
 
 /// Up to 40 bytes of `text`, in quotes, for a message.
 std::string quote_excerpt(std::string_view text);

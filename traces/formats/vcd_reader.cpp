@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "nnpa/traces/formats/trace_input.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 class VcdReader {
  public:
-  VcdReader(TraceInput& input, Sink& sink) : input_(input), sink_(sink), fields_(input) {}
+  VcdReader(TraceInput& input, CheckedSink& sink) : input_(input), sink_(sink), fields_(input) {}
 
   void read() {
     read_header();
@@ -28,6 +29,12 @@ class VcdReader {
     std::string text;
     /// A running sum as it stood at the end of the previous instruction.
     std::uint64_t reported = 0;
+  };
+
+  struct DeclaredUnit {
+    int accelerator = 0;
+    Unit unit{};
+    std::size_t first_signal = 0;
   };
 
   static bool is_space(char c) { return static_cast<unsigned char>(c) <= ' '; }
@@ -96,14 +103,30 @@ class VcdReader {
 
   void expect_signals() {
     const Header& header = fields_.complete("VCD");
-    index_ = SignalIndex(header);
-    signals_ = declare_signals(header);
+    signals_ = declare_signals(header, {});
+    expect_new_signals();
+    for (int i = 0; i < header.accelerators; ++i) accelerator_scopes_.emplace(accelerator_scope(i), i);
+  }
+
+  void expect_new_signals() {
+    for (std::size_t i = values_.size(); i < signals_.size(); ++i) undeclared_.emplace(signals_[i].path, i);
     values_.resize(signals_.size());
-    for (std::size_t i = 0; i < signals_.size(); ++i) undeclared_.emplace(signals_[i].path, i);
+  }
+
+  /// Every scope directly inside an accelerator's is a unit, except the scratchpad.
+  void expect_unit(const std::string& name) {
+    const auto accelerator = accelerator_scopes_.find(scope_);
+    if (accelerator == accelerator_scopes_.end() || name == kScratchpadScope) return;
+    const std::string scope = scope_ + name + '.';
+    if (!unit_scopes_.insert(scope).second) return;
+    units_.push_back({accelerator->second, sink_.declare_unit(name), signals_.size()});
+    declare_unit_signals(signals_, scope, static_cast<int>(units_.size()) - 1);
+    expect_new_signals();
   }
 
   void enter_scope(const std::string& name) {
     if (scope_.size() + name.size() > 256) input_.fail("a scope's path is too long");
+    expect_unit(name);
     scope_lengths_.push_back(scope_.size());
     scope_ += name + '.';
   }
@@ -215,20 +238,26 @@ class VcdReader {
     sink_.end_instruction(now_, totals_of(core, totals));
   }
 
-  void pass_unit(std::size_t unit) {
-    const std::string& cause = values_[index_.of_unit(unit, Signal::stall)].text;
+  void pass_unit(std::size_t index) {
+    const DeclaredUnit& unit = units_[index];
+    const auto value = [&](Signal signal) -> const Value& {
+      return values_[unit.first_signal + index_of(signal) - index_of(Signal::micro_op)];
+    };
+    const std::string& cause = value(Signal::stall).text;
     const auto stall = find_name<Stall>(kStallNames, cause);
     if (!stall) input_.fail("unknown cause of a stall " + quote_excerpt(cause));
-    sink_.unit(now_, unit_event(unit, values_[index_.of_unit(unit, Signal::micro_op)].text, *stall,
-                                values_[index_.of_unit(unit, Signal::unit_bytes)].number));
+    sink_.unit(now_, {unit.accelerator, unit.unit, value(Signal::micro_op).text, *stall,
+                      value(Signal::unit_bytes).number});
   }
 
   TraceInput& input_;
-  Sink& sink_;
+  CheckedSink& sink_;
   HeaderFields fields_;
   std::string token_, text_, scope_, timescale_;
   std::vector<std::size_t> scope_lengths_;
-  SignalIndex index_;
+  std::unordered_map<std::string, int> accelerator_scopes_;
+  std::unordered_set<std::string> unit_scopes_;
+  std::vector<DeclaredUnit> units_;
   std::vector<SignalDeclaration> signals_;
   std::vector<Value> values_;
   std::unordered_map<std::string, std::size_t> undeclared_, by_code_;
@@ -238,6 +267,6 @@ class VcdReader {
 
 }  // namespace
 
-void read_vcd(TraceInput& input, Sink& sink) { VcdReader(input, sink).read(); }
+void read_vcd(TraceInput& input, CheckedSink& sink) { VcdReader(input, sink).read(); }
 
 }  // namespace nnpa::traces

@@ -3,7 +3,19 @@
 
 namespace nnpa::traces {
 
-std::vector<SignalDeclaration> declare_signals(const Header& header) {
+std::string accelerator_scope(int accelerator) {
+  return "nnpa.accelerator" + std::to_string(accelerator) + '.';
+}
+
+void declare_unit_signals(std::vector<SignalDeclaration>& signals, const std::string& scope, int owner) {
+  signals.push_back({Signal::micro_op, SignalType::string, scope + "micro_op", owner});
+  signals.push_back({Signal::stall, SignalType::string, scope + "stall", owner});
+  signals.push_back({Signal::unit_bytes, SignalType::integer, scope + "bytes", owner});
+  signals.push_back({Signal::unit_busy, SignalType::wire, scope + "busy", owner});
+}
+
+std::vector<SignalDeclaration> declare_signals(const Header& header,
+                                               std::span<const std::string_view> units) {
   using enum SignalType;
   std::vector<SignalDeclaration> signals{{Signal::recording, wire, "nnpa.recording"}};
   std::string scope;
@@ -29,19 +41,12 @@ std::vector<SignalDeclaration> declare_signals(const Header& header) {
     for (const std::string_view name : kTotalNames) add(Signal::total, integer, name);
   }
   for (int accelerator = 0; accelerator < header.accelerators; ++accelerator) {
-    const std::string outer = "nnpa.accelerator" + std::to_string(accelerator) + '.';
-    owner = static_cast<int>(accelerator * kUnits);
-    for (const std::string_view unit : kUnitNames) {
-      scope = outer + std::string(unit) + '.';
-      add(Signal::micro_op, string, "micro_op");
-      add(Signal::stall, string, "stall");
-      add(Signal::unit_bytes, integer, "bytes");
-      add(Signal::unit_busy, wire, "busy");
-      ++owner;
-    }
-    scope = outer;
+    scope = accelerator_scope(accelerator);
+    owner = static_cast<int>(accelerator * units.size());
+    for (const std::string_view unit : units)
+      declare_unit_signals(signals, scope + std::string(unit) + '.', owner++);
     owner = accelerator;
-    add(Signal::scratchpad_fill, integer, "scratchpad.fill_bytes");
+    add(Signal::scratchpad_fill, integer, std::string(kScratchpadScope) + ".fill_bytes");
   }
   return signals;
 }

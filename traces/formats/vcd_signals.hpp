@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,7 @@ struct SignalDeclaration {
   SignalType type{};
   /// With its scopes, such as "nnpa.core0.node.name".
   std::string path;
-  /// The core, the accelerator, or the unit as index_of(UnitEvent) counts them.
+  /// The core, the accelerator, or the unit's place among the units of all accelerators.
   int owner = 0;
 };
 
@@ -66,6 +67,17 @@ class SignalIndex {
   std::size_t first_unit_;
 };
 
-std::vector<SignalDeclaration> declare_signals(const Header& header);
+/// The scope in an accelerator's that is not a unit.
+constexpr std::string_view kScratchpadScope = "scratchpad";
+
+/// As "nnpa.accelerator0.".
+std::string accelerator_scope(int accelerator);
+
+/// Appends the signals of the unit whose scope is `scope`, which ends with a dot.
+void declare_unit_signals(std::vector<SignalDeclaration>& signals, const std::string& scope, int owner);
+
+/// The reader passes no units, and adds each one as the trace declares it.
+std::vector<SignalDeclaration> declare_signals(const Header& header,
+                                               std::span<const std::string_view> units = kUnitNames);
 
 }  // namespace nnpa::traces

@@ -20,9 +20,9 @@ std::string identifier_code(std::size_t index) {
   return code;
 }
 
-class VcdWriter final : public Writer {
+class VcdWriter final : public TraceWriter {
  public:
-  explicit VcdWriter(OutputFile file) : Writer(std::move(file)) {}
+  explicit VcdWriter(OutputFile file) : TraceWriter(std::move(file)) {}
 
   void begin(const Header& header) override {
     put("$version nnpa-sim ");

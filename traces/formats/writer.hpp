@@ -16,12 +16,12 @@ namespace nnpa::traces {
 
 /// Streams text to a file in constant memory, and holds a write error back until finish(). It expects
 /// the well-formed stream that filter_events gives.
-class Writer : public Sink {
+class TraceWriter : public Sink {
  public:
   void finish(Picoseconds time) final;
 
  protected:
-  explicit Writer(OutputFile file);
+  explicit TraceWriter(OutputFile file);
 
   void put(std::string_view text) {
     if (text.size() > room()) return put_long(text);

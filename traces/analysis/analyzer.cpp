@@ -1,5 +1,5 @@
 // Charges each event's time to its node and its cause.
-#include "nnpa/traces/analysis/analysis.hpp"
+#include "nnpa/traces/analysis/analyzer.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +15,9 @@ namespace {
 
 constexpr std::size_t kMaxRows = 50'000, kMaxRowNameBytes = std::size_t{8} << 20;
 
-using UnitTimes = std::array<double, kUnits>;
+/// By a unit's value in the trace's UnitList.
+using UnitTimes = std::array<double, kUnits + kMaxTraceUnits>;
+using UnitFlags = std::array<bool, kUnits + kMaxTraceUnits>;
 
 /// Stands in for the units' busy times in a trace without micro-ops.
 UnitTimes roofline_times(const Header& header, const InstructionTotals& totals) {
@@ -28,12 +30,18 @@ UnitTimes roofline_times(const Header& header, const InstructionTotals& totals) 
 }
 
 /// Gives an instruction's working time to its busiest unit.
-void charge_working_time(Cost& cost, double working, UnitTimes busy, const InstructionTotals& totals) {
+void charge_working_time(TraceCost& cost, double working, UnitTimes busy, const UnitFlags& moves_bytes,
+                         const InstructionTotals& totals) {
   // The command unit's start-up is already in the overhead.
   double& command = busy[index_of(Unit::command)];
   command = std::max(0.0, command - static_cast<double>(totals.overhead));
   const auto busiest = std::max_element(busy.begin(), busy.end());
   const auto unit = static_cast<Unit>(busiest - busy.begin());
+  if (index_of(unit) >= kUnits) {
+    (moves_bytes[index_of(unit)] ? cost.limited_by_unknown_transfer : cost.limited_by_unknown_compute) +=
+        working;
+    return;
+  }
   cost.limited_by[index_of(unit)] += working;
   if (unit != Unit::fp16_array && unit != Unit::s8_array) return;
   // Without padding the array would finish sooner, but not before the next busiest unit.
@@ -48,11 +56,12 @@ void charge_working_time(Cost& cost, double working, UnitTimes busy, const Instr
 
 class Analyzer final : public Sink {
  public:
-  Analyzer(Analysis& result, bool with_timeline) : result_(result), with_timeline_(with_timeline) {}
+  Analyzer(AnalysisData& result, bool with_timeline, std::function<void()> on_finish)
+      : result_(result), on_finish_(std::move(on_finish)), with_timeline_(with_timeline) {}
 
   void begin(const Header& header) override {
-    result_ = {.header = header};
-    result_.units.resize(header.accelerators * kUnits);
+    result_ = {.header = header, .unit_list = result_.unit_list};
+    result_.units.resize(header.accelerators * result_.unit_list.size());
     cores_.resize(header.cores);
     units_.resize(result_.units.size());
     fills_.resize(header.accelerators);
@@ -89,7 +98,7 @@ class Analyzer final : public Sink {
 
   void end_instruction(Picoseconds time, const InstructionTotals& totals) override {
     const Core& core = core_at(time, totals.core, Detail::instructions);
-    Cost& cost = cost_of(core);
+    TraceCost& cost = cost_of(core);
     cost.instructions += 1;
     cost.fp16_macs += static_cast<double>(totals.fp16_macs);
     cost.s8_macs += static_cast<double>(totals.s8_macs);
@@ -107,16 +116,18 @@ class Analyzer final : public Sink {
     cost.waiting += static_cast<double>(totals.waiting);
     charge_working_time(cost, static_cast<double>(duration - totals.overhead - totals.waiting),
                         result_.detail == Detail::micro_ops ? busy : roofline_times(result_.header, totals),
-                        totals);
+                        moves_bytes_, totals);
   }
 
   void unit(Picoseconds time, const UnitEvent& event) override {
     observe(time, Detail::micro_ops);
-    const std::size_t index = index_of(event);
+    const std::size_t index =
+        event.accelerator * result_.unit_list.size() + result_.unit_list.place_of(event.unit);
     end_unit_state(time, index);
     const bool busy = !event.micro_op.empty();
     units_[index] = {time, time, recorder_.label(busy ? event.micro_op : kStallNames[index_of(event.stall)]),
                      busy, event.stall};
+    if (event.bytes != 0) moves_bytes_[index_of(event.unit)] = true;
     result_.units[index].micro_ops += busy ? 1 : 0;
     result_.units[index].bytes += static_cast<double>(event.bytes);
   }
@@ -139,6 +150,7 @@ class Analyzer final : public Sink {
     for (const CostRow& node : result_.nodes) outside_.total -= node.cost.total;
     if (outside_.total > 0) result_.nodes.push_back({"outside any node", "none", outside_});
     sum_operators();
+    if (on_finish_) on_finish_();
   }
 
  private:
@@ -187,7 +199,9 @@ class Analyzer final : public Sink {
     return core;
   }
 
-  Cost& cost_of(const Core& core) { return core.node == kOutside ? outside_ : result_.nodes[core.node].cost; }
+  TraceCost& cost_of(const Core& core) {
+    return core.node == kOutside ? outside_ : result_.nodes[core.node].cost;
+  }
 
   std::int32_t row_of(std::string_view name, std::string_view op) {
     const auto set_key = [&] {
@@ -211,8 +225,10 @@ class Analyzer final : public Sink {
   void charge_busy_time(Picoseconds time, std::size_t index) {
     UnitState& unit = units_[index];
     // A transfer that waits for memory holds its unit as much as one that moves data.
-    if (unit.busy || unit.stall == Stall::memory)
-      busy_[index % kUnits] += static_cast<double>(time - std::exchange(unit.charged_until, time));
+    if (!unit.busy && unit.stall != Stall::memory) return;
+    const UnitList& list = result_.unit_list;
+    busy_[index_of(list.unit(index % list.size()))] +=
+        static_cast<double>(time - std::exchange(unit.charged_until, time));
   }
 
   void end_unit_state(Picoseconds time, std::size_t index) {
@@ -243,14 +259,16 @@ class Analyzer final : public Sink {
     });
   }
 
-  Analysis& result_;
+  AnalysisData& result_;
+  std::function<void()> on_finish_;
   bool with_timeline_, started_ = false;
   TimelineRecorder recorder_;
   std::vector<Core> cores_;
   std::vector<UnitState> units_;
   std::vector<Fill> fills_;
   UnitTimes busy_{};
-  Cost outside_;
+  UnitFlags moves_bytes_{};
+  TraceCost outside_;
   std::unordered_map<std::string, std::int32_t> rows_;
   std::size_t row_name_bytes_ = 0;
   std::string key_;
@@ -260,7 +278,7 @@ class Analyzer final : public Sink {
 
 double UnitUse::all_stalled() const { return std::accumulate(stalled.begin(), stalled.end(), 0.0); }
 
-std::string Analysis::setting(std::string_view key) const {
+std::string AnalysisData::setting(std::string_view key) const {
   for (const auto& [name, value] : header.settings) {
     if (name == key)
       return value.size() >= 2 && value.front() == '"' ? value.substr(1, value.size() - 2) : value;
@@ -268,19 +286,21 @@ std::string Analysis::setting(std::string_view key) const {
   return {};
 }
 
-std::string Analysis::unit_name(std::size_t unit) const {
-  const std::string name(kUnitNames[unit % kUnits]);
-  return header.accelerators == 1 ? name : "accelerator " + std::to_string(unit / kUnits) + ' ' + name;
+std::string AnalysisData::unit_name(std::size_t unit) const {
+  const std::string& name = unit_list.name(unit % unit_list.size());
+  return header.accelerators == 1 ? name
+                                  : "accelerator " + std::to_string(unit / unit_list.size()) + ' ' + name;
 }
 
-std::unique_ptr<Sink> make_analyzer(Analysis& result, bool with_timeline) {
-  return std::make_unique<Analyzer>(result, with_timeline);
+std::unique_ptr<Sink> make_analyzer(AnalysisData& result, bool with_timeline,
+                                    std::function<void()> on_finish) {
+  return std::make_unique<Analyzer>(result, with_timeline, std::move(on_finish));
 }
 
-Analysis analyze_trace(const std::string& path, bool with_timeline,
-                       const std::function<void(double)>& progress) {
-  Analysis analysis;
-  read_trace(path, *make_analyzer(analysis, with_timeline), progress);
+AnalysisData analyze_file(const std::string& path, bool with_timeline,
+                          const std::function<void(double)>& progress) {
+  AnalysisData analysis;
+  read_trace(path, *make_analyzer(analysis, with_timeline), progress, &analysis.unit_list);
   return analysis;
 }
 

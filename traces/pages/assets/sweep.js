@@ -168,6 +168,7 @@ show(
     valid.length < rows.length && stat(String(rows.length - valid.length), "invalid"),
     valid.length > 0 && [stat(time(least(valid, latency.of)), "fastest"), stat(time(most(valid, latency.of)), "slowest")],
   ]),
+  data.warning !== "" && card("warning", "Warning", "", html("p", {}, data.warning)),
   valid.length > 0 && mainAxis && [
     pair(cardWithMenus("curves", "Results", "", [["Vertical axis", measures], acrossMenu()], (up, across) => linesChart(across, up)),
       crossoverCard()),

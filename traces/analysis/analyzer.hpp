@@ -1,4 +1,4 @@
-// Where a trace's time went.
+// Sums up where a trace's time went. trace_analysis.hpp is the public face of this.
 #pragma once
 
 #include <array>
@@ -9,13 +9,14 @@
 
 #include "nnpa/traces/analysis/cost.hpp"
 #include "nnpa/traces/analysis/timeline.hpp"
+#include "nnpa/traces/formats/unit_list.hpp"
 
 namespace nnpa::traces {
 
 /// All runs of the nodes with one name and operator, or of all nodes of an operator.
 struct CostRow {
   std::string name, op;
-  Cost cost;
+  TraceCost cost;
 };
 
 /// Picoseconds.
@@ -28,18 +29,20 @@ struct UnitUse {
   double all_stalled() const;
 };
 
-struct Analysis {
+struct AnalysisData {
   Header header;
+  /// The units of each accelerator.
+  UnitList unit_list = UnitList::of_this_build();
   /// The finest that the trace shows.
   Detail detail = Detail::nodes;
   Picoseconds start = 0, end = 0;
   /// Its time is the cores' together: the span, times their number.
-  Cost total;
+  TraceCost total;
   /// In order of first appearance. They add up to the total, as do the operators.
   std::vector<CostRow> nodes;
   /// Costliest first.
   std::vector<CostRow> operators;
-  /// As index_of(UnitEvent) counts them. Empty unless the trace has micro-ops.
+  /// By accelerator, then as in `unit_list`. Empty unless the trace has micro-ops.
   std::vector<UnitUse> units;
   double peak_scratchpad_bytes = 0;
   /// Empty unless it was asked for.
@@ -52,12 +55,13 @@ struct Analysis {
   std::string unit_name(std::size_t unit) const;
 };
 
-/// A sink that fills `result`, which is complete after finish(). Its memory is bounded: past 50,000
-/// different nodes, the rest share one row.
-std::unique_ptr<Sink> make_analyzer(Analysis& result, bool with_timeline = false);
+/// A sink that fills `result`, and calls `on_finish` when that is complete. Its memory is bounded: past
+/// 50,000 different nodes, the rest share one row.
+std::unique_ptr<Sink> make_analyzer(AnalysisData& result, bool with_timeline = false,
+                                    std::function<void()> on_finish = {});
 
 /// Reads the file with read_trace, and throws its ReadError.
-Analysis analyze_trace(const std::string& path, bool with_timeline = false,
-                       const std::function<void(double)>& progress = {});
+AnalysisData analyze_file(const std::string& path, bool with_timeline = false,
+                          const std::function<void(double)>& progress = {});
 
 }  // namespace nnpa::traces
