@@ -1,8 +1,10 @@
 if(NNPA_INSTALL)
-  add_test(NAME installation COMMAND ${NNPA_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_installation.py)
+  add_test(NAME installation COMMAND ${NNPA_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_installation.py
+           ${CMAKE_CURRENT_SOURCE_DIR}/test_released_api.py)
   set_tests_properties(installation PROPERTIES ENVIRONMENT NNPA_BUILD=${PROJECT_BINARY_DIR})
 endif()
 
-# So that the linter covers the example too.
-add_library(example_sources OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/examples/run_model.cpp)
+# So that the linter covers the examples too.
+add_library(example_sources OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/examples/run_model.cpp
+            ${PROJECT_SOURCE_DIR}/docs/examples/analyze_run.cpp)
 target_link_libraries(example_sources PRIVATE nnpa::runtime)

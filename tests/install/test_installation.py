@@ -1,21 +1,15 @@
 """Installs the build to a temporary prefix, and uses it from outside the checkout."""
 
+import json
 import os
 import re
-import shlex
 import shutil
+import subprocess
 
 import pytest
 from users import CHECKOUT, DEMO, check_dense_layer, check_run_model, check_trace, run
 
 BUILD = os.environ["NNPA_BUILD"]
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installation")
-    run("cmake", "--install", BUILD, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
 
 
 @pytest.fixture
@@ -31,14 +25,7 @@ def test_find_package_builds_the_examples(prefix, examples):
     assert "A B + C = 14 25 20 31" in run(examples / "out/platform")
 
 
-def test_pkg_config_builds_the_examples(prefix, examples):
-    (libraries,) = {file.parents[1] for file in prefix.rglob("*.pc")}
-
-    def flags(package):
-        return shlex.split(
-            run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=libraries / "pkgconfig")
-        )
-
+def test_pkg_config_builds_the_examples(libraries, flags, examples):
     run(
         "cc",
         "-std=c99",
@@ -55,6 +42,49 @@ def test_pkg_config_builds_the_examples(prefix, examples):
     assert "14 25 20 31" in run(examples / "platform", LD_LIBRARY_PATH=libraries)
     check_dense_layer(examples / "dense_layer", LD_LIBRARY_PATH=libraries)
     check_run_model(examples / "run_model", LD_LIBRARY_PATH=libraries)
+
+
+def test_the_library_analyses_as_the_command_does(prefix, libraries, flags, examples):
+    run(
+        "c++",
+        "-std=c++20",
+        "analyze_run.cpp",
+        *flags("nnpa"),
+        f"-Wl,-rpath,{libraries}",
+        "-o",
+        "analyze",
+        cwd=examples,
+    )
+    command = prefix / "bin/nnpa-sim"
+    run(command, "run", DEMO, "--trace", "earlier.vcd", "--device", "z16", cwd=examples)
+    run(command, "run", DEMO, "--trace", "later.vcd", cwd=examples)
+    expected = json.loads(
+        run(command, "analyze", "later.vcd", "--against", "earlier.vcd", "--json", "-", cwd=examples)
+    )
+
+    *rows, change = run(examples / "analyze", DEMO, "earlier.vcd", "page.html", cwd=examples).splitlines()
+    assert rows == [
+        f"{row['op']}: {row['total_s'] * 1e6:.3f} us, bound by {row['bound']}"
+        for row in expected["operators"]
+    ]
+    assert (
+        change
+        == f"change: {(expected['total']['total_s'] - expected['against']['total']['total_s']) * 1e6:+.3f} us"
+    )
+    assert '"against"' in (examples / "page.html").read_text()
+
+    failed = subprocess.run(
+        ["./analyze", DEMO, DEMO, "page.html"], cwd=examples, capture_output=True, text=True
+    )
+    assert failed.returncode == 2 and "neither a VCD nor a JSON trace" in failed.stderr
+
+
+def test_the_analysis_installs_none_of_its_internals(prefix):
+    headers = prefix / "include/nnpa/traces"
+    installed = {
+        path.name for folder in ["analysis", "formats", "pages"] for path in headers.glob(f"{folder}/*")
+    }
+    assert installed == {"trace_analysis.hpp", "trace_file.hpp"}
 
 
 def test_the_command_runs(prefix, tmp_path):
