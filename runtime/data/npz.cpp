@@ -1,7 +1,10 @@
-// As much of the zip format as numpy.savez and numpy.savez_compressed write.
-#include <zlib.h>
+// Reads the zip archives that numpy.savez and numpy.savez_compressed write.
+#include <zip.h>
 
+#include <algorithm>
+#include <exception>
 #include <memory>
+#include <new>
 
 #include "nnpa/runtime/data/npy.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
@@ -10,51 +13,124 @@
 namespace nnpa::npy {
 namespace {
 
-constexpr std::string_view kLocalHeader = "PK\3\4", kDirectoryEntry = "PK\1\2", kDirectoryEnd = "PK\5\6";
-constexpr std::uint64_t kLocalHeaderBytes = 30, kDirectoryEntryBytes = 46, kDirectoryEndBytes = 22;
-constexpr std::uint64_t kLongestComment = 0xFFFF;
-// numpy's zip writer moves a size or an offset to a zip64 field from 2 GiB on, and leaves this in its place.
-constexpr std::uint64_t kInZip64Field = 0xFFFFFFFF;
+constexpr std::string_view kLocalHeader = "PK\3\4", kDirectoryEnd = "PK\5\6";
 constexpr std::uint64_t kDeflateBestRatio = 1032;
 
-std::uint64_t little_endian(std::string_view record, std::size_t offset, std::size_t size) {
-  require(offset + size <= record.size(), "the archive is damaged");
-  std::uint64_t value = 0;
-  for (std::size_t i = size; i-- > 0;) value = (value << 8) | static_cast<unsigned char>(record[offset + i]);
-  return value;
-}
+/// libzip's view of an InputFile, which may stand for a pipe or for bytes in memory.
+class ZipArchive {
+ public:
+  explicit ZipArchive(const InputFile& file) : file_(file) {
+    zip_source_t* const source = zip_source_function_create(serve, this, &source_error_);
+    if (source == nullptr) throw std::bad_alloc();
+    zip_error_t error{};
+    archive_.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
+    if (archive_ != nullptr) return;
+    zip_source_free(source);
+    fail_with(&error);
+  }
+  ZipArchive(const ZipArchive&) = delete;
+  ZipArchive& operator=(const ZipArchive&) = delete;
+  ~ZipArchive() = default;
 
-std::string inflated(std::string packed, std::uint64_t size) {
-  require(size <= packed.size() * kDeflateBestRatio, "the archive is damaged");
-  MemoryLimit::check(size, "the array");
-  std::string bytes(size, '\0');
-  z_stream stream{};
-  require(inflateInit2(&stream, -MAX_WBITS) == Z_OK, "zlib could not start");
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
-  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_in = packed.size();
-  stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
-  stream.avail_out = bytes.size();
-  require(inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0,
-          "its compressed data is damaged");
-  return bytes;
-}
+  std::uint64_t size() const { return zip_get_num_entries(archive_.get(), 0); }
 
-std::string member_bytes(const InputFile& file, std::string_view entry) {
-  const std::uint64_t method = little_endian(entry, 10, 2), packed_size = little_endian(entry, 20, 4);
-  const std::uint64_t size = little_endian(entry, 24, 4), offset = little_endian(entry, 42, 4);
-  require(std::max({packed_size, size, offset}) != kInZip64Field,
-          "an .npz file is limited to 2 GiB; use .npy files");
-  require(method == 0 || method == Z_DEFLATED, "zip compression method ", method, " is not supported");
-  const std::string local = file.read(offset, kLocalHeaderBytes);
-  std::string bytes = file.read(
-      offset + kLocalHeaderBytes + little_endian(local, 26, 2) + little_endian(local, 28, 2), packed_size);
-  if (method == Z_DEFLATED) bytes = inflated(std::move(bytes), size);
-  require(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == little_endian(entry, 16, 4),
-      "its checksum is wrong: the archive is damaged");
-  return bytes;
-}
+  zip_stat_t member(std::uint64_t index) {
+    zip_stat_t member{};
+    if (zip_stat_index(archive_.get(), index, ZIP_FL_ENC_RAW, &member) != 0)
+      fail_with(zip_get_error(archive_.get()));
+    return member;
+  }
+
+  std::string read(const zip_stat_t& member) {
+    require(member.comp_method == ZIP_CM_STORE || member.comp_method == ZIP_CM_DEFLATE,
+            "zip compression method ", member.comp_method, " is not supported");
+    require(member.encryption_method == ZIP_EM_NONE, "it is encrypted");
+    // The directory's sizes are only claims, so they must be possible before they cost any memory.
+    const std::uint64_t best_ratio = member.comp_method == ZIP_CM_STORE ? 1 : kDeflateBestRatio;
+    require(member.comp_size <= file_.size() && member.size <= member.comp_size * best_ratio,
+            "the archive is damaged");
+    MemoryLimit::check(member.size, "the array");
+
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(
+        zip_fopen_index(archive_.get(), member.index, 0), zip_fclose);
+    if (stream == nullptr) fail_with(zip_get_error(archive_.get()));
+    // Asking for one byte more makes libzip reach the end, where it checks the checksum.
+    std::string bytes(member.size + 1, '\0');
+    std::uint64_t filled = 0;
+    while (filled < bytes.size()) {
+      // zlib counts in 32 bits.
+      const zip_int64_t count =
+          zip_fread(stream.get(), &bytes[filled], std::min<std::uint64_t>(bytes.size() - filled, 1 << 30));
+      if (count < 0) fail_with(zip_file_get_error(stream.get()));
+      if (count == 0) break;
+      filled += count;
+    }
+    require(filled == member.size, "the archive is damaged");
+    bytes.pop_back();
+    return bytes;
+  }
+
+ private:
+  [[noreturn]] void fail_with(const zip_error_t* error) const {
+    if (read_failure_) std::rethrow_exception(read_failure_);
+    switch (zip_error_code_zip(error)) {
+      case ZIP_ER_MEMORY: throw std::bad_alloc();
+      // The file starts as an archive does, so what libzip misses is the directory at its end.
+      case ZIP_ER_NOZIP: fail("the archive is truncated or its directory is damaged");
+      case ZIP_ER_CRC: fail("its checksum is wrong: the archive is damaged");
+      case ZIP_ER_ZLIB: fail("its compressed data is damaged");
+      case ZIP_ER_MULTIDISK: fail("the archive is one part of several");
+      default: fail("the archive is damaged");
+    }
+  }
+
+  /// libzip's callback. An exception must not pass through its C frames, so it is kept for fail_with.
+  static zip_int64_t serve(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
+    auto& archive = *static_cast<ZipArchive*>(self);
+    try {
+      return archive.answer(command, data, length);
+    } catch (...) {
+      archive.read_failure_ = std::current_exception();
+      zip_error_set(&archive.source_error_, ZIP_ER_READ, 0);
+      return -1;
+    }
+  }
+
+  zip_int64_t answer(zip_source_cmd_t command, void* data, std::uint64_t length) {
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+      case ZIP_SOURCE_ERROR: return zip_error_to_data(&source_error_, data, length);
+      case ZIP_SOURCE_TELL: return static_cast<zip_int64_t>(position_);
+      case ZIP_SOURCE_OPEN: position_ = 0; return 0;
+      case ZIP_SOURCE_READ:
+        length = std::min(length, file_.size() - position_);
+        file_.read(position_, {static_cast<std::byte*>(data), length});
+        position_ += length;
+        return static_cast<zip_int64_t>(length);
+      case ZIP_SOURCE_SEEK: {
+        const zip_int64_t target =
+            zip_source_seek_compute_offset(position_, file_.size(), data, length, &source_error_);
+        if (target < 0) return -1;
+        position_ = target;
+        return 0;
+      }
+      case ZIP_SOURCE_STAT: {
+        auto& status = *static_cast<zip_stat_t*>(data);
+        status.size = file_.size();
+        status.valid |= ZIP_STAT_SIZE;
+        return sizeof status;
+      }
+      default: return 0;
+    }
+  }
+
+  const InputFile& file_;
+  std::uint64_t position_ = 0;
+  zip_error_t source_error_{};
+  std::exception_ptr read_failure_;
+  /// It comes last, because discarding it calls back into the members above.
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_discard};
+};
 
 }  // namespace
 
@@ -63,21 +139,14 @@ bool is_archive(const InputFile& file) {
 }
 
 std::vector<std::pair<std::string, Tensor>> read_archive(const InputFile& file) {
-  const std::uint64_t tail_size = std::min(file.size(), kDirectoryEndBytes + kLongestComment);
-  const std::string tail = file.read(file.size() - tail_size, tail_size);
-  const std::size_t end = tail.rfind(kDirectoryEnd);
-  require(end != std::string::npos, "the archive is truncated");
-
+  ZipArchive archive(file);
   std::vector<std::pair<std::string, Tensor>> arrays;
-  std::uint64_t offset = little_endian(tail, end + 16, 4), total_bytes = 0;
-  for (std::uint64_t left = little_endian(tail, end + 10, 2); left > 0; --left) {
-    const std::string entry = file.read(offset, kDirectoryEntryBytes);
-    require(entry.starts_with(kDirectoryEntry), "the archive is damaged");
-    const std::string name = file.read(offset + kDirectoryEntryBytes, little_endian(entry, 28, 2));
-    offset += kDirectoryEntryBytes + name.size() + little_endian(entry, 30, 2) + little_endian(entry, 32, 2);
+  std::uint64_t total_bytes = 0;
+  for (std::uint64_t index = 0; index < archive.size(); ++index) {
+    const zip_stat_t member = archive.member(index);
+    const std::string name = member.name;
     require(name.ends_with(".npy"), "not an .npz file: the archive holds '", name, "'");
-    const Tensor array =
-        at_place(name, [&] { return read_array(InputFile(name, member_bytes(file, entry))); });
+    const Tensor array = at_place(name, [&] { return read_array(InputFile(name, archive.read(member))); });
     MemoryLimit::check(total_bytes += array.byte_size(), "the archive");
     arrays.emplace_back(name.substr(0, name.size() - 4), array);
   }

@@ -17,8 +17,7 @@ nnpa_fuzzer(device_file nnpa_sim)
 nnpa_fuzzer(parameter_block nnpa_sim)
 
 # The two readers alone, to spare the fuzzing build the whole runtime.
-find_package(ZLIB REQUIRED)
-nnpa_fuzzer(npy nnpa_graph ZLIB::ZLIB)
+nnpa_fuzzer(npy nnpa_graph PkgConfig::libzip)
 target_sources(fuzz_npy PRIVATE ${PROJECT_SOURCE_DIR}/runtime/data/npy.cpp ${PROJECT_SOURCE_DIR}/runtime/data/npz.cpp)
 target_include_directories(fuzz_npy PRIVATE ${PROJECT_BINARY_DIR}/layers/nnpa_data)
 

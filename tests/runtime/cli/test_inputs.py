@@ -2,12 +2,25 @@
 
 import io
 import os
+import struct
+import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from cli_support import constant, identity_model, nnpa_sim, outputs, refusal, report, save_model, value
+from cli_support import (
+    PROGRAM,
+    constant,
+    identity_model,
+    nnpa_sim,
+    outputs,
+    refusal,
+    report,
+    save_model,
+    value,
+)
 from onnx import TensorProto
 from onnx.helper import make_node
 
@@ -152,6 +165,48 @@ def test_damaged_archives():
     for contents, cause in [(whole[:200], "truncated"), (whole[:200] + b"\xff" + whole[201:], "checksum")]:
         Path("x.npz").write_bytes(contents)
         assert cause in refusal("run", identity_model([2, 3, 4]), "--input", "x.npz")
+
+
+@pytest.mark.parametrize(
+    ("save", "field", "claim", "cause"),
+    [
+        (np.savez, "size", 2**31, "damaged"),
+        (np.savez, "size", 200, "damaged"),
+        (np.savez, "packed size", 2**31, "damaged"),
+        (np.savez, "offset", 2**31, "damaged"),
+        (np.savez_compressed, "size", 2**31, "damaged"),
+        (np.savez_compressed, "size", 200, "damaged"),
+        (np.savez_compressed, "size", 300, "damaged"),
+        (np.savez_compressed, "packed size", 20, "damaged"),
+        (np.savez_compressed, "checksum", 1, "checksum"),
+        (np.savez, "flags and method", 1, "encrypted"),
+        (np.savez, "flags and method", 12 << 16, "method 12"),
+    ],
+)
+def test_an_archives_directory_is_not_believed(save, field, claim, cause):
+    save("x.npz", x=X)
+    contents = bytearray(Path("x.npz").read_bytes())
+    place = {"flags and method": 8, "checksum": 16, "packed size": 20, "size": 24, "offset": 42}[field]
+    struct.pack_into("<I", contents, contents.rindex(b"PK\1\2") + place, claim)
+    Path("x.npz").write_bytes(contents)
+    message = refusal("run", identity_model([2, 3, 4]), "--input", "x.npz", "--max-memory", "1M")
+    assert "x.npz: x.npy" in message
+    assert cause in message
+
+
+def test_an_archive_with_zip64_sizes_and_offsets(monkeypatch):
+    # These fields are what an archive of more than 2 GiB has.
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
+    np.savez("big.npz", a=np.float32([5]), b=np.float32([2]))
+    assert b"PK\6\6" in Path("big.npz").read_bytes()
+    assert outputs(difference_model(), "--input", "big.npz")[0] == 3
+
+
+def test_an_archive_from_a_pipe():
+    np.savez_compressed("x.npz", x=X)
+    command = [PROGRAM, "run", identity_model([2, 3, 4]), "--input", "/dev/stdin", "--output-dir", "out"]
+    subprocess.run(command, input=Path("x.npz").read_bytes(), capture_output=True, check=True)
+    np.testing.assert_array_equal(np.load("out/output_0.npy"), X)
 
 
 @pytest.mark.parametrize(
