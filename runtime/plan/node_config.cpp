@@ -2,7 +2,6 @@
 
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <regex>
 #include <unordered_map>
 
 #include "nnpa/runtime/graph/input_file.hpp"
@@ -13,41 +12,6 @@ namespace nnpa::plan {
 namespace {
 
 using ConfigJson = nlohmann::json;
-
-constexpr std::string_view kRegexOperators = R"(\^$.|?*+()[]{})";
-// The standard library's regular expressions recurse on each character.
-constexpr std::size_t kLongestRegexText = 2000;
-
-/// An ECMAScript regular expression that must match a whole name.
-class NamePattern {
- public:
-  explicit NamePattern(const std::string& pattern) {
-    // A saved file has a plain name for every node, and comparing those is far quicker.
-    for (std::size_t i = 0; i < pattern.size(); ++i) literal_ += pattern[pattern[i] == '\\' ? ++i : i];
-    if (literal_pattern(literal_) == pattern) return;
-    require(pattern.size() <= kLongestRegexText, "a regular expression is over the limit of ",
-            kLongestRegexText, " characters");
-    try {
-      regex_.emplace(pattern);
-    } catch (const std::regex_error& error) {
-      fail("'", pattern, "' is not a regular expression: ", error.what());
-    }
-  }
-
-  /// The one name that matches, if the pattern is that plain.
-  const std::string* literal() const { return regex_ ? nullptr : &literal_; }
-
-  bool matches(const std::string& name) const {
-    if (!regex_) return name == literal_;
-    require(name.size() <= kLongestRegexText, "a name of ", name.size(),
-            " characters is too long for a regular expression");
-    return std::regex_match(name, *regex_);
-  }
-
- private:
-  std::string literal_;
-  std::optional<std::regex> regex_;
-};
 
 std::int64_t config_integer(std::string_view digits) {
   std::int64_t number = 0;
@@ -98,7 +62,7 @@ void expect_object(const ConfigJson& value, std::string_view what, const Strings
   }
 }
 
-const ConfigJson& member(const ConfigJson& object, const std::string& key) {
+const ConfigJson& member(const ConfigJson& object, std::string_view key) {
   require(object.contains(key), "'", key, "' is missing");
   return object[key];
 }
@@ -215,7 +179,8 @@ struct NodeConfig::Rule {
   NodePin pin;
 
   bool fits(const Node& node) const {
-    return (!name || name->matches(node.name)) && type.matches("onnx." + node.op);
+    // The type goes first, so that a costly name pattern is tried only where its answer matters.
+    return type.matches("onnx." + node.op) && (!name || name->matches(node.name));
   }
 
   static Rule read(const ConfigJson& entry) {
@@ -246,6 +211,15 @@ struct NodeConfig::Rules {
     const std::string* name = rule.name ? rule.name->literal() : nullptr;
     (name != nullptr ? by_name[*name] : for_any_name).push_back(in_order.size());
     in_order.push_back(std::move(rule));
+  }
+
+  bool fits(std::size_t place, const Node& node) const {
+    try {
+      return in_order[place].fits(node);
+    } catch (const Error& error) {
+      fail("nnpa_ops_config[", place, "] of the configuration file, at node '", node.name,
+           "': ", error.what());
+    }
   }
 
   /// The places of the rules that may fit the node, in order.
@@ -289,7 +263,7 @@ NodePin NodeConfig::match(const Node& node, std::span<const TensorType> inputs,
   if (!rules_) return {};
   for (const std::size_t place : rules_->candidates(node)) {
     const Rule& rule = rules_->in_order[place];
-    if (rule.fits(node) && rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) return rule.pin;
+    if (rules_->fits(place, node) && rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) return rule.pin;
   }
   return {};
 }
@@ -300,7 +274,7 @@ Strings NodeConfig::unmatched_names(std::span<const Node* const> nodes) const {
   std::vector<bool> fitted(rules.size());
   for (const Node* node : nodes) {
     for (const std::size_t place : rules_->candidates(*node)) {
-      if (rules[place].name && !fitted[place]) fitted[place] = rules[place].fits(*node);
+      if (rules[place].name && !fitted[place]) fitted[place] = rules_->fits(place, *node);
     }
   }
   Strings warnings;
@@ -310,15 +284,6 @@ Strings NodeConfig::unmatched_names(std::span<const Node* const> nodes) const {
           text("nnpa_ops_config[", i, "] of the configuration file matches no node's name and type"));
   }
   return warnings;
-}
-
-std::string literal_pattern(std::string_view name) {
-  std::string pattern;
-  for (const char letter : name) {
-    if (kRegexOperators.find(letter) != std::string_view::npos) pattern += '\\';
-    pattern += letter;
-  }
-  return pattern;
 }
 
 }  // namespace nnpa::plan

@@ -9,6 +9,7 @@
 
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/options.hpp"
+#include "nnpa/runtime/plan/name_pattern.hpp"
 
 namespace nnpa::plan {
 
@@ -38,8 +39,5 @@ class NodeConfig {
   std::shared_ptr<const Rules> rules_;
   std::optional<Quantization> quantization_;
 };
-
-/// A regular expression that matches `name` alone.
-std::string literal_pattern(std::string_view name);
 
 }  // namespace nnpa::plan

@@ -67,6 +67,27 @@ def test_the_first_match_wins_even_if_it_leaves_the_choice_open():
     assert planned(contents, "--placement", "device") == ["host", "nnpa", "host"]
 
 
+def test_a_pattern_that_backtracks_without_end_is_answered_or_refused():
+    pattern = "(/?[a-z_.0-9]+)*/MatMulX"
+    Path("c.json").write_text(
+        config(
+            ({"node_type": "onnx.Add"}, {}),
+            ({"node_type": "onnx.MatMul", "onnx_node_name": pattern}, {"device": "cpu"}),
+        )
+    )
+
+    def plan(name):
+        node = make_node("MatMul", ["x", "x"], ["y"], name=name)
+        return "plan", save_model([node], [value("x", [8, 8])], [value("y")]), "--config-file", "c.json"
+
+    # PCRE2 sees at once that this name lacks the X.
+    name = "/encoder/layer.0/attention/self/query/MatMul"
+    assert "matches no node" in nnpa_sim(*plan(name)).stderr
+    message = refusal(*plan(name + "X_1"))
+    for part in ["nnpa_ops_config[1]", pattern, name + "X_1", "match limit"]:
+        assert part in message
+
+
 def test_a_general_pattern_wins_over_a_later_name():
     contents = config(
         ({"node_type": "onnx.*", "onnx_node_name": "MatMul_.*"}, {"device": "cpu"}),
