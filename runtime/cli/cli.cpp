@@ -4,6 +4,7 @@
 
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/parser.hpp"
 #include "nnpa/runtime/graph/error.hpp"
 #include "nnpa/traces/output_file.hpp"
@@ -12,7 +13,7 @@ namespace nnpa::cli {
 namespace {
 
 int refuse(ErrorKind kind, std::string_view message) {
-  print_message("error", message);
+  log_error(message);
   return static_cast<int>(kind);
 }
 

@@ -4,6 +4,7 @@
 
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
@@ -131,7 +132,7 @@ class CompareCommand : public ModelCommand {
     }
     complete(files.json, comparison.to_json());
 
-    for (const std::string& note : comparison.notes) print_message("note", note);
+    for (const std::string& note : comparison.notes) log_note(note);
     std::string summary =
         text(traces::printable(text(model.name(), " on ", comparison.paths[0].report.device_name)),
              ", against the fp32 host path, over ", count_of(sets.count, "input set"), "\n",
@@ -156,7 +157,7 @@ class CompareCommand : public ModelCommand {
               Notes notes;
               const GatheredInputs inputs = sets[index].gather(model, notes);
               for (const std::string& note : notes) {
-                if (notes_given_.insert(note).second) print_message("note", note);
+                if (notes_given_.insert(note).second) log_note(note);
               }
               if (index == 0) first_set_ = inputs;
               return inputs.tensors;

@@ -10,7 +10,7 @@ namespace nnpa::cli {
 
 /// To standard output. Throws traces::WriteError if that fails, as when a pipe has closed.
 void print(std::string_view text);
-/// To standard error, as "nnpa-sim: label: message".
+/// To standard error, as "nnpa-sim: label: message". Commands use log.hpp, which heeds --log-level.
 void print_message(std::string_view label, std::string_view message);
 
 /// Whether writing to `path` writes to standard output.

@@ -1,6 +1,6 @@
 #include "nnpa/runtime/cli/model_command.hpp"
 
-#include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
 
 namespace nnpa::cli {
@@ -34,7 +34,7 @@ ModelCommand::ReportFiles ModelCommand::open_report_files(OutputPaths& paths) co
 void ModelCommand::write_report_files(ReportFiles& files, const Report& report) const {
   if (files.json) complete(files.json, report.to_json());
   if (files.config) complete(files.config, config_file_text(report, session_.get()));
-  for (const std::string& warning : report.warnings) print_message("warning", warning);
+  for (const std::string& warning : report.warnings) log_warning(warning);
 }
 
 }  // namespace nnpa::cli

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 
 namespace nnpa::cli {
@@ -48,6 +49,9 @@ void SessionArguments::declare(OptionList& options) {
   options.add("--max-memory", "SIZE",
               "refuse a larger tensor or plan, as in 4G (default: the machine's memory)",
               [this](const std::string& word) { options_.max_memory = parse_bytes(word); });
+  options.add("--log-level", "LEVEL",
+              "also show the library's log, from trace, debug, info, warning or error up; or off",
+              set_log_level);
 }
 
 void SessionArguments::declare_mode(OptionList& options) {
@@ -93,7 +97,7 @@ void InputArguments::declare(OptionList& options) {
 GatheredInputs InputArguments::gather(const Model& model) const {
   Notes notes;
   GatheredInputs inputs = gather(model, notes);
-  for (const std::string& note : notes) print_message("note", note);
+  for (const std::string& note : notes) log_note(note);
   return inputs;
 }
 
