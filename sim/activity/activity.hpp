@@ -7,14 +7,12 @@
 #include <string_view>
 
 #include "nnpa/traces/events.hpp"
+#include "nnpa/traces/unit_names.hpp"
 
 namespace nnpa::sim {
 
+using traces::kUnitNames;
 using traces::Picoseconds;
-
-/// By traces::Unit.
-inline constexpr std::array<std::string_view, 6> kUnitNames{"command",  "mover",      "fp16_array",
-                                                            "s8_array", "activation", "write_back"};
 
 struct UnitActivity {
   std::uint64_t micro_ops = 0;
