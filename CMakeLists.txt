@@ -7,7 +7,7 @@ option(NNPA_BUILD_PYTHON "Build the Python module" OFF)
 option(NNPA_INSTALL "Have cmake --install install the command and the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(NNPA_WERROR "Treat compiler warnings as errors" OFF)
 option(NNPA_VALUES_ONLY "Build only the kernels and the datapath, to test them on another processor" OFF)
-set(NNPA_SHARED_DIR "" CACHE PATH "Folder of reference models and timings; the tests that need it run when set")
+set(NNPA_SHARED_DIR "" CACHE PATH "Folder of third-party models and test sets; the suites that need it run when set")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

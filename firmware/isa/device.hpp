@@ -1,4 +1,4 @@
-// The instruction: the only door to a device, simulated or real.
+// Executes instructions, which are the only way to reach a device, simulated or real.
 #pragma once
 
 #include <string>

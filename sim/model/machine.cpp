@@ -17,9 +17,9 @@
 namespace nnpa::sim {
 namespace {
 
-class Accelerator : public sc_core::sc_module {
+class AcceleratorUnits : public sc_core::sc_module {
  public:
-  Accelerator(const sc_core::sc_module_name& name, Environment& environment, int index)
+  AcceleratorUnits(const sc_core::sc_module_name& name, Environment& environment, int index)
       : sc_module(name), monitor_(environment, index), memory_("memory", environment, monitor_.is_remote()) {
     for (Unit* unit :
          std::initializer_list<Unit*>{&mover_, &fp16_array_, &s8_array_, &activation_, &write_back_}) {
@@ -57,7 +57,7 @@ struct Modules {
 
   Arbiter arbiter;
   std::deque<Core> cores;
-  std::deque<Accelerator> accelerators;
+  std::deque<AcceleratorUnits> accelerators;
 };
 
 }  // namespace
