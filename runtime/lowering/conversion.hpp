@@ -1,5 +1,4 @@
-// Moves elements between a host array and a tiled tensor, as a Tiling says. Nothing here takes simulated
-// time.
+// Moves elements between a host array and a tiled tensor, as a Tiling says. No time is charged here.
 #pragma once
 
 #include "nnpa/driver/tiling.hpp"

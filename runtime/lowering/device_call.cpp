@@ -96,8 +96,8 @@ void DeviceCall::map(isa::Function function, std::initializer_list<TensorView> i
   const isa::Dims dims = output.dims;
   if (dims.e3 <= limits.e3 && dims.e2 <= limits.e2 && dims.e1 <= limits.e1) return submit(whole);
 
-  // Sticks are contiguous across columns only when E3 and E2 are whole, and across rows only in one stick's
-  // width.
+  // A piece must be a tensor in its own right, and so contiguous. If E3 and E2 fit, any run of whole sticks
+  // along E1 is. Otherwise only rows that are one stick wide, within one entry of E3, lie together.
   const bool planes_fit = dims.e3 <= limits.e3 && dims.e2 <= limits.e2;
   const isa::Dims step =
       planes_fit ? isa::Dims{1, dims.e3, dims.e2, limits.e1} : isa::Dims{1, 1, limits.e2, isa::kStickCells};

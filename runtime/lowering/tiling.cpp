@@ -43,7 +43,9 @@ std::optional<std::vector<Run>> restride_run(Run run, const Shape& shape, const 
   return merged(pieces);
 }
 
-// The runs in the order of addresses. Whole sticks of E1 lie between E4 and E3, and may join them.
+// Lists the runs in the order in which they vary in the tiled buffer, so that equal layouts give equal lists.
+// The index of a stick within E1 lies between E4 and E3 there. If E1 is a whole number of sticks, that index
+// is a run of its own, which can merge with its neighbours.
 std::vector<Run> address_order(const Tiling& tiling) {
   std::vector<Run> runs = tiling.stack;
   Run lanes = tiling.e1;

@@ -17,9 +17,10 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
-/// It speaks of positions in the host array, not of its axes, so it outlives a reshape.
+/// The cell (e4, e3, e2, e1) holds the host element whose offset is the sum of each index times its stride.
+/// Since a tiling names offsets and not axes, it still describes the same cells after the array is reshaped.
 struct Tiling {
-  /// E4, outermost first.
+  /// E4 may combine several axes of the array. These are its runs, with the outermost first.
   std::vector<Run> stack;
   Run e3, e2, e1;
 
@@ -49,8 +50,8 @@ bool holds_rows(const Tiling& tiling, const Shape& shape);
 /// The tiling, which holds rows, for an array whose rows have another length.
 Tiling with_row_length(Tiling tiling, std::int64_t length);
 
-/// The same cells, for an array in which the axes of `shape` have `strides`: after a transpose or before a
-/// broadcast. Nothing if a device dimension would not be one run any more.
+/// Describes the same cells for an array in which the axes of `shape` have `strides` instead, as after a
+/// transpose or before a broadcast. It gives nothing if E3, E2 or E1 would then need more than one stride.
 std::optional<Tiling> restride(const Tiling& tiling, const Shape& shape, const Shape& strides);
 
 /// Whether both put every element in the same cell, so that one buffer serves as either.

@@ -176,7 +176,8 @@ bool Program::is_used(const Op& op) const {
   return std::ranges::any_of(op.outputs, [&](ValueId output) { return (*this)[output].uses > 0; });
 }
 
-// Gives up an unused operation's inputs, and with them the operations that only it needed.
+// Gives up an unused operation's inputs, and with them the operations that only it needed. If a rewrite has
+// replaced it, `fused_into` is the node that now does the work of them all.
 void Program::release(Op& op, const Node* fused_into) {
   for (std::vector<Op*> pending{&op}; !pending.empty();) {
     Op& dead = *pending.back();

@@ -85,8 +85,7 @@ class S8Product {
 ///     y = scale_a * scale_b[j] * P + bias[j],   where P is the sum of (a - zero_a) * (b - zero_b[j]).
 ///
 /// The s8 unit knows no zero points, so its integer sum is S = P + excess[j] (CodeProduct::excess). It has
-/// one factor for the whole matrix, rec_scale_y / (rec_scale_a * rec_scale_b), and one addend for each
-/// column:
+/// one factor for the matrix, rec_scale_y / (rec_scale_a * rec_scale_b), and an addend for each column:
 ///
 ///     t = factor * S + addend[j],   rounded to a cell.
 ///
@@ -96,8 +95,7 @@ class S8Product {
 ///
 ///     t = factor * P + remainder[j],   where remainder[j] = factor * excess[j] + addend[j].
 ///
-/// The host knows the remainder exactly. A second pass, one BATCHNORM, then gives y = gain[j] * t + shift[j]
-/// with
+/// The host knows the remainder exactly. A BATCHNORM then gives y = gain[j] * t + shift[j], with
 ///
 ///     gain[j] = scale_a * scale_b[j] / factor,   shift[j] = bias[j] - gain[j] * remainder[j].
 class RescaledProduct {
