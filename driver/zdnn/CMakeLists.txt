@@ -7,5 +7,7 @@ target_include_directories(zdnn PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_
 target_link_libraries(zdnn PRIVATE nnpa_driver nnpa_sim nnpa_trace_formats nnpa_kernels fmt::fmt spdlog::spdlog
                       TBB::tbb Threads::Threads)
 target_compile_definitions(zdnn PRIVATE NNPA_VERSION="${PROJECT_VERSION}")
+# A tail call would take the zDNN function out of the backtrace that ZDNN_STATUS_DIAG prints.
+target_compile_options(zdnn PRIVATE -fno-optimize-sibling-calls)
 nnpa_export_only(zdnn ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(zdnn PROPERTIES SOVERSION 0)
