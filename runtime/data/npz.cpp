@@ -75,6 +75,9 @@ class ZipArchive {
     if (read_failure_) std::rethrow_exception(read_failure_);
     switch (zip_error_code_zip(error)) {
       case ZIP_ER_MEMORY: throw std::bad_alloc();
+#ifdef ZIP_ER_TRUNCATED_ZIP  // Older versions of libzip have no such code.
+      case ZIP_ER_TRUNCATED_ZIP:
+#endif
       // The file starts as an archive does, so what libzip misses is the directory at its end.
       case ZIP_ER_NOZIP: fail("the archive is truncated or its directory is damaged");
       case ZIP_ER_CRC: fail("its checksum is wrong: the archive is damaged");
