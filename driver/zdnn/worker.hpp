@@ -13,10 +13,9 @@ namespace nnpa::zdnn {
 /// thread:
 ///
 /// - The kernels keep buffers in thread_local objects. A caller's are already destroyed when its exit
-/// handlers
-///   and the destructors of its pthread keys run.
-/// - oneTBB's threads must stop before a fork, and oneTBB refuses while another thread that has used it
-/// lives.
+///   handlers and the destructors of its pthread keys run.
+/// - oneTBB's threads must stop before a fork, and oneTBB refuses to stop them while another thread that has
+///   used it is alive.
 ///
 /// The thread also has a full stack and the default floating-point environment, whatever the caller has.
 /// Callers take turns, and the worker is never destroyed.

@@ -44,8 +44,9 @@ class StableHash {
   std::uint64_t state_ = 0;
 };
 
-/// A preset as release 0.1.0 had it. That release's hash began with its version and the text of the device
-/// file. Knowing the hash's state at that point, we can finish it and so check the model and the options.
+/// A preset as the first release had it. That release's hash began with its version and the text of the
+/// device file. Knowing the hash's state at that point, we can finish it and so check the model and the
+/// options.
 struct ReleasedPreset {
   const char* name;
   std::uint64_t after_text;
@@ -95,7 +96,7 @@ void hash_graph(StableHash& hash, const Graph& graph) {
   }
 }
 
-/// Release 0.1.0 hashed `device_files` in the midst of the work.
+/// The first release hashed `device_files` in the midst of the work.
 StableHash hash_work(StableHash hash, const Sweep& sweep, const std::vector<std::string>& device_files = {}) {
   const SweepSpec& spec = sweep.spec();
   const SessionOptions& session = spec.session;

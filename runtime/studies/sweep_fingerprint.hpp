@@ -20,7 +20,7 @@ enum class RowOrigin : std::uint8_t {
 ///   1. the work: the model, the inputs' shapes and the options;
 ///   2. the device as it was asked for: its name and the overrides;
 ///   3. the device as it was simulated: every setting's value, and the simulator's version.
-/// Release 0.1.0 wrote one hash of all this, in ten letters.
+/// The first release wrote one hash of all this, in ten letters.
 class SweepFingerprint {
  public:
   explicit SweepFingerprint(const Sweep& sweep);

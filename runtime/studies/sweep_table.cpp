@@ -67,10 +67,11 @@ std::string SweepTable::warning() const {
                 "' were simulated with other device settings or another version of nnpa-sim, and are shown "
                 "as they were saved");
   }
-  return text("the rows of '", path_,
-              "' may be from another model, device or set of options: nnpa-sim 0.1.0 wrote them, and its "
-              "fingerprint cannot be checked for a sweep with --set or a device file. They are shown as they "
-              "were saved");
+  return text(
+      "the rows of '", path_,
+      "' may be from another model, device or set of options: nnpa-sim's first release wrote them, and its "
+      "fingerprint cannot be checked for a sweep with --set or a device file. They are shown as they "
+      "were saved");
 }
 
 void SweepTable::prepare_to_add(std::size_t missing) {
@@ -78,7 +79,8 @@ void SweepTable::prepare_to_add(std::size_t missing) {
     require(missing == 0, "cannot add ", missing, missing == 1 ? " point" : " points", " to '", path_, "': ",
             origin_ == RowOrigin::outdated
                 ? "its rows were simulated with other device settings or another version of nnpa-sim"
-                : "its rows are from nnpa-sim 0.1.0, and cannot be checked against this model and device",
+                : "its rows are from nnpa-sim's first release, and cannot be checked against this model and "
+                  "device",
             "; name another file, or vary only the values that it has");
     return;
   }

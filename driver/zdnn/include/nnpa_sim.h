@@ -22,8 +22,7 @@ zdnn_status nnpa_sim_finish_trace(void);
 
 enum { NNPA_SIM_ALL_FUNCTIONS = -1 };
 
-/* The units that nnpa_sim_counters holds. The list is closed; nnpa_sim_unit_name lists all of the device's.
- */
+/* The units that nnpa_sim_counters holds. The list is closed; nnpa_sim_unit_name lists them all. */
 typedef enum nnpa_sim_unit {
   NNPA_SIM_UNIT_COMMAND,
   NNPA_SIM_UNIT_MOVER,
