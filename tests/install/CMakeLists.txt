@@ -8,3 +8,5 @@ endif()
 add_library(example_sources OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/examples/run_model.cpp
             ${PROJECT_SOURCE_DIR}/docs/examples/analyze_run.cpp)
 target_link_libraries(example_sources PRIVATE nnpa::runtime)
+# Each has a main of its own, so they cannot share a unity file.
+set_target_properties(example_sources PROPERTIES UNITY_BUILD OFF)
