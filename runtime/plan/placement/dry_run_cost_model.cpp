@@ -8,9 +8,14 @@ DryRunCostModel::DryRunCostModel(backend::Backend& backend, const lowering::Host
 }
 
 Picoseconds DryRunCostModel::host_time(const sim::HostWork& work) {
-  context_.backend().reset_clock();
-  context_.run_on_host(traces::HostActivity::compute, "estimate", work);
-  return context_.backend().elapsed().total();
+  // A reset clears all of a backend's counters, which costs more than this estimate. So the clock runs on
+  // from one estimate to the next, and is reset only to keep it far from overflowing.
+  constexpr Picoseconds kResetAfter = 1'000'000'000'000;
+  backend::Backend& backend = context_.backend();
+  if (const Picoseconds now = backend.elapsed().total(); now < 0 || now > kResetAfter) backend.reset_clock();
+  const Picoseconds start = backend.elapsed().total();
+  backend.run_on_host(traces::HostActivity::compute, "estimate", work);
+  return backend.elapsed().total() - start;
 }
 
 DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, const passes::Op& op,

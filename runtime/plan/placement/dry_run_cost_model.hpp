@@ -7,7 +7,8 @@ namespace nnpa::plan {
 
 class DryRunCostModel final : public CostModel {
  public:
-  /// `backend` computes no values, and is not the one that runs the plans: each estimate resets its clock.
+  /// `backend` computes no values, and is not the one that runs the plans: estimates move and reset its
+  /// clock.
   DryRunCostModel(backend::Backend& backend, const lowering::HostCosts& host_costs);
 
   Picoseconds host_time(const sim::HostWork& work) override;

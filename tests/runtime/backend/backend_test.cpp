@@ -200,6 +200,20 @@ TEST(Stack, ItsHostCostsAreChargedAndPlannedWith) {
   EXPECT_FALSE(ToyRun({.placement = Placement::automatic}).toy.issued.empty());
 }
 
+TEST(CostModel, AHostEstimateDoesNotDependOnThoseBeforeIt) {
+  ToyBackend spare(1, /*computes=*/false);
+  plan::DryRunCostModel dry_runs(spare, *stacks::nnpa_sim().host_costs);
+  // Ten of the long ones would overflow a clock that was never reset.
+  constexpr std::int64_t kLong = 1'000'000'000'000'000;
+  for (int round = 0; round < 20; ++round) {
+    for (const std::int64_t items : {std::int64_t{3}, std::int64_t{5}, kLong}) {
+      ASSERT_EQ(dry_runs.host_time({sim::HostKernel::scalar, static_cast<std::uint64_t>(items)}),
+                items * kNs);
+      ASSERT_GE(spare.elapsed().total(), 0);
+    }
+  }
+}
+
 TEST(CostModel, SteersThePlacerButIsNotTheReportedTime) {
   struct SlowDevice final : plan::CostModel {
     backend::Picoseconds host_time(const sim::HostWork& /*work*/) override { return 1; }
