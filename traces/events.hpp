@@ -34,12 +34,18 @@ struct Header {
   int accelerators = 1;
   /// The rooflines. Multiply-adds and bytes per second.
   double peak_fp16_macs = 0, peak_s8_macs = 0, peak_read_bytes = 0;
+  /// What DRAM gives one accelerator, in bytes per second. Zero if the trace does not say.
+  double peak_dram_bytes = 0;
+  /// Whose software ran, such as "onnx-mlir". It is empty for a program that drives the device itself.
+  std::string stack;
 };
 
 /// A core starts on an ONNX node or a zDNN call, and stays in it until end_node.
 struct NodeEvent {
   int core = 0;
   std::string_view name, op;
+  /// For an ONNX node: why it runs where it does, and the shapes of its operands, as the user reads them.
+  std::string_view reason, shapes;
 };
 
 struct HostEvent {
@@ -48,6 +54,8 @@ struct HostEvent {
   std::string_view what;
   Picoseconds duration = 0;
   std::uint64_t macs = 0, bytes = 0;
+  /// What the work made DRAM read and write.
+  std::uint64_t dram_bytes = 0;
 };
 
 /// One execution as its core sees it, call overhead and waiting included.
@@ -66,6 +74,8 @@ struct InstructionTotals {
   /// What the arrays executed, padding included.
   std::uint64_t issued_macs = 0;
   std::uint64_t bytes_read = 0, bytes_written = 0;
+  /// What its loads and stores made DRAM read and write.
+  std::uint64_t dram_bytes = 0;
 };
 
 /// A unit's state from now until its next event: busy with a micro-op, stalled, or (neither) idle.

@@ -12,6 +12,7 @@ using Words = std::vector<std::string>;
 // In the order of the enumerations.
 Words mode_words() { return {"full", "functional", "timing", "lockstep"}; }
 Words placement_words() { return {"auto", "device", "host"}; }
+Words stack_words() { return {"nnpa-sim", "onnx-mlir", "onnx-mlir-2023"}; }
 
 std::size_t index_of_word(std::string_view word, const Words& words, std::string_view what) {
   const auto found = std::ranges::find(words, word);
@@ -23,11 +24,16 @@ std::size_t index_of_word(std::string_view word, const Words& words, std::string
 
 std::string to_text(Mode mode) { return mode_words().at(static_cast<std::size_t>(mode)); }
 std::string to_text(Placement placement) { return placement_words().at(static_cast<std::size_t>(placement)); }
+std::string to_text(StackKind stack) { return stack_words().at(static_cast<std::size_t>(stack)); }
 
 std::string to_text(const Quantization& quantization) {
   return text(quantization.symmetric_activations ? "symActivation" : "asymActivation",
               quantization.symmetric_weights ? ",symWeight" : ",asymWeight",
               quantization.per_channel_weights ? ",perChannelWeight" : "");
+}
+
+StackKind parse_stack(std::string_view word) {
+  return static_cast<StackKind>(index_of_word(word, stack_words(), "stack"));
 }
 
 Mode parse_mode(std::string_view word) {

@@ -11,12 +11,14 @@ namespace nnpa {
 
 std::string to_text(Mode mode);
 std::string to_text(Placement placement);
+std::string to_text(StackKind stack);
 /// The list that parse_quantization reads.
 std::string to_text(const Quantization& quantization);
 
 // Each fails on an unknown word, and suggests the nearest.
 Mode parse_mode(std::string_view word);
 Placement parse_placement(std::string_view word);
+StackKind parse_stack(std::string_view word);
 /// From the values of --nnpa-quant-dynamic and --nnpa-quant-op-types. An empty list keeps the defaults.
 Quantization parse_quantization(std::string_view scheme, std::string_view op_types = "");
 

@@ -22,6 +22,13 @@ enum class Placement : std::uint8_t {
   host,       ///< None.
 };
 
+/// Whose software takes the model to the device.
+enum class StackKind : std::uint8_t {
+  nnpa_sim,        ///< Our own runtime.
+  onnx_mlir,       ///< IBM's compiler as it is today.
+  onnx_mlir_2023,  ///< The version of it whose latency was measured on a z16.
+};
+
 /// Dynamic int8 quantization of a float model.
 struct Quantization {
   bool symmetric_activations = false;
@@ -53,6 +60,10 @@ struct SessionOptions {
   int threads = 0;
   /// The most that a plan's buffers and weights, or one tensor, may take; zero for the machine's memory.
   std::uint64_t max_memory = 0;
+  StackKind stack = StackKind::nnpa_sim;
+  /// The input dimensions that onnx-mlir may take as static, spelled as its --shapeInformation:
+  /// "0:1x3x-1x-1".
+  std::string shape_information;
 };
 
 }  // namespace nnpa

@@ -27,7 +27,8 @@ ReportJson counters_json(const Counters& counters) {
   ReportJson json = {{"instructions", counters.instructions},
                      {"cycles", counters.cycles},
                      {"bytes_read", counters.bytes_read},
-                     {"bytes_written", counters.bytes_written}};
+                     {"bytes_written", counters.bytes_written},
+                     {"dram_bytes", counters.dram_bytes}};
   for (const Counters::Unit& unit : counters.units) {
     json["units"][unit.name] = {{"micro_ops", unit.micro_ops},
                                 {"busy_cycles", unit.busy_cycles},
@@ -74,12 +75,12 @@ std::string Report::to_json() const {
   ReportJson json = {{"schema", kSchema},
                      {"mode", to_text(mode)},
                      {"placement", to_text(placement)},
+                     {"stack", to_text(stack)},
                      {"device", device_json(*this)}};
-  json["simulated"] = {{"total_s", simulated.total_s},
-                       {"device_s", simulated.device_s},
-                       {"layout_s", simulated.layout_s},
-                       {"host_s", simulated.host_s},
-                       {"prepare_s", simulated.prepare_s}};
+  json["simulated"] = {{"total_s", simulated.total_s},      {"device_s", simulated.device_s},
+                       {"layout_s", simulated.layout_s},    {"host_s", simulated.host_s},
+                       {"prepare_s", simulated.prepare_s},  {"cold_s", simulated.cold_s},
+                       {"dram_bytes", simulated.dram_bytes}};
   json["macs"] = macs_json(macs);
   json["range_violations"] = range_violations;
   json["saturated"] = saturated;
@@ -89,6 +90,8 @@ std::string Report::to_json() const {
   json["counters"]["functions"] = ReportJson::object();
   for (const Counters& function : counters_by_function)
     json["counters"]["functions"][function.function] = counters_json(function);
+  json["perf_events"] = ReportJson::object();
+  for (const auto& [event, count] : perf_events) json["perf_events"][event] = count;
   if (shared_use) json["shared_use"] = shared_use_json(*shared_use);
   json["nodes"] = ReportJson::array();
   for (const NodeReport& node : nodes) json["nodes"].push_back(node_json(node));

@@ -48,6 +48,8 @@ struct Counters {
   std::string function;
   std::uint64_t instructions = 0, cycles = 0, bytes_read = 0, bytes_written = 0;
   std::vector<Unit> units;
+  /// What those loads and stores made DRAM read and write.
+  std::uint64_t dram_bytes = 0;
 };
 
 /// How simulated cores that share the accelerator fared. Means and percentiles are over requests.
@@ -75,6 +77,10 @@ struct Report {
     double total_s = 0, device_s = 0, layout_s = 0, host_s = 0;
     /// One-time work on weights, outside total_s.
     double prepare_s = 0;
+    /// What total_s would be for the first inference, which finds nothing in the cache.
+    double cold_s = 0;
+    /// What the core and the accelerators made DRAM read and write.
+    std::uint64_t dram_bytes = 0;
   } simulated;
 
   MacCounts macs;
@@ -98,6 +104,11 @@ struct Report {
     double load_s = 0;
     std::vector<double> run_s;
   } wall;
+
+  /// Whose software the times are for.
+  StackKind stack = StackKind::nnpa_sim;
+  /// What Linux's `perf` would count on real hardware, by the name of its event.
+  std::vector<std::pair<std::string, std::uint64_t>> perf_events;
 
   std::string to_json() const;
 };

@@ -85,6 +85,7 @@ struct Session::State {
 
     traces::Header header = run.trace != nullptr ? simulator.trace_header() : traces::Header{};
     header.subject = model.name();
+    header.stack = stack.name;
     header.cores = run.load ? run.load->cores : 1;
     if (run.load) {
       require(header.cores >= 1 && header.cores <= sim::Load::kMaxCores,
@@ -148,6 +149,7 @@ std::vector<Output> Session::run(const Inputs& inputs, const RunOptions& options
 Report Session::report() const {
   require(state_->wall_seconds.has_value(), "there is no report until a run has succeeded");
   Report report{.mode = state_->options.mode, .placement = state_->options.placement};
+  report.stack = state_->options.stack;
   report_machine(state_->backend.simulator(), report);
   report.warnings = state_->engine.planner().warnings();
   report_nodes(state_->engine, report);

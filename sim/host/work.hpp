@@ -29,10 +29,23 @@ enum class HostKernel : std::uint8_t {
   dequantize,
   tile,
   untile,
+  // The rest are the code that onnx-mlir generates or calls.
+  scalar_pool,    ///< An item is an element of a window.
+  scalar_conv,    ///< An item is a multiply-add.
+  scalar_matmul,  ///< An item is a multiply-add.
+  scalar_loop,    ///< Element-wise arithmetic that the compiler could not vectorise.
+  scatter,        ///< An element moved singly between an NCHW image and its stick.
+  allocate,       ///< An item is a 4 KiB page.
+  zdnn_tile,
+  zdnn_untile,
+  inline_tile,
+  inline_untile,
 };
 
+/// Whether the kernel's items are multiply-adds.
 constexpr bool is_matmul(HostKernel kernel) {
-  return kernel == HostKernel::matmul_fp32 || kernel == HostKernel::matmul_s8;
+  return kernel == HostKernel::matmul_fp32 || kernel == HostKernel::matmul_s8 ||
+         kernel == HostKernel::scalar_conv || kernel == HostKernel::scalar_matmul;
 }
 
 struct HostWork {

@@ -62,10 +62,14 @@ void declare_memory(FieldList& list, Settings& s) {
            "Before the first byte of a block, from the cache");
   list.add("page_cycles", &s.memory.page_cycles, 0, kMaxCycles,
            "Least time for each 4 KiB page that a block touches");
-  list.add("cache_bytes", &s.memory.cache_bytes, 0, 1e15, "Data beyond this comes from DRAM");
+  list.add("cache_bytes", &s.memory.cache_bytes, 0, 1e15,
+           "Capacity of the cache that all cores and accelerators share");
   list.add("dram_gbps", &s.memory.dram_gbps, kMinGbps, kMaxGbps, "GB/s between DRAM and one accelerator");
   list.add("dram_latency_ns", &s.memory.dram_latency_ns, 0, kMaxNanoseconds,
            "Added before the first byte of a block, from DRAM");
+  list.add(
+      "dram_chip_gain", &s.memory.dram_chip_gain, 0, 1,
+      "What each further accelerator's chip adds to the shared DRAM bandwidth, as a share of the first's");
 }
 
 void declare_array(FieldList& list, std::string_view name, ArraySettings& array) {
@@ -138,6 +142,24 @@ void declare_host(FieldList& list, Settings& s) {
   }
 }
 
+void declare_onnx_mlir(FieldList& list, Settings& s) {
+  const auto add = [&](HostKernel kernel, std::string_view name, std::string_view help) {
+    list.add(name, &s.host.item_ps.at(static_cast<std::size_t>(kernel)), 0, 1e7, help);
+  };
+  using enum HostKernel;
+  list.table("onnx_mlir");
+  add(scalar_pool, "pool_ps", "For each element of a pooling window");
+  add(scalar_conv, "conv_ps", "For each multiply-add of a convolution on the core");
+  add(scalar_matmul, "stacked_matmul_ps", "For each multiply-add of a stacked matmul on the core");
+  add(scalar_loop, "scalar_loop_ps", "For each element of a loop that is not vectorised");
+  add(scatter, "scatter_ps", "For each element that zDNN moves between an NCHW image and a stick");
+  add(allocate, "allocate_ps", "For each 4 KiB of a buffer that is allocated afresh");
+  add(zdnn_tile, "zdnn_tile_ps", "For each element that zDNN tiles");
+  add(zdnn_untile, "zdnn_untile_ps", "For each element that zDNN untiles");
+  add(inline_tile, "inline_tile_ps", "For each element that the compiler's own code tiles");
+  add(inline_untile, "inline_untile_ps", "For each element that the compiler's own code untiles");
+}
+
 void declare_energy(FieldList& list, Settings& s) {
   list.table("energy");
   list.add("fp16_mac_pj", &s.energy.fp16_mac_pj, 0, 1e6, "For each multiply-add that the fp16 array issues");
@@ -161,6 +183,7 @@ std::vector<SettingField> setting_fields(Settings& settings) {
   declare_array(list, "s8_array", settings.s8_array);
   declare_functions(list, settings);
   declare_host(list, settings);
+  declare_onnx_mlir(list, settings);
   declare_energy(list, settings);
   return list.take();
 }

@@ -35,7 +35,8 @@ struct Settings {
   } command;
   std::uint64_t scratchpad_bytes = 0;
   struct {
-    double read_gbps = 0, write_gbps = 0, latency_ns = 0, dram_gbps = 0, dram_latency_ns = 0;
+    double read_gbps = 0, write_gbps = 0, latency_ns = 0, dram_gbps = 0, dram_latency_ns = 0,
+           dram_chip_gain = 0;
     std::uint64_t page_cycles = 0, cache_bytes = 0;
   } memory;
   ArraySettings fp16_array, s8_array;
