@@ -111,7 +111,7 @@ struct Session::State {
   Model model;
   SessionOptions options;
   sim::Config config;
-  const plan::Stack& stack = stacks::nnpa_sim();
+  const plan::Stack& stack = stacks::find(options.stack);
   // The backends come before the engine, whose plans they must outlive.
   backend::SimulatedBackend backend, dry_runs;
   plan::DryRunCostModel cost_model;
