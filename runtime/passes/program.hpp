@@ -18,10 +18,22 @@ using ops::kAbsent;
 using ops::ValueId;
 using ops::ValueIds;
 
+class Symbols;
+
+/// An operation as a compiler knows it after its rewrites, which is what its configuration files speak of.
+struct CompiledNode {
+  /// The type has no "onnx." before it. The compiler may add "_" and a number to the name.
+  std::string type, name;
+  /// A symbolic dimension is -1, and an absent operand has an undefined element type.
+  std::vector<TensorType> inputs, outputs;
+};
+
 /// The model's node that an operation works for.
 struct Origin {
   const Node* node = nullptr;
   NodePin pin;
+  /// Null unless the Stack imitates a compiler.
+  std::shared_ptr<const CompiledNode> compiled;
 };
 
 struct Op {
@@ -99,6 +111,11 @@ class Program final : public ops::Builder {
   const Tensor& elements(ValueId value) const { return (*this)[value].operand.value; }
   ops::WeightCache& weights() const { return *weights_; }
 
+  /// From now on, follows which dimensions a compiler would not know. Call it before adding anything.
+  void track_symbols();
+  /// Null unless they are tracked.
+  Symbols* symbols() const { return symbols_.get(); }
+
   /// For each node that a rewrite removed, the node that took over its work.
   const std::map<const Node*, const Node*>& fused_into() const { return fused_into_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -115,6 +132,7 @@ class Program final : public ops::Builder {
   bool is_used(const Op& op) const;
 
   ops::WeightCache* weights_;
+  std::shared_ptr<Symbols> symbols_;
   // Deques, so that references survive what a rule emits.
   std::deque<Value> values_;
   std::deque<Op> ops_;

@@ -19,6 +19,8 @@ struct PlacedOp {
   std::vector<sim::HostWork> host_work;
   /// Why it runs where it does, for the user.
   std::string reason;
+  /// The input dimensions whose being symbolic keeps it on the host, if that is the reason.
+  Strings symbolic_causes;
 };
 
 /// What a placer works with: the user's wish, the rest of its Stack, and what it may know of the machine.
