@@ -64,6 +64,9 @@ struct SessionOptions {
   /// The input dimensions that onnx-mlir may take as static, spelled as its --shapeInformation:
   /// "0:1x3x-1x-1".
   std::string shape_information;
+  /// A config file's -march picks the machine while `device` has its default value. Set this to say that the
+  /// default was chosen, and must stay.
+  bool device_is_chosen = false;
 };
 
 }  // namespace nnpa
