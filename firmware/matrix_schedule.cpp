@@ -116,7 +116,10 @@ BlockStep MatrixSchedule::step(std::uint64_t tile, std::uint64_t index) const {
   const std::uint64_t steps = depth_steps(cut_);
   step.fold = fold_of(index, steps);
   step.writes_outputs = index + 1 == steps;
-  step.starts_stack = in_stack == 0 && index == 0;
+  if (in_stack == 0 && index == 0) {
+    // An operand that all stacks share is set up only for the first. B and the bias are shared together.
+    step.operands_to_set_up = kStackOperands - (a_stack == stack ? 0 : 1) - (b_stack == stack ? 0 : 2);
+  }
   const bool rereads_b = position != 0 || b_stack != stack;
   step.is_reread = {column != 0 || a_stack != stack, rereads_b, rereads_b};
   return step;

@@ -35,6 +35,9 @@ struct MicroOp {
   unsigned touched = 0;
   std::array<Region, kOperands + 1> regions{};
 
+  // The set-up of a stack.
+  std::uint8_t operands_to_set_up = 0;
+
   // Loads and stores.
   std::uint8_t operand = 0;
   std::uint64_t memory_bytes = 0, pages = 0;

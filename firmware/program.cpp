@@ -109,8 +109,11 @@ void Program::emit_step() {
   if (has_more_steps()) next_ = schedule_->step(tile_, index_);
 
   // A new matrix or image is set up once the last has drained. Its loads need not wait.
-  if (step.starts_stack)
-    after(append(Queue::control, Opcode::set_up_stack), Queue::store) = ring(Queue::store).emitted;
+  if (step.operands_to_set_up != 0) {
+    MicroOp& set_up = append(Queue::control, Opcode::set_up_stack);
+    set_up.operands_to_set_up = step.operands_to_set_up;
+    after(set_up, Queue::store) = ring(Queue::store).emitted;
+  }
 
   MicroOp& compute = append(Queue::compute, compute_opcode_);
   compute.work = step.work;

@@ -37,13 +37,17 @@ struct Work {
   std::uint64_t rows = 0, taps = 0, depth = 0, columns = 0, sticks = 0;
 };
 
+/// A matmul or convolution has A, B, the bias and the result.
+inline constexpr std::uint8_t kStackOperands = 4;
+
 struct BlockStep {
   /// By operand. An input whose box is that of the step before is not loaded again.
   std::array<Box, kOperands> boxes{};
   Work work;
   Fold fold = Fold::stateless;
   bool writes_outputs = true;
-  bool starts_stack = false;
+  /// Not zero in the first step of a matrix or image: how many of its kStackOperands must be set up.
+  std::uint8_t operands_to_set_up = 0;
   /// By input: whether the instruction has read these elements before.
   std::array<bool, kInputs> is_reread{};
 };

@@ -95,7 +95,8 @@ void CommandUnit::try_dispatch(Queue queue) {
   if (queue == Queue::control) {
     const Environment& environment = monitor_.environment();
     monitor_.busy(own.unit, "set_up_stack");
-    timer_.notify(to_sc_time(environment.cycles(environment.settings.command.stack_cycles)));
+    const double cycles_per_operand = environment.settings.command.stack_cycles / firmware::kStackOperands;
+    timer_.notify(to_sc_time(environment.cycles(op->operands_to_set_up * cycles_per_operand)));
   } else {
     own.dispatch = {job_, op};
     send(units[static_cast<int>(own.unit) - 1], own.dispatch);
