@@ -39,6 +39,7 @@ bool is_in_measured_domain(const isa::Instruction& instruction, isa::Generation 
     case max:
     case log:
     case exp:
+    case sqrt:
     case relu:
     case tanh:
     case sigmoid:

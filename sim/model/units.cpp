@@ -15,6 +15,14 @@ void compute_in_lockstep(const Claim& claim, const Settings& settings) {
         compute_block(job.instruction, settings.extensions, *claim.op, claim.storage);
 }
 
+/// The Softmax that was measured in 2026 has a faster way with rows that fill their sticks.
+double row_cycles(const isa::Instruction& instruction, const Settings& settings) {
+  const bool is_aligned_softmax =
+      instruction.function == isa::Function::softmax && instruction.inputs[0].dims.e1 % isa::kStickCells == 0;
+  return settings.function(instruction.function).row_cycles *
+         (is_aligned_softmax ? settings.activation.aligned_softmax_share : 1);
+}
+
 }  // namespace
 
 Unit::Unit(const sc_core::sc_module_name& name, Monitor& monitor, traces::Unit identity,
@@ -98,11 +106,12 @@ Unit::Duration ActivationArray::perform(const Claim& claim) {
   const Settings& settings = environment().settings;
   compute_in_lockstep(claim, settings);
   const firmware::Work& work = claim.op->work;
-  const FunctionSettings& cost = settings.function(claim.job->instruction.function);
+  const isa::Instruction& instruction = claim.job->instruction;
+  const double issue_cycles = settings.function(instruction.function).issue_cycles;
   const std::uint64_t vectors = isa::ceil_div(work.sticks * isa::kStickCells, settings.activation.lanes);
   return {.busy = environment().cycles(static_cast<double>(settings.activation.fill_cycles) +
-                                       static_cast<double>(vectors) * cost.issue_cycles +
-                                       static_cast<double>(work.rows) * cost.row_cycles)};
+                                       static_cast<double>(vectors) * issue_cycles +
+                                       static_cast<double>(work.rows) * row_cycles(instruction, settings))};
 }
 
 }  // namespace nnpa::sim

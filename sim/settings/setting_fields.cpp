@@ -46,7 +46,8 @@ void declare_control(FieldList& list, Settings& s) {
   list.add("call_ns", &s.command.call_ns, 0, kMaxNanoseconds,
            "Library call and instruction issue, on the core");
   list.add("stack_cycles", &s.command.stack_cycles, 0, kMaxCycles,
-           "Set-up for each matrix of a stacked matmul and each image of a convolution");
+           "Set-up for each matrix of a stacked matmul and each image of a convolution; a quarter less for "
+           "each operand that it shares with the one before");
   list.add("yield_after_blocks", &s.command.yield_after_blocks, 1, 1e9,
            "Compute micro-ops after which an instruction ends with condition code 3; 1 forces it as often as "
            "possible");
@@ -87,6 +88,8 @@ void declare_functions(FieldList& list, Settings& s) {
   list.add("lanes", &s.activation.lanes, 1, 65536, "Elements in one vector of the activation array");
   list.add("fill_cycles", &s.activation.fill_cycles, 0, kMaxCycles,
            "To fill and drain the pipeline, for each block");
+  list.add("aligned_softmax_share", &s.activation.aligned_softmax_share, 0, 1,
+           "Share of softmax's row_cycles that a row takes if its length is a multiple of 64");
   for (const isa::FunctionInfo& info : isa::kFunctions) {
     if (info.function == isa::Function::query) continue;
     FunctionSettings& function = s.functions[isa::function_index(info.function)];
@@ -133,6 +136,7 @@ void declare_host(FieldList& list, Settings& s) {
       {untile, "untile_ps", "element untiled"},
   };
   list.table("host");
+  list.add("clock_ghz", &s.host.clock_ghz, 0.01, 100, "The core's clock, used only to count its cycles");
   list.add("call_ns", &s.host.call_ns, 0, kMaxNanoseconds, "To start an operator on the core");
   list.add("cache_gbps", &s.host.cache_gbps, kMinGbps, kMaxGbps, "GB/s between the core and the cache");
   list.add("dram_gbps", &s.host.dram_gbps, kMinGbps, kMaxGbps, "GB/s between the core and DRAM");

@@ -42,12 +42,13 @@ struct Settings {
   ArraySettings fp16_array, s8_array;
   struct {
     std::uint64_t lanes = 0, fill_cycles = 0;
+    double aligned_softmax_share = 0;
   } activation;
   /// In the order of isa::kFunctions.
   std::array<FunctionSettings, isa::kFunctions.size()> functions{};
 
   struct {
-    double call_ns = 0, cache_gbps = 0, dram_gbps = 0;
+    double clock_ghz = 0, call_ns = 0, cache_gbps = 0, dram_gbps = 0;
     /// By HostKernel.
     std::array<double, 32> item_ps{};
   } host;
