@@ -47,8 +47,11 @@ constexpr std::optional<Enum> find_name(const std::array<std::string_view, Count
 }
 
 /// The fields of InstructionTotals, as both formats store them.
-constexpr std::array<std::string_view, 7> kTotalNames{"overhead_ps", "waiting_ps", "fp16_macs",    "s8_macs",
-                                                      "issued_macs", "bytes_read", "bytes_written"};
+constexpr std::array<std::string_view, 8> kTotalNames{"overhead_ps",   "waiting_ps",  "fp16_macs",
+                                                      "s8_macs",       "issued_macs", "bytes_read",
+                                                      "bytes_written", "dram_bytes"};
+/// Every trace has this many of them. One that comes after these counts as zero where it is missing.
+constexpr std::size_t kRequiredTotals = 7;
 using TotalValues = std::array<std::uint64_t, kTotalNames.size()>;
 
 constexpr TotalValues values_of(const InstructionTotals& totals) {
@@ -58,7 +61,8 @@ constexpr TotalValues values_of(const InstructionTotals& totals) {
           totals.s8_macs,
           totals.issued_macs,
           totals.bytes_read,
-          totals.bytes_written};
+          totals.bytes_written,
+          totals.dram_bytes};
 }
 
 constexpr InstructionTotals totals_of(int core, const TotalValues& values) {
@@ -69,7 +73,8 @@ constexpr InstructionTotals totals_of(int core, const TotalValues& values) {
           values[3],
           values[4],
           values[5],
-          values[6]};
+          values[6],
+          values[7]};
 }
 
 }  // namespace nnpa::traces

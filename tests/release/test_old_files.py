@@ -72,6 +72,7 @@ def test_analyze_gives_the_release_s_table(sim, files):
     new = list(csv.DictReader(output.splitlines()))
     old = list(csv.DictReader((files / "analysis.csv").read_text().splitlines()))
     assert [{column: row[column] for column in old[0]} for row in new] == old
+    assert list(new[0])[: len(old[0])] == list(old[0])
 
 
 @pytest.mark.parametrize(

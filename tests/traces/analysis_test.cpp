@@ -77,6 +77,107 @@ TEST_F(AnalysisTest, FindingsComeLargestFirstWithDisjointStakes) {
   EXPECT_THAT(find_bottlenecks(analysis_of(three_nodes))[1].text, ::testing::EndsWith("all in ArgMax."));
 }
 
+/// The port gives a byte a picosecond and DRAM a tenth of that. The host has half of each.
+void streaming_nodes(Sink& sink) {
+  Header header = small_header();
+  header.settings = {{"host.cache_gbps", "500.0"}, {"host.dram_gbps", "50.0"}};
+  sink.begin(header);
+  Picoseconds now = 0;
+  const auto on_device = [&](const char* name, Picoseconds stalled, Picoseconds multiplying,
+                             std::uint64_t dram) {
+    sink.begin_node(now, {0, name, "MatMul", "faster there", "[1, 8]"});
+    sink.begin_instruction(now, {0, "matmul"});
+    sink.unit(now, {0, Unit::mover, "", Stall::memory});
+    sink.unit(now += stalled, {0, Unit::mover, "load", Stall::none, 1000});
+    sink.unit(now += 1000, {0, Unit::mover});
+    sink.unit(now, {0, Unit::fp16_array, "multiply"});
+    sink.unit(now += multiplying, {0, Unit::fp16_array});
+    const auto macs = static_cast<std::uint64_t>(2 * multiplying);
+    sink.end_instruction(now,
+                         {.fp16_macs = macs, .issued_macs = macs, .bytes_read = 1000, .dram_bytes = dram});
+  };
+  const auto on_host = [&](const char* name, HostActivity activity, const char* what, Picoseconds time,
+                           std::uint64_t dram) {
+    sink.begin_node(now, {0, name, "Add"});
+    sink.host(now, {0, activity, what, time, 0, 1000, dram});
+    now += time;
+  };
+  on_device("streamed", 9000, 2000, 1000);
+  on_device("mostly cached", 450, 50, 50);
+  on_device("hidden by arithmetic", 9000, 20000, 1000);
+  on_host("streamed on the host", HostActivity::compute, "loop", 20000, 1000);
+  on_host("slow on the host", HostActivity::compute, "loop", 40000, 1000);
+  on_host("cached on the host", HostActivity::compute, "allocate", 2000, 0);
+  on_host("tiled", HostActivity::layout, "tile", 21000, 1000);
+  sink.finish(now);
+}
+
+TEST_F(AnalysisTest, DramBoundsOnlyWorkThatItsBandwidthExplains) {
+  for (const Detail detail : {Detail::micro_ops, Detail::instructions}) {
+    const AnalysisData analysis = analyze_file(record("t.vcd", streaming_nodes, {.detail = detail}));
+    std::vector<std::string> bounds;
+    bounds.reserve(analysis.nodes.size());
+    for (const CostRow& node : analysis.nodes)
+      bounds.push_back(std::string(node.cost.bound()) + (node.cost.is_dram_bound() ? " DRAM" : ""));
+    EXPECT_THAT(bounds, ::testing::ElementsAre("memory DRAM", "memory", "compute", "host DRAM", "host",
+                                               "host", "host DRAM"));
+    EXPECT_EQ(analysis.total.device_dram_bytes, 2050);
+    EXPECT_EQ(analysis.total.host_dram_bytes, 3000);
+    EXPECT_EQ(analysis.nodes[0].reason, "faster there");
+    EXPECT_EQ(analysis.nodes[0].shapes, "[1, 8]");
+
+    std::vector<std::pair<std::string, double>> stakes;
+    for (const Finding& finding : find_bottlenecks(analysis))
+      stakes.emplace_back(finding.cause, finding.seconds);
+    EXPECT_EQ(stakes, (decltype(stakes){{"host", 42000e-12},
+                                        {"host_dram", 41000e-12},
+                                        {"matrix", 30000e-12},
+                                        {"dram", 12000e-12},
+                                        {"read_bandwidth", 1500e-12}}));
+  }
+}
+
+TEST_F(AnalysisTest, AcceleratorsThatShareDramReachItsRoofSooner) {
+  // Four ports need 250 ps for these bytes. DRAM needs 500 ps for its part if further chips add nothing, and
+  // 125 ps if each adds its whole bandwidth.
+  for (const std::string gain : {"0.0", "1.0"}) {
+    const AnalysisData analysis = analysis_of([&](Sink& sink) {
+      Header header = small_header(1, 4);
+      header.settings = {{"memory.dram_chip_gain", gain}};
+      sink.begin(header);
+      sink.begin_instruction(0, {0, "matmul"});
+      sink.end_instruction(600, {.bytes_read = 1000, .dram_bytes = 50});
+      sink.finish(600);
+    });
+    EXPECT_EQ(analysis.total.is_dram_bound(), gain == "0.0");
+  }
+}
+
+TEST_F(AnalysisTest, SumsHostWorkByItsName) {
+  std::vector<std::tuple<std::string, std::string, double, double>> rows;
+  for (const CostRow& row : analysis_of(streaming_nodes).host_work)
+    rows.emplace_back(row.name, row.op, row.cost.total, row.cost.runs);
+  EXPECT_EQ(rows, (decltype(rows){{"loop", "compute", 60000, 2},
+                                  {"tile", "layout", 21000, 1},
+                                  {"allocate", "compute", 2000, 1}}));
+}
+
+TEST_F(AnalysisTest, TheTextSaysWhoseSoftwareRanAndWhatDramBounds) {
+  const AnalysisData before = analysis_of([](Sink& sink) {
+    Header header = small_header();
+    header.stack = "other";
+    sink.begin(header);
+    sink.begin_node(0, {0, "streamed", "MatMul"});
+    sink.finish(100);
+  });
+  const std::string text = analysis_text(analysis_of(streaming_nodes), &before);
+  for (const char* part : {"small, with the toy stack: 12", "with the other stack: 100 ps",
+                           "stack: other -> toy", "memory (DRAM)  streamed", "host (DRAM)    tiled",
+                           "streamed (MatMul); DRAM 0 -> 1 kB", "Change by host work"}) {
+    EXPECT_THAT(text, ::testing::HasSubstr(part));
+  }
+}
+
 TEST_F(AnalysisTest, ThePartsAddUpOnSeveralCores) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     const AnalysisData analysis = analysis_of([seed](Sink& sink) { random_stream(sink, seed); });

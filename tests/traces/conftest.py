@@ -82,6 +82,16 @@ def traced(sim, model):
 
 
 @pytest.fixture(scope="session")
+def streamed(sim, model):
+    """The report and traces of a run whose data does not fit in the cache, on a machine with slow DRAM."""
+    vcd, perfetto = model.with_name("streamed.vcd"), model.with_name("streamed.json")
+    settings = ["memory.cache_bytes=0", "memory.dram_gbps=2", "host.dram_gbps=0.1"]
+    run = ["run", model, "--dim", "batch=300", "--placement", "device", *(f"--set={s}" for s in settings)]
+    report = json.loads(sim(*run, "--trace", vcd, "--trace", perfetto, "--json", "-").stdout)
+    return SimpleNamespace(report=report, vcd=vcd, json=perfetto)
+
+
+@pytest.fixture(scope="session")
 def browser(tmp_path_factory):
     if not shutil.which("chromium"):
         pytest.skip("chromium is not installed")

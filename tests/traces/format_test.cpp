@@ -63,16 +63,51 @@ TEST_P(FormatTest, NamesStayText) {
   const auto script = [&](Sink& sink) {
     Header header = small_header();
     header.subject = "a $end b\n";
+    header.stack = "$end \"";
     header.settings = {{"$end", ""}};
     sink.begin(header);
     for (const std::string& name :
          {ascii, {""}, {"\\101 \\"}, {"</script>"}, {"\u65e5\U0001F600"}, std::string(600'000, ' ')}) {
-      sink.begin_node(0, {0, name, name});
+      sink.begin_node(0, {0, name, name, name, name});
       sink.end_node(0, 0);
     }
     sink.finish(0);
   };
   EXPECT_TRUE(events_in(trace(script)) == events_of(script));
+}
+
+TEST_P(FormatTest, ANodeIsDescribedAtItsFirstRunInTheWindowAndWhenItChanges) {
+  const auto script = [](Sink& sink) {
+    sink.begin(small_header());
+    Picoseconds now = 0;
+    for (const char* shapes : {"[1]", "[1]", "[2]", "[2]", "[1]"}) {
+      sink.begin_node(now, {0, "body", "Add", "faster", shapes});
+      sink.end_node(now += 10, 0);
+    }
+    sink.finish(now);
+  };
+  const auto descriptions = [&](const TraceOptions& options) {
+    std::vector<std::string> events = events_in(trace(script, options));
+    std::erase_if(events,
+                  [](const std::string& event) { return event.find("described") == std::string::npos; });
+    return events;
+  };
+  EXPECT_THAT(descriptions({}), ElementsAre("0 described faster | [1]", "20 described faster | [2]",
+                                            "40 described faster | [1]"));
+  EXPECT_THAT(descriptions({.from = 15, .to = 20}), ElementsAre("15 described faster | [1]"));
+}
+
+TEST_P(FormatTest, WorkThatAWindowCutsLosesItsDramTraffic) {
+  const auto script = [](Sink& sink) {
+    sink.begin(small_header());
+    sink.host(0, {.what = "Add", .duration = 10, .dram_bytes = 1});
+    sink.host(10, {.what = "Add", .duration = 10, .dram_bytes = 2});
+    sink.begin_instruction(20, {0, "add"});
+    sink.end_instruction(30, {.dram_bytes = 3});
+    sink.finish(30);
+  };
+  EXPECT_THAT(events_in(trace(script, {.from = 5, .to = 25})),
+              AllOf(Contains("10 dram 2"), Contains(HasSubstr("dram")).Times(1)));
 }
 
 TEST_P(FormatTest, LeavesOutFinerDetail) {

@@ -18,14 +18,18 @@ class Transcript final : public Sink {
 
   void begin(const Header& h) override {
     add(0, "begin", h.tool_version, h.subject, h.cores, h.accelerators, h.peak_fp16_macs, h.peak_s8_macs,
-        h.peak_read_bytes);
+        h.peak_read_bytes, h.peak_dram_bytes, h.stack);
     for (const auto& [key, value] : h.settings)
       lines.back().append(" ").append(key).append("=").append(value);
   }
-  void begin_node(Picoseconds t, const NodeEvent& e) override { add(t, "node", e.core, e.name, e.op); }
+  void begin_node(Picoseconds t, const NodeEvent& e) override {
+    add(t, "node", e.core, e.name, e.op);
+    if (!e.reason.empty() || !e.shapes.empty()) add(t, "described", e.reason, "|", e.shapes);
+  }
   void end_node(Picoseconds t, int core) override { add(t, "end_node", core); }
   void host(Picoseconds t, const HostEvent& e) override {
     add(t, "host", e.core, kActivityNames[index_of(e.activity)], e.what, e.duration, e.macs, e.bytes);
+    if (e.dram_bytes != 0) add(t, "dram", e.dram_bytes);
   }
   void begin_instruction(Picoseconds t, const InstructionEvent& e) override {
     add(t, "instruction", e.core, e.function, e.is_layout);
@@ -33,6 +37,7 @@ class Transcript final : public Sink {
   void end_instruction(Picoseconds t, const InstructionTotals& e) override {
     add(t, "end_instruction", e.core, e.overhead, e.waiting, e.fp16_macs, e.s8_macs, e.issued_macs,
         e.bytes_read, e.bytes_written);
+    if (e.dram_bytes != 0) add(t, "dram", e.dram_bytes);
   }
   void unit(Picoseconds t, const UnitEvent& e) override {
     const std::string_view name = kUnitNames[index_of(e.unit)];
@@ -102,7 +107,8 @@ std::vector<std::string> events_in(const std::string& path) {
 Header small_header(int cores, int accelerators) {
   return {"1.2", "small",      {{"name", "\"toy chip\""}, {"memory.read_gbps", "1000.5"}},
           cores, accelerators, 2e12,
-          8e12,  1e12};
+          8e12,  1e12,         1e11,
+          "toy"};
 }
 
 void three_nodes(Sink& sink) {
@@ -168,15 +174,18 @@ void random_stream(Sink& sink, unsigned seed) {
       continue;
     } else if (std::exchange(core.in_instruction, false)) {
       const Picoseconds third = (now - core.since) / 3;
-      sink.end_instruction(now, {index, third, third / 2, large(), large(), large(), large(), large()});
+      sink.end_instruction(
+          now, {index, third, third / 2, large(), large(), large(), large(), large(), pick(2) * large()});
     } else if (const int choice = pick(3); choice == 0) {
       if (core.in_node) sink.end_node(now, index);
-      if (!core.in_node) sink.begin_node(now, {index, "n" + std::to_string(pick(3)), "Op"});
+      if (!core.in_node)
+        sink.begin_node(now, {index, "n" + std::to_string(pick(3)), "Op", pick(2) == 0 ? "" : "a reason",
+                              std::to_string(step)});
       core.in_node = !core.in_node;
     } else if (choice == 1) {
       core.busy_until = now + pick(2) * pick(5'000'000);
-      sink.host(now,
-                {index, static_cast<HostActivity>(pick(2)), "work", core.busy_until - now, large(), large()});
+      sink.host(now, {index, static_cast<HostActivity>(pick(2)), "work", core.busy_until - now, large(),
+                      large(), pick(2) * large()});
     } else {
       sink.begin_instruction(now, {index, "mul", pick(2) == 0});
       core = {core.in_node, true, now};

@@ -54,19 +54,53 @@ def test_starving_the_device_is_found_and_explained(analyze, sim, traced, names)
     assert "\x1b" not in text and "\\x1b[2J" in text
 
 
-def test_csv_has_the_figures_of_json(analyze, sim, traced, names):
-    arguments = [traced.slow, "--against", traced.vcd]
+def test_dram_traffic_is_the_reports_and_bounds_the_nodes_that_stream(analyze, traced, streamed, names):
+    analysis = analyze(streamed.vcd)
+    assert analyze(streamed.json) == analysis
+    total, nodes = analysis["total"], {node["name"]: node for node in analysis["nodes"]}
+    assert analysis["simulated"]["dram_bytes"] == streamed.report["simulated"]["dram_bytes"]
+    assert total["dram_bytes"] - total["host_dram_bytes"] == streamed.report["counters"]["dram_bytes"]
+    assert sum(node["dram_bytes"] for node in nodes.values()) == total["dram_bytes"]
+    assert nodes[names["first"]]["dram_bytes"] >= 200 * 520 * 2
+    bounds = [(nodes[name]["bound"], nodes[name]["dram_bound"]) for name in ["tanh", names["last"]]]
+    assert bounds == [("memory", True), ("host", True)]
+    assert {"dram", "host_dram"} <= {finding["cause"] for finding in analysis["findings"]}
+    assert analysis["peaks"]["dram_bytes_per_s"] == 2e9
+    assert not any(node["dram_bytes"] or node["dram_bound"] for node in analyze(traced.slow)["nodes"])
+
+
+def test_the_trace_names_the_stack_and_describes_the_nodes(analyze, sim, traced):
+    analysis = analyze(traced.vcd)
+    assert analysis["stack"] == traced.report["stack"] == "nnpa-sim"
+    assert "with the nnpa-sim stack: " in sim("analyze", traced.vcd).stdout.splitlines()[0]
+    reasons = {node["name"]: node["reason"] for node in traced.report["nodes"]}
+    for node in analysis["nodes"]:
+        assert node["reason"] == reasons[node["name"]] and "300" in node["shapes"]
+
+
+def test_host_work_adds_up_to_the_time_of_the_core(analyze, sim, traced, tmp_path):
+    sim(*traced.run, "--device", "z16", "--trace", tmp_path / "t.vcd")
+    analysis = analyze(tmp_path / "t.vcd")
+    for activity, part in [("compute", "host_s"), ("layout", "layout_s")]:
+        rows = [row for row in analysis["host_work"] if row["op"] == activity]
+        assert sum(row["total_s"] for row in rows) == pytest.approx(analysis["simulated"][part]) and rows
+
+
+def test_csv_has_the_figures_of_json(analyze, sim, traced, streamed, names):
+    arguments = [streamed.vcd, "--against", traced.vcd]
     analysis = analyze(*arguments)
     rows = list(csv.DictReader(io.StringIO(sim("analyze", *arguments, "--csv", "-").stdout)))
     assert all(None not in row and None not in row.values() for row in rows)
     for kind, objects in [
         ("total", [analysis["total"]]),
         *((k, analysis[k + "s"]) for k in ["operator", "node", "unit"]),
+        ("host_work", analysis["host_work"]),
     ]:
         for row, figures in zip((row for row in rows if row["kind"] == kind), objects, strict=True):
             numbers = {key: value for key, value in figures.items() if not isinstance(value, str)}
             assert {key: float(row[key]) for key in numbers} == numbers
     assert float(rows[0]["before_s"]) == analysis["against"]["simulated"]["total_s"]
+    assert {row["stack"] for row in rows} == {"nnpa-sim"}
     written = {row["name"] for row in rows}
     assert {names["first"], names["last"], "'" + names["second"].replace("\x1b", "\\x1b")} <= written
 

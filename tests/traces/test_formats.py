@@ -54,6 +54,17 @@ def test_pyvcd_finds_the_reports_figures(traced):
     assert changes["nnpa.core0.totals.fp16_macs"][-1][1] == 300 * (200 * 520 + 520 * 40)
 
 
+def test_both_viewers_show_the_reports_dram_traffic(streamed):
+    changes, traffic = read_vcd(streamed.vcd), streamed.report["simulated"]["dram_bytes"]
+    on_host = sum(value for _, value in changes["nnpa.core0.host.dram_bytes"])
+    assert on_host + changes["nnpa.core0.totals.dram_bytes"][-1][1] == traffic and on_host > 0
+
+    events = json.loads(streamed.json.read_text())["traceEvents"]
+    steps = sorted((e for e in events if e.get("name") == "core 0 DRAM bandwidth"), key=lambda e: e["ts"])
+    area = sum(1e3 * a["args"]["GB/s"] * (b["ts"] - a["ts"]) for a, b in zip(steps, steps[1:], strict=False))
+    assert area == pytest.approx(traffic, rel=0.05) and steps[-1]["args"]["GB/s"] == 0
+
+
 def test_loads_overlap_compute(traced):
     changes = read_vcd(traced.slow)
     loads, products = (

@@ -40,6 +40,32 @@ def test_draws_every_chart_and_keeps_names_as_text(browser, page, names):
     assert browser.each("img") == []
 
 
+def test_shows_dram_and_says_whose_software_ran(browser, sim, streamed, tmp_path):
+    sim("analyze", streamed.vcd, "--html", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert "simulated, with the nnpa-sim stack" in browser.each(".stat span")
+    assert len(browser.each("#roofline .roof.dram")) == 1 and len(browser.each("#roofline .ring")) == 2
+    assert {"memory (DRAM)", "host (DRAM)"} <= set(browser.each("#nodes td"))
+    assert "CumSum" in browser.each("#host-work td")
+    assert browser.problems() == [] and "NaN" not in browser.each("main", "e.innerHTML")[0]
+
+
+def test_reasons_shapes_and_the_stack_stay_text(browser, sim, traced, names, tmp_path):
+    trace, markup = json.loads(traced.json.read_text()), names["first"]
+    trace["otherData"]["stack"] = markup
+    for event in trace["traceEvents"]:
+        if event.get("name") == "softmax" and event["cat"] == "node":
+            event["args"] |= {"reason": "why " + markup, "shapes": "what " + markup}
+    (tmp_path / "t.json").write_text(json.dumps(trace))
+    sim("analyze", tmp_path / "t.json", "--html", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    browser.click("#nodes input")
+    browser.call("Input.insertText", text="why <")
+    assert browser.each("#nodes td")[-2:] == ["what " + markup, "why " + markup]
+    assert browser.each("#nodes td:nth-child(2)") == ["softmax"]
+    assert browser.each("img") == [] and browser.problems() == []
+
+
 def test_the_timeline_zooms_pans_and_describes(browser, page):
     assert shown_seconds(browser) == pytest.approx(page["span_s"], rel=0.01)
     browser.click("#zoom-in")
@@ -113,6 +139,7 @@ def test_the_sweep_page_marks_the_pareto_front_and_the_crossover(browser, sim, m
     assert len(browser.each("#points tbody tr")) == 16
     assert len(browser.each("#curves circle")) == len(browser.each("#crossover circle")) == 12
     assert browser.each("#crossover .verdict")
+    assert "with the nnpa-sim stack" in browser.each("header p")[0]
     assert len(browser.each("#pareto .front")) == front_size("memory.read_gbps")
     browser.each("#pareto select", "(e.selectedIndex = 2, e.dispatchEvent(new Event('change')))")
     assert len(browser.each("#pareto .front")) == front_size("energy_j")

@@ -4,34 +4,37 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
+#include "nnpa/traces/analysis/roofs.hpp"
+#include "nnpa/traces/analysis/row_table.hpp"
 #include "nnpa/traces/analysis/timeline_recorder.hpp"
 #include "nnpa/traces/formats/reader.hpp"
 
 namespace nnpa::traces {
 namespace {
 
-constexpr std::size_t kMaxRows = 50'000, kMaxRowNameBytes = std::size_t{8} << 20;
+constexpr std::size_t kMaxDescriptionBytes = std::size_t{16} << 20;
 
 /// By a unit's value in the trace's UnitList.
 using UnitTimes = std::array<double, kUnits + kMaxTraceUnits>;
 using UnitFlags = std::array<bool, kUnits + kMaxTraceUnits>;
 
 /// Stands in for the units' busy times in a trace without micro-ops.
-UnitTimes roofline_times(const Header& header, const InstructionTotals& totals) {
+UnitTimes roofline_times(const Header& header, const MemoryRoofs& roofs, const InstructionTotals& totals) {
   const bool s8 = totals.s8_macs > totals.fp16_macs;
   UnitTimes times{};
   times[index_of(s8 ? Unit::s8_array : Unit::fp16_array)] =
       1e12 * share(static_cast<double>(totals.issued_macs), s8 ? header.peak_s8_macs : header.peak_fp16_macs);
-  times[index_of(Unit::mover)] = 1e12 * share(static_cast<double>(totals.bytes_read), header.peak_read_bytes);
+  times[index_of(Unit::mover)] = roofs.reading_time(totals);
   return times;
 }
 
 /// Gives an instruction's working time to its busiest unit.
 void charge_working_time(TraceCost& cost, double working, UnitTimes busy, const UnitFlags& moves_bytes,
-                         const InstructionTotals& totals) {
+                         const InstructionTotals& totals, bool under_dram_roof) {
   // The command unit's start-up is already in the overhead.
   double& command = busy[index_of(Unit::command)];
   command = std::max(0.0, command - static_cast<double>(totals.overhead));
@@ -43,6 +46,8 @@ void charge_working_time(TraceCost& cost, double working, UnitTimes busy, const 
     return;
   }
   cost.limited_by[index_of(unit)] += working;
+  if (under_dram_roof && unit == Unit::mover) cost.dram_reading += working;
+  if (under_dram_roof && unit == Unit::write_back) cost.dram_writing += working;
   if (unit != Unit::fp16_array && unit != Unit::s8_array) return;
   // Without padding the array would finish sooner, but not before the next busiest unit.
   const double array = std::exchange(*busiest, 0);
@@ -54,6 +59,12 @@ void charge_working_time(TraceCost& cost, double working, UnitTimes busy, const 
   cost.padding += std::round(saved * std::min(1.0, share(working, array)));
 }
 
+void sort_costliest_first(std::vector<CostRow>& rows) {
+  std::ranges::sort(rows, {}, [](const CostRow& row) {
+    return std::tuple(-row.cost.total, std::string_view(row.name), std::string_view(row.op));
+  });
+}
+
 class Analyzer final : public Sink {
  public:
   Analyzer(AnalysisData& result, bool with_timeline, std::function<void()> on_finish)
@@ -62,6 +73,7 @@ class Analyzer final : public Sink {
   void begin(const Header& header) override {
     result_ = {.header = header, .unit_list = result_.unit_list};
     result_.units.resize(header.accelerators * result_.unit_list.size());
+    roofs_ = MemoryRoofs(result_);
     cores_.resize(header.cores);
     units_.resize(result_.units.size());
     fills_.resize(header.accelerators);
@@ -71,7 +83,9 @@ class Analyzer final : public Sink {
   void begin_node(Picoseconds time, const NodeEvent& event) override {
     end_node(time, event.core);
     Core& core = cores_[event.core];
-    core.node = row_of(event.name, event.op);
+    core.node = node_rows_.find(result_.nodes, event.name, event.op);
+    if (cost_of(core).runs == 0 && !node_rows_.is_shared(core.node))
+      describe(result_.nodes[core.node], event);
     core.node_start = time;
     cost_of(core).runs += 1;
   }
@@ -87,8 +101,15 @@ class Analyzer final : public Sink {
     Core& core = core_at(time, event.core, Detail::instructions);
     core.work = {time, recorder_.label(event.what), event.activity == HostActivity::layout};
     core.host_duration = event.duration;
-    cost_of(core).host_macs += static_cast<double>(event.macs);
-    cost_of(core).host_bytes += static_cast<double>(event.bytes);
+    core.host_row = host_rows_.find(result_.host_work, event.what, kActivityNames[index_of(event.activity)]);
+    core.host_waits_for_dram = roofs_.dram_limits(event);
+    TraceCost& kind = result_.host_work[core.host_row].cost;
+    kind.runs += 1;
+    for (TraceCost* cost : {&cost_of(core), &kind}) {
+      cost->host_macs += static_cast<double>(event.macs);
+      cost->host_bytes += static_cast<double>(event.bytes);
+      cost->host_dram_bytes += static_cast<double>(event.dram_bytes);
+    }
   }
 
   void begin_instruction(Picoseconds time, const InstructionEvent& event) override {
@@ -105,18 +126,25 @@ class Analyzer final : public Sink {
     cost.issued_macs += static_cast<double>(totals.issued_macs);
     cost.bytes_read += static_cast<double>(totals.bytes_read);
     cost.bytes_written += static_cast<double>(totals.bytes_written);
+    cost.device_dram_bytes += static_cast<double>(totals.dram_bytes);
     recorder_.core_work(totals.core, core.work.is_layout ? CoreLane::layout : CoreLane::device,
                         core.work.start, time, core.work.label);
 
     const UnitTimes busy = take_busy_times(time);
     const Picoseconds duration = time - core.work.start;
     (core.work.is_layout ? cost.layout_on_device : cost.device) += static_cast<double>(duration);
-    if (core.work.is_layout) return;
+    const auto working = static_cast<double>(duration - totals.overhead - totals.waiting);
+    const bool under_dram_roof = roofs_.dram_limits(totals);
+    if (core.work.is_layout) {
+      if (under_dram_roof) cost.dram_layout_on_device += working;
+      return;
+    }
     cost.overhead += static_cast<double>(totals.overhead);
     cost.waiting += static_cast<double>(totals.waiting);
-    charge_working_time(cost, static_cast<double>(duration - totals.overhead - totals.waiting),
-                        result_.detail == Detail::micro_ops ? busy : roofline_times(result_.header, totals),
-                        moves_bytes_, totals);
+    charge_working_time(
+        cost, working,
+        result_.detail == Detail::micro_ops ? busy : roofline_times(result_.header, roofs_, totals),
+        moves_bytes_, totals, under_dram_roof);
   }
 
   void unit(Picoseconds time, const UnitEvent& event) override {
@@ -150,6 +178,7 @@ class Analyzer final : public Sink {
     for (const CostRow& node : result_.nodes) outside_.total -= node.cost.total;
     if (outside_.total > 0) result_.nodes.push_back({"outside any node", "none", outside_});
     sum_operators();
+    sort_costliest_first(result_.host_work);
     if (on_finish_) on_finish_();
   }
 
@@ -168,6 +197,8 @@ class Analyzer final : public Sink {
     Work work;
     /// Of host work that is not charged yet.
     Picoseconds host_duration = 0;
+    std::int32_t host_row = 0;
+    bool host_waits_for_dram = false;
   };
 
   struct UnitState {
@@ -193,7 +224,7 @@ class Analyzer final : public Sink {
     Core& core = cores_[index];
     const Work& work = core.work;
     const Picoseconds duration = std::min(std::exchange(core.host_duration, 0), time - work.start);
-    (work.is_layout ? cost_of(core).layout_on_host : cost_of(core).host) += static_cast<double>(duration);
+    if (duration > 0) charge_host_time(core, static_cast<double>(duration));
     recorder_.core_work(index, work.is_layout ? CoreLane::layout : CoreLane::host, work.start,
                         work.start + duration, work.label);
     return core;
@@ -203,23 +234,21 @@ class Analyzer final : public Sink {
     return core.node == kOutside ? outside_ : result_.nodes[core.node].cost;
   }
 
-  std::int32_t row_of(std::string_view name, std::string_view op) {
-    const auto set_key = [&] {
-      key_.assign(std::to_string(op.size())).append(1, ' ').append(op).append(name);
-    };
-    set_key();
-    if (const auto found = rows_.find(key_); found != rows_.end()) return found->second;
-    if (rows_.size() >= kMaxRows || row_name_bytes_ >= kMaxRowNameBytes) {
-      name = "(further nodes)";
-      op = "(various)";
-      set_key();
+  void charge_host_time(const Core& core, double duration) {
+    TraceCost& kind = result_.host_work[core.host_row].cost;
+    kind.total += duration;
+    for (TraceCost* cost : {&cost_of(core), &kind}) {
+      (core.work.is_layout ? cost->layout_on_host : cost->host) += duration;
+      if (core.host_waits_for_dram)
+        (core.work.is_layout ? cost->dram_layout_on_host : cost->dram_host) += duration;
     }
-    const auto [row, added] = rows_.emplace(key_, static_cast<std::int32_t>(result_.nodes.size()));
-    if (added) {
-      result_.nodes.push_back({std::string(name), std::string(op)});
-      row_name_bytes_ += key_.size();
-    }
-    return row->second;
+  }
+
+  void describe(CostRow& node, const NodeEvent& event) {
+    if (description_bytes_ >= kMaxDescriptionBytes) return;
+    description_bytes_ += event.reason.size() + event.shapes.size();
+    node.reason = event.reason;
+    node.shapes = event.shapes;
   }
 
   void charge_busy_time(Picoseconds time, std::size_t index) {
@@ -254,9 +283,7 @@ class Analyzer final : public Sink {
       result_.operators[row->second].cost += node.cost;
       result_.total += node.cost;
     }
-    std::ranges::sort(result_.operators, {}, [](const CostRow& row) {
-      return std::pair(-row.cost.total, std::string_view(row.op));
-    });
+    sort_costliest_first(result_.operators);
   }
 
   AnalysisData& result_;
@@ -269,9 +296,9 @@ class Analyzer final : public Sink {
   UnitTimes busy_{};
   UnitFlags moves_bytes_{};
   TraceCost outside_;
-  std::unordered_map<std::string, std::int32_t> rows_;
-  std::size_t row_name_bytes_ = 0;
-  std::string key_;
+  MemoryRoofs roofs_;
+  RowTable node_rows_{50'000, "(further nodes)"}, host_rows_{1000, "(further work)"};
+  std::size_t description_bytes_ = 0;
 };
 
 }  // namespace
@@ -284,6 +311,12 @@ std::string AnalysisData::setting(std::string_view key) const {
       return value.size() >= 2 && value.front() == '"' ? value.substr(1, value.size() - 2) : value;
   }
   return {};
+}
+
+std::string AnalysisData::software() const {
+  if (!header.stack.empty()) return "the " + header.stack + " stack";
+  // The first release recorded neither the stack nor DRAM's bandwidth.
+  return header.peak_dram_bytes > 0 ? "the program's own calls" : "software that the trace does not name";
 }
 
 std::string AnalysisData::unit_name(std::size_t unit) const {

@@ -13,10 +13,13 @@
 
 namespace nnpa::traces {
 
-/// All runs of the nodes with one name and operator, or of all nodes of an operator.
+/// All runs of the nodes with one name and operator, of all nodes of an operator, or of one kind of host
+/// work.
 struct CostRow {
   std::string name, op;
   TraceCost cost;
+  /// Of a node, at its first run.
+  std::string reason, shapes;
 };
 
 /// Picoseconds.
@@ -42,6 +45,8 @@ struct AnalysisData {
   std::vector<CostRow> nodes;
   /// Costliest first.
   std::vector<CostRow> operators;
+  /// By the work's name, with its activity as `op`. Costliest first.
+  std::vector<CostRow> host_work;
   /// By accelerator, then as in `unit_list`. Empty unless the trace has micro-ops.
   std::vector<UnitUse> units;
   double peak_scratchpad_bytes = 0;
@@ -51,6 +56,8 @@ struct AnalysisData {
   double span() const { return static_cast<double>(end - start); }
   /// The value of a device setting, without a string's quotes; empty if there is none.
   std::string setting(std::string_view key) const;
+  /// Whose software the times are for, as "the onnx-mlir stack".
+  std::string software() const;
   /// "mover", or "accelerator 1 mover" among several.
   std::string unit_name(std::size_t unit) const;
 };

@@ -17,7 +17,7 @@ double overhead_time(const TraceCost& c) { return c.overhead + c.limited(Unit::c
 
 constexpr std::size_t kFirstTimePart = 2, kTimeParts = 7;
 
-constexpr std::array<CostFigure, 20> kFigures{{
+constexpr std::array<CostFigure, 23> kFigures{{
     {"total_s", "total", &CostFigures::total_s, [](const TraceCost& c) { return seconds(c.total); }},
     {"device_s", "device", &CostFigures::device_s, [](const TraceCost& c) { return seconds(c.device); }},
     {"compute_s", "device, compute-bound", &CostFigures::compute_s,
@@ -52,17 +52,43 @@ constexpr std::array<CostFigure, 20> kFigures{{
      [](const TraceCost& c) { return c.bytes_written; }},
     {"host_bytes", "bytes on the host", &CostFigures::host_bytes,
      [](const TraceCost& c) { return c.host_bytes; }},
+    {"dram_s", "bound by DRAM", &CostFigures::dram_s,
+     [](const TraceCost& c) { return seconds(c.dram_time_on_device() + c.dram_time_on_host()); }},
+    {"dram_bytes", "DRAM traffic", &CostFigures::dram_bytes,
+     [](const TraceCost& c) { return c.dram_bytes(); }},
+    {"host_dram_bytes", "DRAM traffic of the host", &CostFigures::host_dram_bytes,
+     [](const TraceCost& c) { return c.host_dram_bytes; }},
 }};
 
 }  // namespace
 
 TraceCost& TraceCost::operator+=(const TraceCost& other) {
-  for (const auto field :
-       {&TraceCost::total, &TraceCost::device, &TraceCost::overhead, &TraceCost::waiting, &TraceCost::padding,
-        &TraceCost::layout_on_host, &TraceCost::layout_on_device, &TraceCost::host, &TraceCost::runs,
-        &TraceCost::instructions, &TraceCost::fp16_macs, &TraceCost::s8_macs, &TraceCost::host_macs,
-        &TraceCost::issued_macs, &TraceCost::bytes_read, &TraceCost::bytes_written, &TraceCost::host_bytes,
-        &TraceCost::limited_by_unknown_transfer, &TraceCost::limited_by_unknown_compute}) {
+  for (const auto field : {&TraceCost::total,
+                           &TraceCost::device,
+                           &TraceCost::overhead,
+                           &TraceCost::waiting,
+                           &TraceCost::padding,
+                           &TraceCost::layout_on_host,
+                           &TraceCost::layout_on_device,
+                           &TraceCost::host,
+                           &TraceCost::runs,
+                           &TraceCost::instructions,
+                           &TraceCost::fp16_macs,
+                           &TraceCost::s8_macs,
+                           &TraceCost::host_macs,
+                           &TraceCost::issued_macs,
+                           &TraceCost::bytes_read,
+                           &TraceCost::bytes_written,
+                           &TraceCost::host_bytes,
+                           &TraceCost::limited_by_unknown_transfer,
+                           &TraceCost::limited_by_unknown_compute,
+                           &TraceCost::dram_reading,
+                           &TraceCost::dram_writing,
+                           &TraceCost::dram_layout_on_host,
+                           &TraceCost::dram_layout_on_device,
+                           &TraceCost::dram_host,
+                           &TraceCost::device_dram_bytes,
+                           &TraceCost::host_dram_bytes}) {
     this->*field += other.*field;
   }
   for (std::size_t unit = 0; unit < kUnits; ++unit) limited_by[unit] += other.limited_by[unit];
@@ -80,6 +106,12 @@ std::string_view TraceCost::bound() const {
        {host + layout_on_host, "host"}}};
   return std::max_element(causes.begin(), causes.end(), [](auto& a, auto& b) { return a.first < b.first; })
       ->second;
+}
+
+bool TraceCost::is_dram_bound() const {
+  const std::string_view cause = bound();
+  if (cause == "memory") return 2 * dram_time_on_device() > memory_time(*this) + layout_on_device;
+  return cause == "host" && 2 * dram_time_on_host() > host + layout_on_host;
 }
 
 std::span<const CostFigure> figures() { return kFigures; }

@@ -24,18 +24,28 @@ struct TraceCost {
   double padding = 0;
   double layout_on_host = 0, layout_on_device = 0;
   double host = 0;
+  /// The parts in which DRAM set the pace: of the mover's and the write-back unit's `limited_by`, and of the
+  /// three times above.
+  double dram_reading = 0, dram_writing = 0, dram_layout_on_host = 0, dram_layout_on_device = 0,
+         dram_host = 0;
 
   double runs = 0, instructions = 0;
   double fp16_macs = 0, s8_macs = 0, host_macs = 0, issued_macs = 0;
   double bytes_read = 0, bytes_written = 0, host_bytes = 0;
+  double device_dram_bytes = 0, host_dram_bytes = 0;
 
   TraceCost& operator+=(const TraceCost& other);
 
   double limited(Unit unit) const { return limited_by[index_of(unit)]; }
   double layout() const { return layout_on_host + layout_on_device; }
+  double dram_time_on_device() const { return dram_reading + dram_writing + dram_layout_on_device; }
+  double dram_time_on_host() const { return dram_host + dram_layout_on_host; }
+  double dram_bytes() const { return device_dram_bytes + host_dram_bytes; }
   double padding_macs() const;
   /// "compute", "memory", "overhead" or "host"; "none" if the trace shows no work.
   std::string_view bound() const;
+  /// Whether DRAM set the pace for most of the time that bound() names.
+  bool is_dram_bound() const;
 };
 
 constexpr double seconds(double picoseconds) { return picoseconds / 1e12; }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "nnpa/traces/analysis/reports.hpp"
+#include "nnpa/traces/analysis/roofs.hpp"
 #include "nnpa/traces/json_stream.hpp"
 
 namespace nnpa::traces {
@@ -23,6 +24,7 @@ std::vector<std::pair<std::string, double>> unit_figures(const UnitUse& use, dou
 
 void write_cost(JsonStream& json, const TraceCost& cost) {
   json.key("bound").text(cost.bound());
+  json.key("dram_bound").raw(cost.is_dram_bound() ? "true" : "false");
   for (const CostFigure& figure : figures()) json.key(figure.key).number(figure.of(cost));
 }
 
@@ -39,6 +41,7 @@ void write_summary(JsonStream& json, const AnalysisData& analysis) {
   const Header& header = analysis.header;
   const TraceCost& total = analysis.total;
   json.key("subject").text(header.subject);
+  json.key("stack").text(header.stack);
   json.key("tool_version").text(header.tool_version);
   json.key("detail").text(kDetailNames[index_of(analysis.detail)]);
   json.key("cores").number(header.cores);
@@ -51,6 +54,7 @@ void write_summary(JsonStream& json, const AnalysisData& analysis) {
     json.key("layout_s").number(seconds(total.layout()));
     json.key("host_s").number(seconds(total.host));
     json.key(time_parts().back().key).number(time_parts().back().of(total));
+    json.key("dram_bytes").number(total.dram_bytes());
   });
   json.key("macs").object([&] {
     json.key("fp16").number(total.fp16_macs);
@@ -74,19 +78,27 @@ void write_comparison(JsonStream& json, const AnalysisData& before, const Analys
     json.key("before_s").number(row.before);
     json.key("after_s").number(row.after);
     json.key("change_s").number(row.change());
+    json.key("dram_bytes_before").number(row.dram_bytes_before);
+    json.key("dram_bytes_after").number(row.dram_bytes_after);
   };
   json.key("operators").objects(comparison.operators, write_change);
   json.key("nodes").objects(comparison.nodes, write_change);
+  json.key("host_work").objects(comparison.host_work, write_change);
 }
 
-/// One table: a row has the columns of its kind, and leaves the others empty.
+/// One table: a row has the columns of its kind, and leaves the others empty. Columns that came after the
+/// first release stand last, so that no other has moved.
 class AnalysisCsv {
  public:
-  AnalysisCsv(OutputFile& file, bool compared) : file_(file), compared_(compared) {
+  AnalysisCsv(OutputFile& file, std::string_view stack, bool compared)
+      : file_(file), stack_(csv_field(stack)), compared_(compared) {
     std::string line = "schema,kind,name,op,bound";
-    for (const CostFigure& figure : figures()) line.append(",").append(figure.key);
+    for (const CostFigure& figure : early_figures()) line.append(",").append(figure.key);
     for (const auto& figure : unit_figures({}, 0)) line.append(",").append(figure.first);
-    file_.write(line + (compared_ ? ",before_s,change_s\n" : "\n"));
+    if (compared_) line += ",before_s,change_s";
+    for (const CostFigure& figure : late_figures()) line.append(",").append(figure.key);
+    line += ",dram_bound,reason,shapes,stack";
+    file_.write(line + (compared_ ? ",dram_bytes_before\n" : "\n"));
   }
 
   /// A row that only the earlier run has is written with a cost of zero.
@@ -96,33 +108,44 @@ class AnalysisCsv {
     for (const TimeChange& change : changes) unwritten.emplace(change.name, &change);
     for (const CostRow& row : rows) {
       const auto change = unwritten.extract(row.name);
-      write_cost_row(kind, row, change ? change.mapped()->before : 0);
+      write_cost_row(kind, row, change ? *change.mapped() : TimeChange());
     }
-    for (const auto& [name, change] : unwritten)
-      write_cost_row(kind, {change->name, change->op}, change->before);
+    for (const auto& [name, change] : unwritten) write_cost_row(kind, {change->name, change->op}, *change);
   }
 
   void write_unit(const std::string& name, const UnitUse& use, double span) {
-    std::string line = line_start("unit", name) + ",," + std::string(figures().size(), ',');
+    std::string line = line_start("unit", name) + ",," + std::string(early_figures().size(), ',');
     for (const auto& figure : unit_figures(use, span)) line += ',' + json_number(figure.second);
-    file_.write(line + (compared_ ? ",,\n" : "\n"));
+    line.append((compared_ ? 2 : 0) + late_figures().size(), ',');
+    file_.write(line + ",,,," + stack_ + (compared_ ? ",\n" : "\n"));
   }
 
  private:
+  static constexpr std::size_t kEarlyFigures = 20;
+
+  static std::span<const CostFigure> early_figures() { return figures().first(kEarlyFigures); }
+  static std::span<const CostFigure> late_figures() { return figures().subspan(kEarlyFigures); }
+
   static std::string line_start(std::string_view kind, std::string_view name) {
     return std::to_string(kAnalysisSchema) + ',' + std::string(kind) + ',' + csv_field(name);
   }
 
-  void write_cost_row(std::string_view kind, const CostRow& row, double before) {
+  void write_cost_row(std::string_view kind, const CostRow& row, const TimeChange& change) {
     std::string line =
         line_start(kind, row.name) + ',' + csv_field(row.op) + ',' + std::string(row.cost.bound());
-    for (const CostFigure& figure : figures()) line += ',' + json_number(figure.of(row.cost));
+    for (const CostFigure& figure : early_figures()) line += ',' + json_number(figure.of(row.cost));
     line.append(unit_columns_, ',');
-    if (compared_) line += ',' + json_number(before) + ',' + json_number(seconds(row.cost.total) - before);
+    if (compared_)
+      line += ',' + json_number(change.before) + ',' + json_number(seconds(row.cost.total) - change.before);
+    for (const CostFigure& figure : late_figures()) line += ',' + json_number(figure.of(row.cost));
+    line += row.cost.is_dram_bound() ? ",1," : ",0,";
+    line += csv_field(row.reason) + ',' + csv_field(row.shapes) + ',' + stack_;
+    if (compared_) line += ',' + json_number(change.dram_bytes_before);
     file_.write(line + '\n');
   }
 
   OutputFile& file_;
+  std::string stack_;
   bool compared_;
   std::size_t unit_columns_ = unit_figures({}, 0).size();
 };
@@ -138,6 +161,8 @@ void write_analysis_json(OutputFile& file, const AnalysisData& analysis, const A
       json.key("fp16_macs_per_s").number(analysis.header.peak_fp16_macs);
       json.key("s8_macs_per_s").number(analysis.header.peak_s8_macs);
       json.key("read_bytes_per_s").number(analysis.header.peak_read_bytes);
+      json.key("dram_bytes_per_s").number(analysis.header.peak_dram_bytes);
+      json.key("shared_dram_bytes_per_s").number(MemoryRoofs(analysis).shared_dram());
     });
     json.key("peak_scratchpad_bytes").number(analysis.peak_scratchpad_bytes);
     json.key("findings").objects(find_bottlenecks(analysis), [&](const Finding& finding) {
@@ -156,7 +181,12 @@ void write_analysis_json(OutputFile& file, const AnalysisData& analysis, const A
       write_cost(json, row.cost);
     };
     json.key("operators").objects(analysis.operators, write_row);
-    json.key("nodes").objects(analysis.nodes, write_row);
+    json.key("nodes").objects(analysis.nodes, [&](const CostRow& node) {
+      write_row(node);
+      json.key("reason").text(node.reason);
+      json.key("shapes").text(node.shapes);
+    });
+    json.key("host_work").objects(analysis.host_work, write_row);
     json.key("device").object([&] {
       for (const auto& [key, value] : analysis.header.settings) write_setting(json.key(key), value);
     });
@@ -171,13 +201,15 @@ void write_analysis_csv(OutputFile& file, const AnalysisData& analysis, const An
     comparison = compare_analyses(*against, analysis);
     comparison.parts.resize(1);
   }
-  AnalysisCsv csv(file, against != nullptr);
+  AnalysisCsv csv(file, analysis.header.stack, against != nullptr);
   csv.write_costs("total", {{"total", "", analysis.total}}, comparison.parts);
   csv.write_costs("operator", analysis.operators, comparison.operators);
   csv.write_costs("node", analysis.nodes, comparison.nodes);
   for (std::size_t unit = 0; unit < analysis.units.size(); ++unit) {
     csv.write_unit(analysis.unit_name(unit), analysis.units[unit], analysis.span());
   }
+  // A trace of the first release names no stack, and keeps the rows that it had.
+  if (!analysis.header.stack.empty()) csv.write_costs("host_work", analysis.host_work, comparison.host_work);
 }
 
 }  // namespace nnpa::traces

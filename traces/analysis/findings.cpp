@@ -20,11 +20,12 @@ struct FindingRule {
   std::string_view advice;
 };
 
-const std::array<FindingRule, 10> kRules{{
-    {"host", [](const TraceCost& c) { return c.host; },
+const std::array<FindingRule, 12> kRules{{
+    {"host", [](const TraceCost& c) { return c.host - c.dram_host; },
      [](const TraceCost&) -> std::string { return "Operators run on the host while the accelerator idles"; },
-     "`nnpa-sim plan` gives each node's reason for staying there."},
-    {"layout", [](const TraceCost& c) { return c.layout(); },
+     "`nnpa-sim plan`, with the same `--stack`, gives each node's reason for staying there."},
+    {"layout",
+     [](const TraceCost& c) { return c.layout() - c.dram_layout_on_host - c.dram_layout_on_device; },
      [](const TraceCost&) -> std::string { return "Tensors are converted to and from the tiled layout"; },
      "Each crossing between host and device pays this; longer runs of device nodes pay it less often."},
     {"overhead", [](const TraceCost& c) { return c.overhead + c.limited(Unit::command); },
@@ -37,12 +38,22 @@ const std::array<FindingRule, 10> kRules{{
     {"waiting", [](const TraceCost& c) { return c.waiting; },
      [](const TraceCost&) -> std::string { return "Cores wait for their turn on the accelerator"; },
      "More accelerators, or fewer cores for each, shorten the queue."},
-    {"read_bandwidth", [](const TraceCost& c) { return c.limited(Unit::mover); },
+    {"read_bandwidth", [](const TraceCost& c) { return c.limited(Unit::mover) - c.dram_reading; },
      [](const TraceCost&) -> std::string { return "Reading operands takes longer than computing with them"; },
-     "More read bandwidth (memory.read_gbps, or memory.dram_gbps for weights that overflow the cache), a "
-     "larger "
-     "scratchpad or a larger batch would help."},
-    {"write_bandwidth", [](const TraceCost& c) { return c.limited(Unit::write_back); },
+     "More read bandwidth (memory.read_gbps), a larger scratchpad or a larger batch would help."},
+    {"dram", [](const TraceCost& c) { return c.dram_time_on_device(); },
+     [](const TraceCost&) -> std::string {
+       return "The accelerator waits for DRAM, since its data is not in the cache";
+     },
+     "Smaller weights or a larger batch would help, as would more cache (memory.cache_bytes) or DRAM "
+     "bandwidth (memory.dram_gbps)."},
+    {"host_dram", [](const TraceCost& c) { return c.dram_time_on_host(); },
+     [](const TraceCost&) -> std::string {
+       return "Work on the host waits for DRAM, since its data is not in the cache";
+     },
+     "Smaller tensors would help, as would more cache (memory.cache_bytes) or DRAM bandwidth for a core "
+     "(host.dram_gbps)."},
+    {"write_bandwidth", [](const TraceCost& c) { return c.limited(Unit::write_back) - c.dram_writing; },
      [](const TraceCost&) -> std::string { return "Writing results takes longer than computing them"; },
      "More write bandwidth (memory.write_gbps) would help."},
     {"activation", [](const TraceCost& c) { return c.limited(Unit::activation); },

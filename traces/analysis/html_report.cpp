@@ -33,6 +33,8 @@ void write_analysis_html(OutputFile& file, const AnalysisData& analysis, const A
         json.key("key").text(part.key);
         json.key("label").text(part.label);
       });
+      json.key("software").text(analysis.software());
+      if (against != nullptr) json.key("software_before").text(against->software());
       json.key("labels").array(analysis.timeline.labels, [&](const std::string& label) { json.text(label); });
       json.key("lanes").objects(analysis.timeline.lanes,
                                 [&](const TimelineLane& lane) { write_lane(json, lane, analysis.start); });

@@ -21,6 +21,8 @@ std::string scaled(double count) {
   return fmt::format("{:.3g} {}", count, kPrefixes[prefix]);
 }
 
+std::string bytes_text(double bytes) { return bytes == 0 ? "0" : scaled(bytes) + 'B'; }
+
 /// Breaks `text` into lines that each start at column `indent`, where the first one already stands.
 std::string wrapped(std::string_view text, std::size_t indent) {
   const std::size_t width = 100 - indent;
@@ -37,7 +39,7 @@ std::string title(const AnalysisData& analysis) {
   const Header& header = analysis.header;
   std::string text = header.subject.empty() ? "trace" : header.subject;
   if (const std::string device = analysis.setting("name"); !device.empty()) text += " on " + device;
-  text += ": " + time_text(analysis.span());
+  text += ", with " + analysis.software() + ": " + time_text(analysis.span());
   if (analysis.start != 0) text += ", from " + format_time(to_seconds(analysis.start));
   if (header.cores > 1) {
     text += fmt::format(" on {} cores, {} of core time", header.cores, time_text(analysis.total.total));
@@ -77,6 +79,24 @@ std::string work_summary(const AnalysisData& analysis) {
   return text + fmt::format("  read     {}B, {}B/s on average\n  written  {}B, {}B/s on average\n",
                             scaled(total.bytes_read), scaled(share(total.bytes_read, span)),
                             scaled(total.bytes_written), scaled(share(total.bytes_written, span)));
+}
+
+std::string dram_summary(const AnalysisData& analysis) {
+  const TraceCost& total = analysis.total;
+  if (analysis.header.peak_dram_bytes == 0 || analysis.detail == Detail::nodes) return "";
+  if (total.dram_bytes() == 0) return "\nNo DRAM traffic\n";
+  std::string text = "\nDRAM traffic\n";
+  const auto add = [&](std::string_view side, double bytes, double time) {
+    if (bytes == 0) return;
+    text += fmt::format("  {:<9}{}B, {}B/s on average", side, scaled(bytes),
+                        scaled(share(bytes, seconds(analysis.span()))));
+    if (time > 0)
+      text += fmt::format("; sets the pace for {} ({})", time_text(time), percent(time, total.total));
+    text += '\n';
+  };
+  add("device", total.device_dram_bytes, total.dram_time_on_device());
+  add("host", total.host_dram_bytes, total.dram_time_on_host());
+  return text;
 }
 
 std::string units_table(const AnalysisData& analysis) {
@@ -119,12 +139,36 @@ std::string cost_table(std::string_view kind, const std::vector<CostRow>& rows, 
   for (const CostRow& row : rows) order.emplace_back(-row.cost.total, &row);
   std::ranges::sort(order);
   order.resize(std::min(top, rows.size()));
-  std::string text = heading(kind, top, rows.size()) + "       time  share    layout  runs  bound     name\n";
+  // Most models fit in the cache, and their tables have no column for DRAM.
+  const bool has_dram = total.dram_bytes() > 0;
+  const auto dram_column = [&](const std::string& cell) {
+    return has_dram ? fmt::format(" {:>8}", cell) : "";
+  };
+  const std::size_t bound_width = has_dram ? 14 : 9;
+  std::string text =
+      heading(kind, top, rows.size()) + fmt::format("       time  share    layout{}  runs  {:<{}} name\n",
+                                                    dram_column("DRAM"), "bound", bound_width);
   for (const auto& [key, row] : order) {
     const TraceCost& cost = row->cost;
-    text += fmt::format("  {:>9} {:>6} {:>9} {:>5.0f}  {:<9} {}\n", time_text(cost.total),
-                        percent(cost.total, total.total), time_text(cost.layout()), cost.runs, cost.bound(),
+    text += fmt::format("  {:>9} {:>6} {:>9}{} {:>5.0f}  {:<{}} {}\n", time_text(cost.total),
+                        percent(cost.total, total.total), time_text(cost.layout()),
+                        dram_column(bytes_text(cost.dram_bytes())), cost.runs,
+                        std::string(cost.bound()) + (cost.is_dram_bound() ? " (DRAM)" : ""), bound_width,
                         row_name(row->name, row->op));
+  }
+  return text;
+}
+
+std::string host_work_table(const AnalysisData& analysis, std::size_t top) {
+  const std::vector<CostRow>& rows = analysis.host_work;
+  if (rows.empty() || top == 0) return "";
+  std::string text =
+      heading("Host work", top, rows.size()) + "       time  share     bytes  runs  activity  name\n";
+  for (const CostRow& row : std::span(rows).first(std::min(top, rows.size()))) {
+    const TraceCost& cost = row.cost;
+    text += fmt::format("  {:>9} {:>6} {:>9} {:>5.0f}  {:<9} {}{}\n", time_text(cost.total),
+                        percent(cost.total, analysis.total.total), bytes_text(cost.host_bytes), cost.runs,
+                        row.op, printable(row.name), cost.is_dram_bound() ? ", bound by DRAM" : "");
   }
   return text;
 }
@@ -150,10 +194,14 @@ std::string change_table(std::string_view kind, std::vector<TimeChange> rows, st
   std::string text = heading(kind, top, rows.size()) + "     before      after     change\n";
   rows.resize(std::min(top, rows.size()));
   for (const TimeChange& row : rows) {
-    text += fmt::format("  {:>9}  {:>9}  {:>9} {:>8}  {}\n", format_time(row.before), format_time(row.after),
-                        (row.change() > 0 ? "+" : "") + format_time(row.change()),
-                        row.before > 0 ? fmt::format("{:+.1f}%", 100 * row.change() / row.before) : "new",
-                        row_name(row.name, row.op));
+    std::string name = row_name(row.name, row.op);
+    if (row.dram_bytes_before != row.dram_bytes_after)
+      name +=
+          fmt::format("; DRAM {} -> {}", bytes_text(row.dram_bytes_before), bytes_text(row.dram_bytes_after));
+    text +=
+        fmt::format("  {:>9}  {:>9}  {:>9} {:>8}  {}\n", format_time(row.before), format_time(row.after),
+                    (row.change() > 0 ? "+" : "") + format_time(row.change()),
+                    row.before > 0 ? fmt::format("{:+.1f}%", 100 * row.change() / row.before) : "new", name);
   }
   return text;
 }
@@ -166,7 +214,8 @@ std::string comparison_text(const AnalysisData& before, const AnalysisData& afte
   }
   const std::string tables = change_table("Change by cause", comparison.parts, comparison.parts.size()) +
                              change_table("Change by operator", std::move(comparison.operators), top) +
-                             change_table("Change by node", std::move(comparison.nodes), top);
+                             change_table("Change by node", std::move(comparison.nodes), top) +
+                             change_table("Change by host work", std::move(comparison.host_work), top);
   return text + (tables.empty() ? "  No time changed.\n" : tables);
 }
 
@@ -174,9 +223,10 @@ std::string comparison_text(const AnalysisData& before, const AnalysisData& afte
 
 std::string analysis_text(const AnalysisData& analysis, const AnalysisData* against, std::size_t top) {
   return title(analysis) + '\n' + parts_table(analysis.total) + work_summary(analysis) +
-         units_table(analysis) + cost_table("Operators", analysis.operators, analysis.total, top) +
-         cost_table("Nodes", analysis.nodes, analysis.total, top) + findings_list(analysis) +
-         (against != nullptr ? comparison_text(*against, analysis, top) : "");
+         dram_summary(analysis) + units_table(analysis) +
+         cost_table("Operators", analysis.operators, analysis.total, top) +
+         cost_table("Nodes", analysis.nodes, analysis.total, top) + host_work_table(analysis, top) +
+         findings_list(analysis) + (against != nullptr ? comparison_text(*against, analysis, top) : "");
 }
 
 }  // namespace nnpa::traces

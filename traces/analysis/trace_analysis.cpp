@@ -13,6 +13,9 @@ namespace {
 CostFigures figures_of(const CostRow& row) {
   CostFigures result{row.name, row.op, std::string(row.cost.bound())};
   for (const CostFigure& figure : figures()) result.*figure.field = figure.of(row.cost);
+  result.dram_bound = row.cost.is_dram_bound();
+  result.reason = row.reason;
+  result.shapes = row.shapes;
   return result;
 }
 
@@ -40,6 +43,7 @@ double TraceAnalysis::span_s() const { return seconds(data_->span()); }
 CostFigures TraceAnalysis::total() const { return figures_of(CostRow{"total", "", data_->total}); }
 std::vector<CostFigures> TraceAnalysis::nodes() const { return figures_of(data_->nodes); }
 std::vector<CostFigures> TraceAnalysis::operators() const { return figures_of(data_->operators); }
+std::vector<CostFigures> TraceAnalysis::host_work() const { return figures_of(data_->host_work); }
 double TraceAnalysis::peak_scratchpad_bytes() const { return data_->peak_scratchpad_bytes; }
 std::vector<Finding> TraceAnalysis::findings() const { return find_bottlenecks(*data_); }
 

@@ -29,6 +29,14 @@ struct CostFigures {
   double runs = 0, instructions = 0;
   double fp16_macs = 0, s8_macs = 0, host_macs = 0, issued_macs = 0, padding_macs = 0;
   double bytes_read = 0, bytes_written = 0, host_bytes = 0;
+  /// What DRAM read and wrote, and the part of that which host work caused.
+  double dram_bytes = 0, host_dram_bytes = 0;
+  /// The part of memory_s, layout_s and host_s in which DRAM set the pace.
+  double dram_s = 0;
+  /// Whether DRAM set the pace for most of the time that `bound` names.
+  bool dram_bound = false;
+  /// Why a node ran where it did, and the shapes of its operands, at its first run.
+  std::string reason, shapes;
 };
 
 /// One unit of one accelerator. The times add up to the trace's span.
@@ -53,6 +61,7 @@ struct Finding {
 struct TimeChange {
   std::string name, op;
   double before = 0, after = 0;
+  double dram_bytes_before = 0, dram_bytes_after = 0;
 
   double change() const { return after - before; }
 };
@@ -68,6 +77,7 @@ struct TraceComparison {
   std::vector<TimeChange> parts;
   /// Largest change first. Nodes are matched by name alone, since quantization may change their operator.
   std::vector<TimeChange> operators, nodes;
+  std::vector<TimeChange> host_work;
 };
 
 struct AnalysisOptions {
@@ -97,6 +107,8 @@ class TraceAnalysis {
   std::vector<CostFigures> nodes() const;
   /// Costliest first.
   std::vector<CostFigures> operators() const;
+  /// What the cores did themselves, by the name of the work, costliest first. `op` is "compute" or "layout".
+  std::vector<CostFigures> host_work() const;
   /// Empty unless the trace has micro-ops.
   std::vector<UnitFigures> units() const;
   /// The share of the span in which `unit` is busy, as a mean over the accelerators.

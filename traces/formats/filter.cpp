@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <unordered_map>
 #include <utility>
 
 #include "nnpa/traces/event_names.hpp"
@@ -10,6 +11,14 @@
 
 namespace nnpa::traces {
 namespace {
+
+/// Past this many nodes, the rest are described at every run, so that memory stays bounded.
+constexpr std::size_t kMaxDescribedNodes = 100'000;
+
+std::size_t hash_texts(std::string_view first, std::string_view second) {
+  constexpr std::hash<std::string_view> kHash;
+  return kHash(first) * 31 + kHash(second);
+}
 
 class EventFilter final : public Sink {
  public:
@@ -40,9 +49,11 @@ class EventFilter final : public Sink {
     core.in_last_node = first_ran_ && !last_ran_ && event.name == options_.last_node;
     if (time >= options_.to) return;
     core.in_node = true;
-    if (phase_ == Phase::open) return next_->begin_node(time, event);
+    if (phase_ == Phase::open) return pass_node(time, event);
     core.name = event.name;
     core.op = event.op;
+    core.reason = event.reason;
+    core.shapes = event.shapes;
   }
 
   void end_node(Picoseconds time, int index) override {
@@ -117,7 +128,7 @@ class EventFilter final : public Sink {
   struct Core {
     bool in_node = false, in_last_node = false, in_instruction = false;
     Picoseconds host_start = 0, instruction_start = 0;
-    std::string name, op, what, function;
+    std::string name, op, reason, shapes, what, function;
     HostEvent host;
     InstructionEvent instruction;
   };
@@ -158,7 +169,7 @@ class EventFilter final : public Sink {
     opened_at_ = time;
     for (int index = 0; index < std::ssize(cores_); ++index) {
       const Core& core = cores_[index];
-      if (core.in_node) next_->begin_node(time, {index, core.name, core.op});
+      if (core.in_node) pass_node(time, {index, core.name, core.op, core.reason, core.shapes});
       if (core.host_start + core.host.duration > time) pass_host(time, core.host_start, core.host);
       if (core.in_instruction) next_->begin_instruction(time, core.instruction);
     }
@@ -190,6 +201,20 @@ class EventFilter final : public Sink {
     if (std::exchange(cores_[index].in_node, false) && phase_ == Phase::open) next_->end_node(time, index);
   }
 
+  /// A loop or a load runs each node many times, and its reason and shapes would be most of the trace.
+  void pass_node(Picoseconds time, NodeEvent event) {
+    if (!event.reason.empty() || !event.shapes.empty()) {
+      const std::size_t node = hash_texts(event.name, event.op),
+                        text = hash_texts(event.reason, event.shapes);
+      if (const auto known = described_.find(node); known != described_.end()) {
+        if (std::exchange(known->second, text) == text) event.reason = event.shapes = {};
+      } else if (described_.size() < kMaxDescribedNodes) {
+        described_.emplace(node, text);
+      }
+    }
+    next_->begin_node(time, event);
+  }
+
   void pass_host(Picoseconds time, Picoseconds start, HostEvent event) {
     const Picoseconds inside = std::min(start + event.duration, options_.to) - time;
     if (inside != event.duration) event = {event.core, event.activity, event.what, inside};
@@ -205,6 +230,8 @@ class EventFilter final : public Sink {
   std::vector<Core> cores_;
   std::vector<UnitState> units_;
   std::vector<std::uint64_t> fills_;
+  /// From the hash of a node's name and operator to that of the reason and shapes that were passed on last.
+  std::unordered_map<std::size_t, std::size_t> described_;
 };
 
 }  // namespace

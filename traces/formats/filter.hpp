@@ -11,7 +11,8 @@ namespace nnpa::traces {
 void check_window(const TraceOptions& options);
 
 /// Passes on what `options` keep, with every node, instruction and micro-op both begun and ended. Work that
-/// an edge of the window cuts keeps its time inside the window and loses its counts.
+/// an edge of the window cuts keeps its time inside the window and loses its counts. A node has its reason
+/// and shapes at its first run, and again whenever they change.
 std::unique_ptr<Sink> filter_events(std::unique_ptr<Sink> next, const TraceOptions& options);
 
 }  // namespace nnpa::traces

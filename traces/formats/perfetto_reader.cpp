@@ -15,9 +15,10 @@ namespace {
 
 /// One entry of traceEvents.
 struct JsonEvent {
-  std::string phase, category, name, op, activity, track_name;
+  std::string phase, category, name, op, reason, shapes, activity, track_name;
   std::optional<Picoseconds> time;
   std::uint64_t process = 0, thread = 0, duration = 0, macs = 0, bytes = 0;
+  /// Host work has only "dram_bytes" among these.
   TotalValues totals{};
   bool is_layout = false;
 };
@@ -103,7 +104,7 @@ class JsonEventDecoder {
     }
     if (!open.empty() && open.back() == Slice::host) input_.fail("the core's host work has not ended");
     if (event.category == perfetto::kNode) {
-      sink_.begin_node(time, {core, event.name, event.op});
+      sink_.begin_node(time, {core, event.name, event.op, event.reason, event.shapes});
       open.push_back(Slice::node);
     } else if (event.category == perfetto::kInstruction) {
       sink_.begin_instruction(time, {core, event.name, event.is_layout});
@@ -112,7 +113,7 @@ class JsonEventDecoder {
       const auto activity = find_name<HostActivity>(kActivityNames, event.activity);
       if (!activity) input_.fail("unknown host activity " + quote_excerpt(event.activity));
       sink_.host(time, {core, *activity, event.name, static_cast<Picoseconds>(event.duration), event.macs,
-                        event.bytes});
+                        event.bytes, totals_of(core, event.totals).dram_bytes});
       open.push_back(Slice::host);
     } else {
       input_.fail("a core has no slices of category " + quote_excerpt(event.category));
@@ -198,6 +199,8 @@ class JsonTraceHandler {
     } else if (place() == Place::arguments) {
       if (key_ == "name") event_.track_name = text;
       if (key_ == "op") event_.op = text;
+      if (key_ == "reason") event_.reason = text;
+      if (key_ == "shapes") event_.shapes = text;
       if (key_ == "activity") event_.activity = text;
     } else {
       set_header_field(text);

@@ -1,4 +1,5 @@
 // Writes events in the Trace Event Format, which Perfetto opens.
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -21,11 +22,13 @@ class PerfettoWriter final : public TraceWriter {
     put_number(kTraceVersion);
     put_text_field("tool_version", header.tool_version);
     put_text_field("subject", header.subject);
+    put_text_field("stack", header.stack);
     put_field("cores", header.cores);
     put_field("accelerators", header.accelerators);
     put_raw_field("peak_fp16_macs", json_number(header.peak_fp16_macs));
     put_raw_field("peak_s8_macs", json_number(header.peak_s8_macs));
     put_raw_field("peak_read_bytes", json_number(header.peak_read_bytes));
+    put_raw_field("peak_dram_bytes", json_number(header.peak_dram_bytes));
     put(R"(,"settings":{)");
     std::string_view separator = "\n";
     for (const auto& [key, value] : header.settings) {
@@ -38,6 +41,7 @@ class PerfettoWriter final : public TraceWriter {
     for (int core = 0; core < header.cores; ++core) {
       name_track("thread_name", core_track(core), "core " + std::to_string(core));
     }
+    cores_.resize(header.cores);
     units_.resize(header.accelerators * kUnits);
     for (std::size_t unit = 0; unit < units_.size(); ++unit) {
       if (unit % kUnits == 0) {
@@ -51,6 +55,8 @@ class PerfettoWriter final : public TraceWriter {
     open_core_slice(time, event.core, perfetto::kNode, event.name);
     put(R"(,"args":{"op":)");
     put_string(event.op);
+    if (!event.reason.empty()) put_text_field("reason", event.reason);
+    if (!event.shapes.empty()) put_text_field("shapes", event.shapes);
     put("}}");
   }
 
@@ -66,13 +72,16 @@ class PerfettoWriter final : public TraceWriter {
     put_field("duration_ps", event.duration);
     put_field("macs", event.macs);
     put_field("bytes", event.bytes);
+    if (event.dram_bytes != 0) put_field("dram_bytes", event.dram_bytes);
     put("}}");
+    count_dram_traffic(event.core, time, time + event.duration, event.dram_bytes);
     expect_host_end(event.core, time + event.duration);
   }
 
   void begin_instruction(Picoseconds time, const InstructionEvent& event) override {
     open_core_slice(time, event.core, perfetto::kInstruction, event.function);
     put(event.is_layout ? R"(,"args":{"is_layout":true}})" : "}");
+    cores_[event.core].instruction_start = time;
   }
 
   void end_instruction(Picoseconds time, const InstructionTotals& totals) override {
@@ -80,12 +89,15 @@ class PerfettoWriter final : public TraceWriter {
     open_event("E", time, core_track(totals.core));
     const TotalValues values = values_of(totals);
     for (std::size_t i = 0; i < values.size(); ++i) {
+      if (i >= kRequiredTotals && values[i] == 0) continue;
       put(i == 0 ? R"(,"args":{")" : ",\"");
       put(kTotalNames[i]);
       put("\":");
       put_number(values[i]);
     }
     put("}}");
+    count_dram_traffic(totals.core, cores_[totals.core].instruction_start + totals.waiting, time,
+                       totals.dram_bytes);
   }
 
   void unit(Picoseconds time, const UnitEvent& event) override {
@@ -125,6 +137,13 @@ class PerfettoWriter final : public TraceWriter {
     int process, thread;
   };
 
+  struct CoreState {
+    Picoseconds instruction_start = 0;
+    /// What the core's DRAM counter shows, in GB/s, and when that traffic ends.
+    double dram_rate = 0;
+    Picoseconds dram_until = 0;
+  };
+
   struct UnitSlice {
     bool open = false;
     Picoseconds start = 0;
@@ -140,14 +159,33 @@ class PerfettoWriter final : public TraceWriter {
   void write_host_end(Picoseconds time, int core) override { close_slice(time, core_track(core)); }
 
   void write_trailer(Picoseconds time) override {
+    for (int core = 0; core < std::ssize(cores_); ++core)
+      set_dram_rate(core, std::min(cores_[core].dram_until, time), 0);
     open_event("i", time, core_track(0));
     put_text_field("name", perfetto::kEndMarker);
     put(",\"s\":\"p\"}\n]}\n");
   }
 
+  /// The counter drops to zero only before a gap, so that steady traffic takes few events.
+  void count_dram_traffic(int core, Picoseconds start, Picoseconds end, std::uint64_t bytes) {
+    if (bytes == 0 || end <= start) return;
+    const Picoseconds previous_end = std::exchange(cores_[core].dram_until, end);
+    if (previous_end < start) set_dram_rate(core, previous_end, 0);
+    set_dram_rate(core, start, 1e3 * static_cast<double>(bytes) / static_cast<double>(end - start));
+  }
+
+  void set_dram_rate(int core, Picoseconds time, double gigabytes_per_second) {
+    if (std::exchange(cores_[core].dram_rate, gigabytes_per_second) == gigabytes_per_second) return;
+    write_rate(time, core_track(core), "core " + std::to_string(core) + " DRAM", gigabytes_per_second);
+  }
+
   void write_bandwidth(Picoseconds time, std::size_t unit, double gigabytes_per_second) {
-    open_event("C", time, unit_track(unit));
-    put_text_field("name", name_.assign(kUnitNames[unit % kUnits]).append(" bandwidth"));
+    write_rate(time, unit_track(unit), kUnitNames[unit % kUnits], gigabytes_per_second);
+  }
+
+  void write_rate(Picoseconds time, Track track, std::string_view subject, double gigabytes_per_second) {
+    open_event("C", time, track);
+    put_text_field("name", name_.assign(subject).append(" bandwidth"));
     put(R"(,"args":{"GB/s":)");
     put(json_number(std::round(gigabytes_per_second * 100) / 100));
     put("}}");
@@ -225,6 +263,7 @@ class PerfettoWriter final : public TraceWriter {
     put("}");
   }
 
+  std::vector<CoreState> cores_;
   std::vector<UnitSlice> units_;
   std::string_view event_opening_ = "\n{\"ph\":\"";
   std::string name_, escaped_;

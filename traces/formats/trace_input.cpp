@@ -99,11 +99,13 @@ void HeaderFields::set(std::string_view key, std::string_view value) {
   const auto rate = [&] { return parse_field(input_, key, value, 0.0, 1e30); };
   if (key == "tool_version") header_.tool_version = value;
   if (key == "subject") header_.subject = value;
+  if (key == "stack") header_.stack = value;
   if (key == "cores") header_.cores = parse_field(input_, key, value, 1, kMaxCores);
   if (key == "accelerators") header_.accelerators = parse_field(input_, key, value, 1, kMaxAccelerators);
   if (key == "peak_fp16_macs") header_.peak_fp16_macs = rate();
   if (key == "peak_s8_macs") header_.peak_s8_macs = rate();
   if (key == "peak_read_bytes") header_.peak_read_bytes = rate();
+  if (key == "peak_dram_bytes") header_.peak_dram_bytes = rate();
 }
 
 void HeaderFields::add_setting(std::string_view key, std::string_view value) {

@@ -91,7 +91,9 @@ class VcdReader {
       if (command == "$var") declare(words[2], scope_ + words[3]);
     }
     if (timescale_ != "1ps") input_.fail("the timescale must be 1 ps, not " + quote_excerpt(timescale_));
-    if (!undeclared_.empty()) input_.fail("signal " + undeclared_.begin()->first + " is not declared");
+    for (const auto& [path, index] : undeclared_) {
+      if (!signals_[index].optional) input_.fail("signal " + path + " is not declared");
+    }
     sink_.begin(fields_.complete("VCD"));
   }
 
@@ -213,7 +215,8 @@ class VcdReader {
   void pass_node(int core, bool active) {
     if (!active) return sink_.end_node(now_, core);
     sink_.begin_node(now_,
-                     {core, of_core(core, Signal::node_name).text, of_core(core, Signal::node_op).text});
+                     {core, of_core(core, Signal::node_name).text, of_core(core, Signal::node_op).text,
+                      of_core(core, Signal::node_reason).text, of_core(core, Signal::node_shapes).text});
   }
 
   void pass_host(int core) {
@@ -222,7 +225,8 @@ class VcdReader {
     if (!activity) input_.fail("unknown host activity " + quote_excerpt(name));
     sink_.host(now_, {core, *activity, of_core(core, Signal::host_work).text,
                       static_cast<Picoseconds>(of_core(core, Signal::host_duration).number),
-                      of_core(core, Signal::host_macs).number, of_core(core, Signal::host_bytes).number});
+                      of_core(core, Signal::host_macs).number, of_core(core, Signal::host_bytes).number,
+                      of_core(core, Signal::host_dram_bytes).number});
   }
 
   void pass_instruction(int core, bool active) {

@@ -16,12 +16,15 @@ enum class Signal : std::uint8_t {
   // Of each core.
   node_name,
   node_op,
+  node_reason,
+  node_shapes,
   node_active,
   host_work,
   host_activity,
   host_duration,
   host_macs,
   host_bytes,
+  host_dram_bytes,
   host_busy,
   function,
   is_layout,
@@ -45,6 +48,8 @@ struct SignalDeclaration {
   std::string path;
   /// The core, the accelerator, or the unit's place among the units of all accelerators.
   int owner = 0;
+  /// Traces of the first release lack it, so the reader takes it as empty or zero if it is not declared.
+  bool optional = false;
 };
 
 /// Where each signal stands in declare_signals().

@@ -31,11 +31,13 @@ class VcdWriter final : public TraceWriter {
     put_comment({"nnpa-trace", std::to_string(kTraceVersion)});
     put_comment({"tool_version", header.tool_version});
     put_comment({"subject", header.subject});
+    put_comment({"stack", header.stack});
     put_comment({"cores", std::to_string(header.cores)});
     put_comment({"accelerators", std::to_string(header.accelerators)});
     put_comment({"peak_fp16_macs", json_number(header.peak_fp16_macs)});
     put_comment({"peak_s8_macs", json_number(header.peak_s8_macs)});
     put_comment({"peak_read_bytes", json_number(header.peak_read_bytes)});
+    put_comment({"peak_dram_bytes", json_number(header.peak_dram_bytes)});
     for (const auto& [key, value] : header.settings) put_comment({"setting", key, value});
     put("$timescale 1 ps $end\n");
 
@@ -52,13 +54,17 @@ class VcdWriter final : public TraceWriter {
     const auto at = core_at(time, event.core);
     set_text(at(Signal::node_name), event.name);
     set_text(at(Signal::node_op), event.op);
+    set_text(at(Signal::node_reason), event.reason);
+    set_text(at(Signal::node_shapes), event.shapes);
     write_bit(at(Signal::node_active), true);
   }
 
   void end_node(Picoseconds time, int core) override {
     const auto at = core_at(time, core);
-    set_text(at(Signal::node_name), "");
-    set_text(at(Signal::node_op), "");
+    for (const Signal signal :
+         {Signal::node_name, Signal::node_op, Signal::node_reason, Signal::node_shapes}) {
+      set_text(at(signal), "");
+    }
     write_bit(at(Signal::node_active), false);
   }
 
@@ -69,6 +75,7 @@ class VcdWriter final : public TraceWriter {
     set_number(at(Signal::host_duration), event.duration);
     set_number(at(Signal::host_macs), event.macs);
     set_number(at(Signal::host_bytes), event.bytes);
+    set_number(at(Signal::host_dram_bytes), event.dram_bytes);
     write_bit(at(Signal::host_busy), true);
     expect_host_end(event.core, time + event.duration);
   }
@@ -127,7 +134,8 @@ class VcdWriter final : public TraceWriter {
     const CoreSignals at{core};
     set_text(at(Signal::host_work), "");
     set_text(at(Signal::host_activity), "");
-    for (const Signal signal : {Signal::host_duration, Signal::host_macs, Signal::host_bytes}) {
+    for (const Signal signal :
+         {Signal::host_duration, Signal::host_macs, Signal::host_bytes, Signal::host_dram_bytes}) {
       set_number(at(signal), 0);
     }
     write_bit(at(Signal::host_busy), false);

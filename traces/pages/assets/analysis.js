@@ -4,11 +4,14 @@ const { total } = analysis;
 const parts = data.parts.map((part) => ({ ...part, paint: colour(part.key.slice(0, -2)) }));
 const deviceMacs = (row) => row.fp16_macs + row.s8_macs;
 const layoutBound = (row) => row.bound === "host" && row.layout_s > row.host_s;
-const boundText = (row) => (layoutBound(row) ? "host (layout)" : row.bound);
-const boundPaint = (row) => colour(layoutBound(row) ? "layout" : row.bound === "none" ? "other" : row.bound);
+const boundText = (row) => (row.dram_bound ? `${row.bound} (DRAM)` : layoutBound(row) ? "host (layout)" : row.bound);
+const boundPaint = (row) =>
+  colour(row.dram_bound ? "dram" : layoutBound(row) ? "layout" : row.bound === "none" ? "other" : row.bound);
+const deviceDram = (row) => row.dram_bytes - row.host_dram_bytes;
+const bytesText = (bytes) => scaled(bytes, "B");
 /** What bounds a node's instructions, whatever it costs on the host. */
-const deviceBound = (row) =>
-  ["compute", "memory", "overhead"].sort((a, b) => row[`${b}_s`] - row[`${a}_s`])[0];
+const deviceBound = (row) => (row.dram_bound && row.bound === "memory" ? "DRAM"
+  : ["compute", "memory", "overhead"].sort((a, b) => row[`${b}_s`] - row[`${a}_s`])[0]);
 const ofTotal = (seconds) => percent(ratio(seconds, total.total_s));
 const timeline = timelineCard(analysis, data.lanes, data.labels);
 const showNode = (node) => timeline?.showNode(analysis.nodes.indexOf(node));
@@ -24,13 +27,14 @@ function summary() {
   ];
   const macs = deviceMacs(total);
   return pageHeader(analysis.subject || "Trace", facts.filter(Boolean).join(" · "), [
-    stat(time(analysis.span_s), "simulated time"),
+    stat(time(analysis.span_s), `simulated, with ${data.software}`),
     analysis.detail !== "nodes" && stat(ofTotal(total.device_s), "on the device"),
     macs > 0 && [
       stat(scaled(ratio(macs, analysis.span_s), "MAC/s"), "useful, on average"),
       stat(percent(ratio(total.padding_macs, total.issued_macs)), "of multiply-adds are padding"),
     ],
     total.instructions > 0 && stat(scaled(total.bytes_read + total.bytes_written, "B"), "moved by the device"),
+    total.dram_bytes > 0 && stat(bytesText(total.dram_bytes), "of DRAM traffic"),
   ]);
 }
 
@@ -63,7 +67,8 @@ function breakdownCard() {
 }
 
 function findingsCard() {
-  const paints = { read_bandwidth: "memory", write_bandwidth: "memory", activation: "compute", padding: "compute", matrix: "compute" };
+  const paints = { read_bandwidth: "memory", write_bandwidth: "memory", activation: "compute", padding: "compute", matrix: "compute",
+    host_dram: "dram" };
   const withCode = (text) => text.split("`").map((piece, i) => (i % 2 ? html("code", {}, piece) : piece));
   const items = analysis.findings.map((finding) =>
     html("li", { style: `border-color:${colour(paints[finding.cause] ?? finding.cause)}` },
@@ -82,32 +87,49 @@ function rooflineCard() {
   // One core may split a node across all the accelerators.
   const width = analysis.cores === 1 ? analysis.accelerators : 1;
   const bandwidth = width * peaks.read_bytes_per_s;
+  const dram = width > 1 ? peaks.shared_dram_bytes_per_s : peaks.dram_bytes_per_s;
   const roofs = [["fp16", peaks.fp16_macs_per_s, total.fp16_macs], ["s8", peaks.s8_macs_per_s, total.s8_macs]]
     .filter(([, peak, macs]) => peak > 0 && macs > 0).map(([name, peak]) => ({ name, peak: width * peak }));
   if (!points.length || !roofs.length || !(bandwidth > 0)) return null;
 
   const top = most(roofs, (roof) => roof.peak);
-  const low = Math.min(least(points, (p) => p.intensity) / 2, least(roofs, (roof) => roof.peak) / bandwidth / 6);
-  const high = 3 * Math.max(most(points, (p) => p.intensity), top / bandwidth);
+  const [slowest, fastest] = dram > 0 ? [Math.min(dram, bandwidth), Math.max(dram, bandwidth)] : [bandwidth, bandwidth];
+  const high = 3 * Math.max(most(points, (p) => p.intensity), top / slowest);
+  // A node stands a second time at its multiply-adds per byte of DRAM traffic, which is what DRAM's roof limits.
+  const rings = points.map((point) => ({ ...point, intensity: deviceMacs(point.node) / deviceDram(point.node) }))
+    .filter((ring) => ring.intensity < high);
+  const low = Math.min(least([...points, ...rings], (p) => p.intensity) / 2, least(roofs, (roof) => roof.peak) / fastest / 6);
   const tick = (value) => (value < 1 ? String(Number(value.toPrecision(1))) : scaled(value, "", 3, true));
-  const across = logAxis("multiply-adds per byte read", low, high, tick);
-  const up = logAxis("multiply-adds per second", Math.min(least(points, (p) => p.rate) / 1.5, low * bandwidth), 1.8 * top, tick);
+  const across = logAxis(rings.length ? "multiply-adds per byte" : "multiply-adds per byte read", low, high, tick);
+  const up = logAxis("multiply-adds per second", Math.min(least(points, (p) => p.rate) / 1.5, low * slowest), 1.8 * top, tick);
   const picture = plot("Roofline", 300, across, up, (x, y) => [
     roofs.map(({ name, peak }) => [
       polyline([[x(low), y(low * bandwidth)], [x(peak / bandwidth), y(peak)], [x(high), y(peak)]], { class: "roof" }),
       label(x(high), y(peak) - 10, `${name} peak, ${scaled(peak, "MAC/s")}`, "end"),
     ]),
     label(x(low) + 4, y(top) - 10, `reads at up to ${scaled(bandwidth, "B/s")}`),
+    dram > 0 && [
+      polyline([[x(low), y(low * dram)], [x(top / dram), y(top)]], { class: "roof dram" }),
+      label(x(low) + 4, y(top) + 5, `DRAM, dashed, at up to ${scaled(dram, "B/s")}`),
+    ],
+    rings.map(({ node, intensity, rate }) => svg("rect", {
+      class: "ring", x: x(intensity) - 6, y: y(rate) - 6, width: 12, height: 12, onclick: () => showNode(node),
+      ...tip(() => [node.name, `${bytesText(deviceDram(node))} of DRAM traffic, at ${scaled(deviceDram(node) / working(node), "B/s")}`,
+        `${scaled(rate, "MAC/s")} at ${intensity.toPrecision(3)} per byte of it`]),
+    })),
     points.map(({ node, intensity, rate }) => svg("circle", {
       class: "dot", cx: x(intensity), cy: y(rate), r: 3 + 6 * Math.sqrt(node.device_s / points[0].node.device_s),
-      fill: colour(deviceBound(node)), onclick: () => showNode(node),
+      fill: colour(deviceBound(node).toLowerCase()), onclick: () => showNode(node),
       ...tip(() => [node.name, `${node.op}, ${time(working(node))} on the device, bound by ${deviceBound(node)}`,
-        `${scaled(rate, "MAC/s")} at ${intensity.toPrecision(3)} per byte`]),
+        `${scaled(rate, "MAC/s")} at ${intensity.toPrecision(3)} per byte read`]),
     })),
   ]);
   const bounds = [...new Set(points.map((point) => deviceBound(point.node)))].sort();
-  return card("roofline", "Roofline", "Nodes that multiply, over their time on the device",
-    [picture, legend(bounds.map((bound) => [colour(bound), `bound by ${bound}`]))]);
+  return card("roofline", "Roofline", "Nodes that multiply, over their time on the device", [
+    picture,
+    legend(bounds.map((bound) => [colour(bound.toLowerCase()), `bound by ${bound}`])),
+    rings.length > 0 && html("p", { class: "hint" }, "A dot counts the bytes that a node read, and a square its DRAM traffic."),
+  ]);
 }
 
 function unitsCard() {
@@ -125,6 +147,7 @@ function unitsCard() {
   }));
   const rate = (bytes) => `${scaled(bytes, "B")}, ${scaled(ratio(bytes, analysis.span_s), "B/s")} on average`;
   const facts = [["Read", rate(total.bytes_read)], ["Written", rate(total.bytes_written)],
+    ...(total.dram_bytes > 0 ? [["DRAM, for the device", rate(deviceDram(total))], ["DRAM, for the host", rate(total.host_dram_bytes)]] : []),
     ["Scratchpad, at its fullest", scaled(analysis.peak_scratchpad_bytes, "B")],
     ["Lost to padding", `${scaled(total.padding_macs, "MAC")}, costing ${time(total.padding_s)}`]];
   return card("units", "Units", "Utilisation, and stalls by cause", [
@@ -137,24 +160,43 @@ function unitsCard() {
 
 const textColumn = (title, key) => ({ title, text: true, value: (row) => String(row[key]) });
 const timeColumn = (title, key) => ({ title, value: (row) => row[key], show: time });
+const bytesColumn = (title, key) => ({ title, value: (row) => row[key], show: bytesText });
+
+function hostWorkCard() {
+  if (!analysis.host_work.length) return null;
+  return card("host-work", "Host work", "What the cores did themselves, whichever node it was for", sortableTable([
+    textColumn("Work", "name"),
+    { ...textColumn("Activity", "op"), show: (text, row) => [swatch(boundPaint(row)), row.dram_bound ? `${text}, bound by DRAM` : text] },
+    timeColumn("Time", "total_s"),
+    { title: "Share", value: (row) => row.total_s, show: ofTotal },
+    bytesColumn("Bytes", "host_bytes"),
+    total.dram_bytes > 0 && bytesColumn("DRAM", "dram_bytes"),
+    { title: "Runs", value: (row) => row.runs },
+  ].filter(Boolean), analysis.host_work, { sortBy: 2 }));
+}
 
 function comparisonCard() {
   const { against } = analysis;
   if (!against) return null;
   const signed = (change, text) =>
     html("span", { class: change < 0 ? "better" : change > 0 ? "worse" : "quiet" }, (change > 0 ? "+" : "") + text);
+  const dramChange = (row) => row.dram_bytes_after - row.dram_bytes_before;
   const changes = (title, rows) => sortableTable([
     textColumn(title, "name"), timeColumn("Before", "before_s"), timeColumn("After", "after_s"),
     { title: "Change", value: (row) => row.change_s, show: (change) => signed(change, time(change)) },
-  ], rows.filter((row) => row.change_s !== 0));
+    total.dram_bytes + against.total.dram_bytes > 0 && {
+      title: "DRAM", value: dramChange, show: (change) => signed(change, bytesText(change)),
+    },
+  ].filter(Boolean), rows.filter((row) => row.change_s !== 0 || dramChange(row) !== 0));
   const bars = [["Before", against.total], ["After", total]]
     .map(([name, row]) => ({ ...causeBar(name, row), note: time(row.total_s) }));
   const change = ratio(total.total_s, against.total.total_s) - 1;
   const settings = against.settings.map(({ key, before, after }) => `${key}: ${before} → ${after}`).join(" · ");
-  return card("against", `Against ${against.subject || "the other trace"}`, settings || "The device settings are the same", [
+  return card("against", `Against ${against.subject || "the other trace"}, with ${data.software_before}`, settings || "The device settings are the same", [
     stackedBars("Before and after", bars, Math.max(total.total_s, against.total.total_s)),
     partsLegend(total, against.total),
-    html("div", { class: "pair", style: "margin-top:12px" }, changes("Operator", against.operators), changes("Node", against.nodes)),
+    html("div", { class: "pair", style: "margin-top:12px" }, changes("Operator", against.operators), changes("Node", against.nodes),
+      against.host_work.some((row) => row.change_s !== 0) && changes("Host work", against.host_work)),
   ], html("b", {}, signed(change, percent(change))));
 }
 
@@ -173,11 +215,15 @@ function nodesCard() {
     { title: "MACs", value: (node) => deviceMacs(node) + node.host_macs, show: (macs) => scaled(macs) },
     { title: "Padding", value: (node) => ratio(node.padding_macs, node.issued_macs), show: (share) => (share ? percent(share) : "0") },
     { title: "Moved", value: (node) => node.bytes_read + node.bytes_written, show: (bytes) => scaled(bytes, "B") },
+    total.dram_bytes > 0 && bytesColumn("DRAM", "dram_bytes"),
     { title: "Runs", value: (node) => node.runs },
-  ], analysis.nodes, { sortBy: 4, onclick: showNode });
+    analysis.nodes.some((node) => node.shapes) && textColumn("Shapes", "shapes"),
+    analysis.nodes.some((node) => node.reason) && textColumn("Reason", "reason"),
+  ].filter(Boolean), analysis.nodes, { sortBy: 4, onclick: showNode });
   const search = html("input", {
     type: "search", placeholder: "Filter", "aria-label": "Filter the nodes",
-    oninput: () => table.filter((node) => `${node.name} ${node.op} ${boundText(node)}`.toLowerCase().includes(search.value.toLowerCase())),
+    oninput: () => table.filter((node) =>
+      [node.name, node.op, boundText(node), node.shapes, node.reason].join(" ").toLowerCase().includes(search.value.toLowerCase())),
   });
   return card("nodes", "Nodes", "Click a heading to sort, or a row to see it in the timeline", table, search);
 }
@@ -189,4 +235,4 @@ function settingsCard() {
 }
 
 show(summary(), pair(breakdownCard(), findingsCard()), comparisonCard(), timeline, pair(rooflineCard(), unitsCard()),
-  nodesCard(), settingsCard());
+  nodesCard(), hostWorkCard(), settingsCard());

@@ -162,8 +162,10 @@ function pointsCard() {
 }
 
 const costs = [...varying.filter((axis) => axis.numeric && !axis.is_workload).map(setting), energy];
+const stacks = axes.find((axis) => axis.key === "stack")?.values ?? [data.stack];
+const software = `with the ${new Intl.ListFormat("en").format(stacks.map(String))} stack${stacks.length > 1 ? "s" : ""}`;
 show(
-  pageHeader(data.subject, `Sweep over ${axes.map((axis) => axis.key).join(", ")} · nnpa-sim ${data.tool_version}`, [
+  pageHeader(data.subject, `Sweep over ${axes.map((axis) => axis.key).join(", ")} · ${software} · nnpa-sim ${data.tool_version}`, [
     stat(String(rows.length), "points"),
     valid.length < rows.length && stat(String(rows.length - valid.length), "invalid"),
     valid.length > 0 && [stat(time(least(valid, latency.of)), "fastest"), stat(time(most(valid, latency.of)), "slowest")],
