@@ -107,7 +107,7 @@ class CompareCommand : public ModelCommand {
                 options_.dump_folder);
   }
 
-  int run() override {
+  int run_model() override {
     require(max_error_ || saved_config_path_.empty(), "--save-config-file needs --max-error");
     options_.session = session_.get();
     const MemoryLimit limit(options_.session.max_memory);

@@ -11,6 +11,11 @@ void ModelCommand::declare_model(OptionList& options) {
   session_.declare(options);
 }
 
+int ModelCommand::run() {
+  inputs_.generate.shape_information = session_.get().shape_information;
+  return run_model();
+}
+
 void ModelCommand::declare_report_files(OptionList& options) {
   options.heading("Outputs");
   options.add("--json", "FILE", "write the report; - is standard output", json_path_);

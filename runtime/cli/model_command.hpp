@@ -6,11 +6,17 @@
 namespace nnpa::cli {
 
 class ModelCommand : public Command {
+ public:
+  int run() final;
+
  protected:
   /// --json and --save-config-file, opened.
   struct ReportFiles {
     std::optional<traces::OutputFile> json, config;
   };
+
+  /// The command's own work, once the options have been reconciled.
+  virtual int run_model() = 0;
 
   /// MODEL, and the options about inputs and the session.
   void declare_model(OptionList& options);

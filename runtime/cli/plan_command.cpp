@@ -20,7 +20,7 @@ class PlanCommand : public ModelCommand {
     declare_report_files(options);
   }
 
-  int run() override {
+  int run_model() override {
     SessionOptions options = session_.get();
     options.mode = Mode::timing;
     const MemoryLimit limit(options.max_memory);

@@ -73,8 +73,9 @@ std::string reason_of(const NodeReport& node) {
 }  // namespace
 
 std::string view_title(const Model& model, const Report& report) {
-  return traces::printable(text(model.name(), " on ", report.device_name, ", placement ",
-                                to_text(report.placement), ", ", to_text(report.mode), " mode")) +
+  return traces::printable(text(model.name(), " on ", report.device_name, ", stack ", to_text(report.stack),
+                                ", placement ", to_text(report.placement), ", ", to_text(report.mode),
+                                " mode")) +
          '\n';
 }
 

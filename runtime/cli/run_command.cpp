@@ -54,7 +54,7 @@ class RunCommand : public ModelCommand {
     declare_traces(options);
   }
 
-  int run() override {
+  int run_model() override {
     const SessionOptions options = session_.get();
     require(output_folder_.empty() || options.mode != Mode::timing,
             "--output-dir: timing mode computes no outputs");

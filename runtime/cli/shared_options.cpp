@@ -5,6 +5,7 @@
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/graph/shape_information.hpp"
 
 namespace nnpa::cli {
 namespace {
@@ -28,9 +29,17 @@ bool is_same_file(const std::string& a, const std::string& b) {
 }  // namespace
 
 void SessionArguments::declare(OptionList& options) {
-  options.heading("Device and placement");
+  options.heading("Device, software and placement");
   options.add("--device", "z16|z17|FILE", "the simulated machine (default z17)", options_.device);
   declare_settings(options);
+  options.add(
+      "--stack", "NAME",
+      "whose software is simulated: nnpa-sim (default), or IBM's compiler as onnx-mlir or onnx-mlir-2023",
+      [this](const std::string& word) { options_.stack = parse_stack(word); });
+  options.add(
+      "--shapeInformation", "0:1x3x-1,...",
+      "the input dimensions that onnx-mlir compiles as static; generated inputs take them",
+      [this](const std::string& word) { check_shape_information(options_.shape_information = word); });
   options.add("--placement", "auto|device|host",
               text("on the accelerator goes what pays, all that can, or nothing (default ",
                    to_text(options_.placement), ")"),

@@ -62,7 +62,7 @@ class SweepCommand : public ModelCommand {
     options.add("--html", "FILE", "write one page of plots, with the Pareto front and the crossover", html_);
   }
 
-  int run() override {
+  int run_model() override {
     require(!axes_.empty(), "nothing to sweep: give --vary KEY=A,B,C");
     SweepSpec spec{.session = session_.get(), .generate = inputs_.generate, .axes = axes_};
     // The workers already fill the cores.

@@ -4,6 +4,7 @@
 
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/graph/shape_information.hpp"
 #include "nnpa/runtime/graph/signature.hpp"
 
 namespace nnpa {
@@ -42,6 +43,15 @@ class SymbolSizes {
       const std::int64_t size = sizes_.emplace(symbol, shape[i]).first->second;
       require(size == shape[i] || !asked.contains(symbol), "the dimension '", symbol, "' is set to ", size,
               ", but the input '", input.name, "' has the shape ", shape);
+    }
+  }
+
+  /// Takes the sizes that the compiler is told, for the symbols that have none yet.
+  void learn(const ValueInfo& input, const ValueInfo& compiled) {
+    for (std::size_t i = 0; input.shape && i < input.shape->size(); ++i) {
+      const std::string& symbol = (*input.shape)[i].symbol;
+      if (const std::int64_t size = (*compiled.shape)[i].size; size >= 0 && !symbol.empty())
+        sizes_.emplace(symbol, size);
     }
   }
 
@@ -84,14 +94,24 @@ std::map<std::string, Shape> choose_input_shapes(const Model& model, const Input
   }
   SymbolSizes sizes(model, options.dims);
   for (const auto& [name, shape] : shapes) sizes.learn(find_input(model, name), shape, options.dims);
+  const std::vector<ValueInfo> compiled = with_shape_information(model.inputs(), options.shape_information);
+  for (std::size_t i = 0; i < compiled.size(); ++i) sizes.learn(model.inputs()[i], compiled[i]);
 
-  for (const ValueInfo& input : model.inputs()) {
+  for (std::size_t i = 0; i < compiled.size(); ++i) {
+    const ValueInfo& input = model.inputs()[i];
     if (input.has_default || shapes.contains(input.name)) continue;
     check_input_is_supported(input);
     require(input.shape.has_value(), "the input '", input.name,
             "' has no declared shape; give one (--shape) or its data");
     Shape& shape = shapes[input.name];
-    for (const Dimension& dim : *input.shape) shape.push_back(sizes.size_of(dim));
+    for (const Dimension& dim : *input.shape) {
+      const std::int64_t fixed = (*compiled[i].shape)[shape.size()].size;
+      shape.push_back(fixed >= 0 && !options.dims.contains(dim.symbol) ? fixed : sizes.size_of(dim));
+    }
+  }
+  for (const ValueInfo& input : compiled) {
+    if (const auto shape = shapes.find(input.name); shape != shapes.end())
+      at_place("--shapeInformation", [&] { check_input_shape(input, shape->second); });
   }
   return shapes;
 }

@@ -35,6 +35,8 @@ struct GenerateOptions {
   std::map<std::string, std::int64_t> dims;
   /// Whole shapes, by input.
   std::map<std::string, Shape> shapes;
+  /// As in SessionOptions. The dimensions that it fixes get those sizes, and the given inputs must have them.
+  std::string shape_information;
 };
 
 /// Adds each input that is missing and has no default, and returns their names. The data is valid for the

@@ -8,6 +8,7 @@
 
 #include "nnpa/runtime/data/inputs.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/graph/shape_information.hpp"
 #include "nnpa/runtime/session/session.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"
@@ -89,14 +90,18 @@ class Feed {
 SessionOptions make_options(const std::string& device, const std::vector<std::string>& settings,
                             const std::string& mode, const std::string& placement,
                             const std::optional<std::string>& quantize, const std::string& quantize_ops,
-                            const std::string& config_file, int threads, std::uint64_t max_memory) {
+                            const std::string& config_file, int threads, std::uint64_t max_memory,
+                            const std::string& stack, const std::string& shape_information) {
   SessionOptions options{.device = device,
                          .settings = settings,
                          .mode = parse_mode(mode),
                          .placement = parse_placement(placement),
                          .config_file = config_file,
                          .threads = threads,
-                         .max_memory = max_memory};
+                         .max_memory = max_memory,
+                         .stack = parse_stack(stack),
+                         .shape_information = shape_information};
+  check_shape_information(shape_information);
   if (quantize) options.quantization = parse_quantization(*quantize, quantize_ops);
   return options;
 }
@@ -157,7 +162,8 @@ PYBIND11_MODULE(_native, module) {
   module.def("time_point", time_point);
   py::class_<SessionOptions>(module, "Options").def(py::init(&make_options));
   py::class_<GenerateOptions>(module, "Generation")
-      .def(py::init<std::uint64_t, std::map<std::string, std::int64_t>, std::map<std::string, Shape>>());
+      .def(py::init<std::uint64_t, std::map<std::string, std::int64_t>, std::map<std::string, Shape>,
+                    std::string>());
   py::class_<Model>(module, "Model")
       .def_static("load", Model::load, Release())
       .def_static("from_bytes", model_from_bytes, Release())

@@ -12,6 +12,8 @@ struct NodeSummary {
   // on the host.
   std::tuple<std::uint64_t, bool, bool> importance;
   bool has_operations = false;
+  // The bytes moved by the operation that `report.host_reason` is about.
+  std::uint64_t largest_on_host = 0;
 };
 
 std::string precision_of(const passes::Program& program, const plan::PlacedOp& placed) {
@@ -27,6 +29,52 @@ std::string precision_of(const passes::Program& program, const plan::PlacedOp& p
   }
 }
 
+NodeReport::Operation describe_operation(const passes::Program& program, const plan::PlacedOp& placed) {
+  const passes::Origin& origin = placed.op->origin;
+  return {.op = origin.compiled ? origin.compiled->type : origin.node->op,
+          .name = origin.compiled ? origin.compiled->name : origin.node->name,
+          .unit = placed.form ? "nnpa" : "host",
+          .precision = precision_of(program, placed)};
+}
+
+void add_operation(const passes::Program& program, const plan::PlacedOp& placed, NodeSummary& summary) {
+  NodeReport& report = summary.report;
+  const NodeReport::Operation operation = describe_operation(program, placed);
+  // Several operations may go by one name, and a loop's body may have a plan for each trip.
+  if (std::ranges::count(report.operations, operation) == 0) report.operations.push_back(operation);
+
+  const bool works = placed.form ? static_cast<bool>(placed.form->run) : !placed.op->is_view();
+  if (works && !placed.form) {
+    std::uint64_t size = 0;
+    for (const sim::HostWork& work : placed.host_work) size += work.bytes;
+    if (size > summary.largest_on_host) {
+      summary.largest_on_host = size;
+      report.host_reason = placed.reason;
+    }
+  }
+  const std::tuple importance{lowering::multiply_adds(placed.host_work), works, placed.form.has_value()};
+  if (summary.has_operations && importance <= summary.importance) return;
+  summary.importance = importance;
+  summary.has_operations = true;
+  report.unit = operation.unit;
+  report.precision = operation.precision;
+  report.reason = placed.reason;
+}
+
+void add_shapes(const plan::Region& region, std::unordered_map<const Node*, NodeSummary>& summaries) {
+  std::unordered_map<std::string_view, const Node*> producers;
+  for (const Node* node : region.nodes) {
+    if (!node->outputs.empty() && !node->outputs[0].empty()) producers.emplace(node->outputs[0], node);
+  }
+  for (std::size_t i = 0; i < region.program.value_count(); ++i) {
+    const passes::Value& value = region.program[static_cast<passes::ValueId>(i)];
+    const auto producer = producers.find(value.name);
+    if (producer == producers.end()) continue;
+    summaries.at(producer->second).report.shape = value.operand.type.shape;
+    producers.erase(producer);
+  }
+}
+
 void add_summaries(const plan::Region& region, std::unordered_map<const Node*, NodeSummary>& summaries) {
   for (const Node* node : region.nodes) {
     const bool computes_nothing = plan::is_if(*node) || node == region.barrier;
@@ -39,17 +87,9 @@ void add_summaries(const plan::Region& region, std::unordered_map<const Node*, N
         NodeSummary{{.unit = computes_nothing ? "host" : "folded", .precision = "fp32", .reason = reason}});
   }
   for (const auto& [node, target] : region.program.fused_into()) summaries[node].fused_into = target;
-  for (const plan::PlacedOp& placed : region.placed) {
-    NodeSummary& summary = summaries[placed.op->origin.node];
-    const bool works = placed.form ? static_cast<bool>(placed.form->run) : !placed.op->is_view();
-    const std::tuple importance{lowering::multiply_adds(placed.host_work), works, placed.form.has_value()};
-    if (summary.has_operations && importance <= summary.importance) continue;
-    summary = {.report = {.unit = placed.form ? "nnpa" : "host",
-                          .precision = precision_of(region.program, placed),
-                          .reason = placed.reason},
-               .importance = importance,
-               .has_operations = true};
-  }
+  for (const plan::PlacedOp& placed : region.placed)
+    add_operation(region.program, placed, summaries[placed.op->origin.node]);
+  add_shapes(region, summaries);
 }
 
 // The node whose operations do `node`'s work, if that is another.
@@ -86,7 +126,10 @@ void report_nodes(const execution::Engine& engine, Report& report) {
     line.macs = {profile.fp16_macs, profile.s8_macs, profile.host_macs};
     line.saturated = profile.saturated;
     line.range_violations = profile.range_violations;
+    line.shape = summaries.at(node).report.shape;
+    if (line.unit != "nnpa" || target != nullptr) line.host_reason.clear();
     if (target != nullptr) {
+      line.operations.clear();
       line.fused_into = target->name;
       line.reason = text("fused into '", target->name, "'");
     }

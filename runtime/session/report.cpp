@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "nnpa/runtime/graph/error.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 
 namespace nnpa {
@@ -62,16 +63,21 @@ ReportJson node_json(const NodeReport& node) {
                      {"reason", node.reason},
                      {"seconds", node.seconds},
                      {"layout_seconds", node.layout_seconds},
+                     {"host_seconds", node.host_seconds},
                      {"macs", macs_json(node.macs)},
                      {"saturated", node.saturated},
                      {"range_violations", node.range_violations}};
+  if (node.shape) json["shape"] = *node.shape;
+  if (!node.host_reason.empty()) json["host_reason"] = node.host_reason;
   if (!node.fused_into.empty()) json["fused_into"] = node.fused_into;
   return json;
 }
 
 }  // namespace
 
-std::string Report::to_json() const {
+std::string Report::to_json() const { return to_json({}); }
+
+std::string Report::to_json(const Sections& sections) const {
   ReportJson json = {{"schema", kSchema},
                      {"mode", to_text(mode)},
                      {"placement", to_text(placement)},
@@ -81,6 +87,10 @@ std::string Report::to_json() const {
                        {"layout_s", simulated.layout_s},    {"host_s", simulated.host_s},
                        {"prepare_s", simulated.prepare_s},  {"cold_s", simulated.cold_s},
                        {"dram_bytes", simulated.dram_bytes}};
+  for (const auto& [key, section] : sections) {
+    json[key] = ReportJson::parse(section, nullptr, false);
+    require(!json[key].is_discarded(), "the report's section '", key, "' is not JSON");
+  }
   json["macs"] = macs_json(macs);
   json["range_violations"] = range_violations;
   json["saturated"] = saturated;

@@ -34,6 +34,21 @@ struct NodeReport {
   MacCounts macs;
   /// Values that were clamped on their way to the device, and reruns on the host.
   std::uint64_t saturated = 0, range_violations = 0;
+  /// The part of `seconds` in operators on the host. A composite on "nnpa" may have much of it.
+  double host_seconds = 0;
+  /// Of a node on "nnpa" that has such a part: why the largest piece of it is on the host.
+  std::string host_reason;
+  /// Its first output's, where a plan knows it.
+  std::optional<Shape> shape;
+
+  /// What the stack's rewrites made of the node, under the type and the name that its pins know it by.
+  struct Operation {
+    std::string op, name, unit, precision;
+
+    bool operator==(const Operation&) const = default;
+  };
+  /// None if the node is folded or fused into another.
+  std::vector<Operation> operations;
 };
 
 /// What the accelerator did for one function, or in all.
@@ -110,7 +125,11 @@ struct Report {
   /// What Linux's `perf` would count on real hardware, by the name of its event.
   std::vector<std::pair<std::string, std::uint64_t>> perf_events;
 
+  /// What a study adds to the report's JSON: for each further key, its value as JSON.
+  using Sections = std::vector<std::pair<std::string, std::string>>;
+
   std::string to_json() const;
+  std::string to_json(const Sections& sections) const;
 };
 
 }  // namespace nnpa

@@ -98,6 +98,7 @@ double SweepRow::figure(std::string_view name) const {
 
 Sweep::Sweep(Model model, SweepSpec spec) : model_(std::move(model)), spec_(std::move(spec)) {
   spec_.session.mode = Mode::timing;
+  spec_.generate.shape_information = spec_.session.shape_information;
   const std::vector<std::string> settings = setting_keys(spec_.session);
   for (const SweepAxis& axis : spec_.axes) {
     require(std::ranges::count(spec_.axes, axis.key, &SweepAxis::key) == 1, "'", axis.key,
@@ -111,6 +112,7 @@ Sweep::Sweep(Model model, SweepSpec spec) : model_(std::move(model)), spec_(std:
 
 Sweep::Kind Sweep::kind_of(const std::string& key, const std::vector<std::string>& settings) const {
   std::vector<std::pair<std::string, Kind>> known{{"device", Kind::device},
+                                                  {"stack", Kind::stack},
                                                   {"placement", Kind::placement},
                                                   {"quantization", Kind::quantization},
                                                   {"nnpa-quant-dynamic", Kind::quantization},
@@ -135,7 +137,7 @@ Sweep::Kind Sweep::kind_of(const std::string& key, const std::vector<std::string
   const std::string nearest = suggestion(key, keys);
   fail("cannot vary '", key, "': it is not a device setting, a dimension (",
        symbols.empty() ? "the model has none" : joined(symbols),
-       "), shape.INPUT, device, placement, quantization or quant-op-types",
+       "), shape.INPUT, device, stack, placement, quantization or quant-op-types",
        nearest.ends_with('?') ? nearest : "");
 }
 
@@ -173,6 +175,7 @@ SweepSpec Sweep::spec_of(std::size_t point) const {
     switch (kinds_[axis]) {
       case Kind::setting: spec.session.settings.push_back(text(key, "=", value)); break;
       case Kind::device: spec.session.device = value; break;
+      case Kind::stack: spec.session.stack = parse_stack(value); break;
       case Kind::placement: spec.session.placement = parse_placement(value); break;
       case Kind::op_types: op_types = plus_list(value); break;
       case Kind::quantization:

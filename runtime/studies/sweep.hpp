@@ -11,7 +11,7 @@
 namespace nnpa {
 
 struct SweepAxis {
-  /// A device setting; a symbolic dimension, as NAME or dim.NAME; shape.INPUT; device; placement;
+  /// A device setting; a symbolic dimension, as NAME or dim.NAME; shape.INPUT; device; stack; placement;
   /// quantization; or quant-op-types.
   std::string key;
   std::vector<std::string> values;
@@ -61,7 +61,16 @@ class Sweep {
   std::string fingerprint() const;
 
  private:
-  enum class Kind : std::uint8_t { setting, dimension, shape, device, placement, quantization, op_types };
+  enum class Kind : std::uint8_t {
+    setting,
+    dimension,
+    shape,
+    device,
+    placement,
+    quantization,
+    op_types,
+    stack
+  };
 
   Kind kind_of(const std::string& key, const std::vector<std::string>& settings) const;
   SweepSpec spec_of(std::size_t point) const;

@@ -112,6 +112,8 @@ StableHash hash_work(StableHash hash, const Sweep& sweep, const std::vector<std:
   for (const auto& [name, size] : spec.generate.dims) hash.add(name).add(size);
   for (const auto& [name, shape] : spec.generate.shapes) hash.add(name).add(shape);
   for (const auto& [name, tensor] : spec.inputs) hash.add(name).add(tensor.shape());
+  if (session.stack != StackKind::nnpa_sim) hash.add("stack").add(to_text(session.stack));
+  if (!session.shape_information.empty()) hash.add("shapeInformation").add(session.shape_information);
   return hash;
 }
 
@@ -176,7 +178,8 @@ RowOrigin SweepFingerprint::origin_of_single_hash(std::string_view fingerprint) 
   const SessionOptions& session = sweep_.spec().session;
   const bool on_presets =
       session.settings.empty() && was_released(session.device) && std::ranges::all_of(varied, was_released);
-  return on_presets ? RowOrigin::foreign : RowOrigin::unverifiable;
+  const bool has_newer_options = session.stack != StackKind::nnpa_sim || !session.shape_information.empty();
+  return on_presets || has_newer_options ? RowOrigin::foreign : RowOrigin::unverifiable;
 }
 
 }  // namespace nnpa

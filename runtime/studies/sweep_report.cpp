@@ -5,6 +5,7 @@
 #include <map>
 
 #include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/writing.hpp"
 #include "nnpa/runtime/studies/sweep_numbers.hpp"
 #include "nnpa/traces/json_stream.hpp"
@@ -88,6 +89,7 @@ void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::v
   const auto write_members = [&] {
     const std::vector<SweepAxis>& axes = sweep.spec().axes;
     json.key("subject").text(sweep.model().name());
+    json.key("stack").text(to_text(sweep.spec().session.stack));
     json.key("tool_version").text(version());
     json.key("warning").text(warning);
     json.key("main_axis").number(static_cast<double>(main_axis(sweep)));

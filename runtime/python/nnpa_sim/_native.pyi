@@ -18,7 +18,9 @@ class Model:
     def outputs(self) -> list[_Value]: ...
 
 class Generation:
-    def __init__(self, seed: int, dims: dict[bytes, int], shapes: dict[bytes, list[int]], /) -> None: ...
+    def __init__(
+        self, seed: int, dims: dict[bytes, int], shapes: dict[bytes, list[int]], shape_information: str, /
+    ) -> None: ...
 
 class Feed:
     def __init__(self, model: Model, /) -> None: ...
@@ -43,6 +45,8 @@ class Options:
         config_file: bytes,
         threads: int,
         max_memory: int,
+        stack: str,
+        shape_information: str,
         /,
     ) -> None: ...
 

@@ -30,6 +30,8 @@ def session_options(
     config_file: Path = "",
     threads: int = 0,
     max_memory: int = 0,
+    stack: str = "nnpa-sim",
+    shape_information: str = "",
 ) -> _native.Options:
     scheme = quantize if isinstance(quantize, str) else "" if quantize else None
     op_types = quantize_ops if isinstance(quantize_ops, str) else ",".join(quantize_ops)
@@ -43,14 +45,20 @@ def session_options(
         os.fsencode(config_file),
         threads,
         max_memory,
+        stack,
+        shape_information,
     )
 
 
 def generation(
-    seed: int, dims: Mapping[str, int] | None, shapes: Mapping[str, Sequence[int]] | None
+    seed: int,
+    dims: Mapping[str, int] | None,
+    shapes: Mapping[str, Sequence[int]] | None,
+    shape_information: str = "",
 ) -> _native.Generation:
     return _native.Generation(
         seed,
         {encode_name(name): size for name, size in (dims or {}).items()},
         {encode_name(name): list(shape) for name, shape in (shapes or {}).items()},
+        shape_information,
     )

@@ -18,6 +18,7 @@ from nnpa_sim.options import Settings, assignments, generation, session_options
 
 Traces = Path | Sequence[Path]
 TraceDetail = Literal["nodes", "instructions", "micro-ops"]
+Stack = Literal["nnpa-sim", "onnx-mlir", "onnx-mlir-2023"]
 
 
 def device_file(device: Path = "z17", settings: Settings | None = None) -> str:
@@ -56,12 +57,25 @@ class InferenceSession:
         config_file: Path = "",
         threads: int = 0,
         max_memory: int = 0,
+        stack: Stack = "nnpa-sim",
+        shape_information: str = "",
     ) -> None:
         self._model = path_or_bytes if isinstance(path_or_bytes, Model) else Model(path_or_bytes)
         self._has_values = mode != "timing"
+        self._shape_information = shape_information
         self._lock = threading.Lock()
         options = session_options(
-            device, settings, mode, placement, quantize, quantize_ops, config_file, threads, max_memory
+            device,
+            settings,
+            mode,
+            placement,
+            quantize,
+            quantize_ops,
+            config_file,
+            threads,
+            max_memory,
+            stack,
+            shape_information,
         )
         self._session = _native.Session(self._model.native, options)
 
@@ -113,7 +127,7 @@ class InferenceSession:
         With `cores`, `requests` or `arrival_rate`, cores share the accelerator: see its "shared_use".
         """
         feed = self._feed(input_feed or {})
-        feed.generate(generation(seed, dims, shapes))
+        feed.generate(generation(seed, dims, shapes, self._shape_information))
         shared = cores != 1 or requests is not None or arrival_rate != 0
         load = _native.Load(cores, cores if requests is None else requests, arrival_rate, seed)
         with self._lock:
