@@ -1,6 +1,7 @@
 #include "nnpa/runtime/graph/option_text.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "nnpa/runtime/graph/messages.hpp"
 
@@ -61,10 +62,21 @@ Quantization parse_quantization(std::string_view scheme, std::string_view op_typ
   choose("symWeight", result.symmetric_weights);
   result.per_channel_weights |= has("perChannelWeight");
 
-  const Words types = split_list(op_types);
-  for (const std::string& type : types) index_of_word(type, result.op_types, "operator to quantize");
+  Words types = split_list(op_types);
+  for (std::string& type : types) {
+    type = spell_quantized_type(type);
+    index_of_word(type, result.op_types, "operator to quantize");
+  }
   if (!types.empty()) result.op_types = types;
   return result;
+}
+
+std::string spell_quantized_type(std::string_view type) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  for (const std::string& known : Quantization().op_types) {
+    if (std::ranges::equal(type, known, {}, lower, lower)) return known;
+  }
+  return std::string(type);
 }
 
 std::vector<std::string> split_list(std::string_view list, std::string_view separators) {

@@ -21,6 +21,8 @@ Placement parse_placement(std::string_view word);
 StackKind parse_stack(std::string_view word);
 /// From the values of --nnpa-quant-dynamic and --nnpa-quant-op-types. An empty list keeps the defaults.
 Quantization parse_quantization(std::string_view scheme, std::string_view op_types = "");
+/// "MatMul", "Gemm" or "Conv" if `type` is that in any case of letters, and otherwise `type`.
+std::string spell_quantized_type(std::string_view type);
 
 /// The parts between separators, without the spaces around them. Empty text has none.
 std::vector<std::string> split_list(std::string_view list, std::string_view separators = ",");

@@ -143,20 +143,10 @@ NodePin read_rewrite(const ConfigJson& rewrite) {
   return pin;
 }
 
-/// The other options are about code generation, and mean nothing here.
-std::optional<Quantization> quantization_among(const ConfigJson& options) {
+Strings option_words(const ConfigJson& options) {
   require(options.is_array(), "'compile_options' must be an array");
-  std::optional<std::string> scheme;
-  std::string op_types;
-  for (const ConfigJson& item : options) {
-    require(item.is_string(), "'compile_options' must hold strings");
-    const Strings parts = split_list(item.get<std::string>(), "=");
-    if (parts.empty()) continue;
-    const std::string value = parts.size() > 1 ? parts[1] : "";
-    if (parts[0].ends_with("-nnpa-quant-dynamic")) scheme = value;
-    if (parts[0].ends_with("-nnpa-quant-op-types")) op_types = value;
-  }
-  return scheme ? std::optional(parse_quantization(*scheme, op_types)) : std::nullopt;
+  require(std::ranges::all_of(options, &ConfigJson::is_string), "'compile_options' must hold strings");
+  return options.get<Strings>();
 }
 
 ConfigJson parse_config_json(std::string_view json) {
@@ -247,7 +237,7 @@ NodeConfig NodeConfig::parse(std::string_view json) {
   require(!root.contains("schema") || root["schema"] == kSchema, "'schema' must be ", kSchema,
           ", the one that this version reads");
   NodeConfig config;
-  if (root.contains("compile_options")) config.quantization_ = quantization_among(root["compile_options"]);
+  if (root.contains("compile_options")) config.compile_options_.read(option_words(root["compile_options"]));
   if (!root.contains("nnpa_ops_config")) return config;
   require(root["nnpa_ops_config"].is_array(), "'nnpa_ops_config' must be an array");
   auto rules = std::make_shared<Rules>();

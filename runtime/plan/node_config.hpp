@@ -9,6 +9,7 @@
 
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/options.hpp"
+#include "nnpa/runtime/plan/compile_options.hpp"
 #include "nnpa/runtime/plan/name_pattern.hpp"
 
 namespace nnpa::plan {
@@ -29,15 +30,15 @@ class NodeConfig {
   /// A warning for each pattern that names a node and fits none of `nodes`: most likely a misspelling.
   Strings unmatched_names(std::span<const Node* const> nodes) const;
 
-  /// What --nnpa-quant-dynamic asks for, if the file's compile options have it. A session's own wins.
-  const std::optional<Quantization>& quantization() const { return quantization_; }
+  const CompileOptions& compile_options() const { return compile_options_; }
+  std::optional<Quantization> quantization() const { return compile_options_.quantization(StackKind::nnpa_sim); }
 
  private:
   struct Rule;
   struct Rules;
 
   std::shared_ptr<const Rules> rules_;
-  std::optional<Quantization> quantization_;
+  CompileOptions compile_options_;
 };
 
 }  // namespace nnpa::plan
