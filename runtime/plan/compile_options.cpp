@@ -28,7 +28,8 @@ Quantization as_onnx_mlir_reads(const Strings& schemes, const Strings& types) {
     if (!word.empty() && std::ranges::count(known, word) == 0)
       fail("onnx-mlir has no quantization option '", word, "'", suggestion(word, known));
     if (automatic) continue;
-    (word.ends_with("Weight") ? result.symmetric_weights : result.symmetric_activations) = word.starts_with("sym");
+    (word.ends_with("Weight") ? result.symmetric_weights : result.symmetric_activations) =
+        word.starts_with("sym");
   }
   if (types.empty()) return result;
   result.op_types.clear();
@@ -76,18 +77,21 @@ std::string CompileOptions::machine() const {
 std::optional<Quantization> CompileOptions::quantization(StackKind stack) const {
   if (quantization_schemes.empty()) return std::nullopt;
   if (stack != StackKind::nnpa_sim) return as_onnx_mlir_reads(quantization_schemes, quantized_types);
-  return parse_quantization(quantization_schemes.back(), quantized_types.empty() ? "" : quantized_types.back());
+  return parse_quantization(quantization_schemes.back(),
+                            quantized_types.empty() ? "" : quantized_types.back());
 }
 
 Strings CompileOptions::quantization_warnings(StackKind stack) const {
   if (quantized_types.empty()) return {};
-  if (quantization_schemes.empty()) return {"--nnpa-quant-op-types quantizes nothing without --nnpa-quant-dynamic"};
+  if (quantization_schemes.empty())
+    return {"--nnpa-quant-op-types quantizes nothing without --nnpa-quant-dynamic"};
   if (stack == StackKind::nnpa_sim) return {};
   Strings ignored = as_onnx_mlir_reads(quantization_schemes, quantized_types).op_types;
   const bool has_matmul = std::erase(ignored, "MatMul") != 0;
   if (has_matmul) std::erase(ignored, "Gemm");
   if (ignored.empty()) return {};
-  return {text("onnx-mlir ignores '", joined(ignored, ","), "' in --nnpa-quant-op-types: it knows only MatMul, which covers Gemm",
+  return {text("onnx-mlir ignores '", joined(ignored, ","),
+               "' in --nnpa-quant-op-types: it knows only MatMul, which covers Gemm",
                has_matmul ? "" : ", so nothing is quantized")};
 }
 

@@ -31,7 +31,9 @@ class NodeConfig {
   Strings unmatched_names(std::span<const Node* const> nodes) const;
 
   const CompileOptions& compile_options() const { return compile_options_; }
-  std::optional<Quantization> quantization() const { return compile_options_.quantization(StackKind::nnpa_sim); }
+  std::optional<Quantization> quantization() const {
+    return compile_options_.quantization(StackKind::nnpa_sim);
+  }
 
  private:
   struct Rule;

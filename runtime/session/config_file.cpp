@@ -28,7 +28,8 @@ void apply_machine(const plan::CompileOptions& file, SessionOptions& options, St
   const std::string machine = file.machine();
   if (machine.empty()) {
     if (!file.march.empty())
-      warnings.push_back(text("the config file's -march=", file.march, " is ignored: it is neither z16 nor z17"));
+      warnings.push_back(
+          text("the config file's -march=", file.march, " is ignored: it is neither z16 nor z17"));
     return;
   }
   if (!options.device_is_chosen && options.device == SessionOptions().device) options.device = machine;
@@ -39,8 +40,9 @@ void apply_machine(const plan::CompileOptions& file, SessionOptions& options, St
     fail(error.what());
   }
   if (generation != machine) {
-    warnings.push_back(text("the config file compiles for ", machine, " (-march), but the chosen device is a ",
-                            generation, "; the model is compiled for that device instead"));
+    warnings.push_back(text("the config file compiles for ", machine,
+                            " (-march), but the chosen device is a ", generation,
+                            "; the model is compiled for that device instead"));
   }
 }
 
@@ -55,19 +57,22 @@ std::vector<std::string> apply_compile_options(SessionOptions& options) {
     if (!file.shape_information.empty())
       at_place(options.config_file, [&] { check_shape_information(file.shape_information); });
   } else if (!file.shape_information.empty() && file.shape_information != options.shape_information) {
-    warnings.push_back(text("the config file's --shapeInformation=", file.shape_information, " gives way to the chosen ", options.shape_information));
+    warnings.push_back(text("the config file's --shapeInformation=", file.shape_information,
+                            " gives way to the chosen ", options.shape_information));
   }
   if (!options.quantization)
     options.quantization = at_place(options.config_file, [&] { return file.quantization(options.stack); });
   // Flags that were given beside the file have had their own warnings.
   if (!options.quantization || !file.quantization_schemes.empty()) {
-    for (const std::string& warning : at_place(options.config_file, [&] { return file.quantization_warnings(options.stack); }))
+    for (const std::string& warning :
+         at_place(options.config_file, [&] { return file.quantization_warnings(options.stack); }))
       warnings.push_back("in the config file, " + warning);
   }
   return warnings;
 }
 
-std::vector<std::string> apply_quantization_flags(SessionOptions& options, const std::vector<std::string>& words) {
+std::vector<std::string> apply_quantization_flags(SessionOptions& options,
+                                                  const std::vector<std::string>& words) {
   if (words.empty()) return {};
   const bool is_ours = options.stack == StackKind::nnpa_sim;
   plan::CompileOptions flags = is_ours ? plan::CompileOptions() : compile_options_of(options);
