@@ -11,6 +11,7 @@ driver::ConversionCounts write_cells(const float* source, const Tiling& tiling, 
                                      isa::CellFormat format);
 void write_codes(const std::int8_t* source, const Tiling& tiling, const isa::TensorView& target);
 void read_cells(const std::byte* source, const Tiling& tiling, float* target, isa::CellFormat format);
+void read_sums(const isa::TensorView& source, const Tiling& tiling, std::int32_t* target);
 
 /// How many cells a conversion handles. The host converts whole sticks, however few of their cells are in
 /// use.

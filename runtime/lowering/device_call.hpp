@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "nnpa/runtime/lowering/device_context.hpp"
+#include "nnpa/runtime/lowering/device_limits.hpp"
 #include "nnpa/runtime/lowering/tiled_weights.hpp"
 
 namespace nnpa::lowering {
@@ -46,6 +47,7 @@ class DeviceCall {
         host_outputs_(host_outputs) {}
 
   DeviceContext& context() const { return *context_; }
+  const isa::QueryBlock& device() const { return context_->driver().capabilities(); }
   const isa::TensorView& in(std::size_t index) const { return inputs_[index]; }
   const isa::TensorView& out(std::size_t index = 0) const { return outputs_[index]; }
   /// Operands that the form did not ask to have tiled.
@@ -62,27 +64,50 @@ class DeviceCall {
 
   /// Copies the rows of one tensor to another that spreads them differently over E4 and E2, on the host.
   void copy_rows(const isa::TensorView& source, const isa::TensorView& target) const;
+  /// Gives all the cells in each row of a matrix that row's `number`, on the host. It is not called without
+  /// values.
+  void fill_rows(const isa::TensorView& target, const std::function<float(std::uint64_t)>& number) const;
+  /// Throws RangeViolation if the number does not fit a cell.
+  std::uint16_t finite_cell(float number) const;
 
   /// Throws RangeViolation or Rejection unless the instruction went well.
   static void check(const isa::Completion& completion);
   /// Issues an instruction, in pieces along E4 if its tensors are too large for one.
   void submit(const isa::Instruction& instruction) const;
+  /// Issues an instruction once for each box of `domain`, in steps of `step`. An operand is cut along the
+  /// dimensions in which it is as large as the domain.
+  void submit_boxes(const isa::Instruction& instruction, isa::Dims domain, isa::Dims step) const;
   /// Issues a function of each element alone, in pieces along any dimension that is too large.
   void map(isa::Function function, std::initializer_list<isa::TensorView> inputs,
            const isa::TensorView& output, const isa::Parameters& parameters = {}) const;
-  /// Issues a matmul in pieces along the stack and the columns, where they are too large for one instruction
-  /// or the strategy spreads them over accelerators. `instruction_for` makes the instruction for one piece.
-  void matmul(const driver::MatmulCall& call,
-              const std::function<isa::Instruction(const driver::MatmulCall&)>& instruction_for) const;
+  /// Issues a function of each row alone, for any number of rows.
+  void map_rows(const isa::Instruction& instruction) const;
+
+  /// Makes the instruction for one piece of a matmul.
+  using MatmulInstruction = std::function<isa::Instruction(const driver::MatmulCall&)>;
+  /// Issues a matmul in pieces, where it is too large for one instruction or the strategy spreads it over
+  /// accelerators. Each matrix of B may meet several consecutive entries of A, as after cut_rows. If B is one
+  /// matrix whose rows have been tiled in stretches, those stand in for its cells.
+  void matmul(const driver::MatmulCall& call, const MatmulInstruction& instruction_for,
+              std::span<const isa::TensorView> stretches_of_b = {}) const;
   /// The same for 16-bit operands.
   void matmul(const driver::MatmulCall& call) const;
 
   void use_strategy(MatmulStrategy strategy) { strategy_ = strategy; }
+  MatmulStrategy strategy() const { return strategy_; }
   /// Whether MatmulStrategy::joins_stack would apply to a matmul so far.
   bool could_join_stack() const { return could_join_stack_; }
   std::uint64_t saturated() const { return saturated_; }
 
  private:
+  friend class Temporary;
+
+  struct Buffer {
+    std::byte* data;
+    std::uint64_t bytes;
+    bool in_use = false;
+  };
+
   DeviceContext* context_;
   std::span<const isa::TensorView> inputs_, outputs_;
   std::span<const Tensor> host_inputs_;
@@ -90,6 +115,8 @@ class DeviceCall {
   std::uint64_t saturated_ = 0;
   MatmulStrategy strategy_;
   mutable bool could_join_stack_ = false;
+  /// The scratch memory that temporaries take turns with.
+  mutable std::vector<Buffer> buffers_;
 };
 
 struct DeviceForm {
@@ -114,5 +141,7 @@ struct DeviceForm {
 isa::TensorView stack_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
 /// Columns of a tensor whose E4 is one; `first` is the start of a stick.
 isa::TensorView column_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
+/// The bytes of a feature tensor's sticks, without the padding of its pages.
+std::uint64_t used_bytes(const isa::TensorView& view);
 
 }  // namespace nnpa::lowering

@@ -8,6 +8,12 @@ void need(bool holds, const char* reason) {
   if (!holds) throw NotLowered(reason);
 }
 
+void need_descriptor(const Tiling& tiling) {
+  const isa::Dims dims = tiling.dims();
+  need(std::max({dims.e4, dims.e3, dims.e2, dims.e1}) < UINT32_MAX,
+       "a dimension does not fit the 32 bits of a tensor descriptor");
+}
+
 DeviceForm Lowering::lower() {
   const auto rule = rules_->find(op_->node.op);
   if (!op_->is_view() && rule == rules_->end())
@@ -24,6 +30,11 @@ DeviceForm Lowering::lower() {
   DeviceForm form = op_->is_view() ? lower_view(*this) : rule->second.lower(*this);
   form.inputs.resize(op_->inputs.size());
   form.outputs.resize(op_->outputs.size());
+  for (const auto* operands : {&form.inputs, &form.outputs}) {
+    for (const std::optional<Tiling>& tiling : *operands) {
+      if (tiling) need_descriptor(*tiling);
+    }
+  }
   form.constant_inputs.resize(op_->inputs.size());
   for (std::size_t i = 0; i < form.inputs.size(); ++i) {
     if (form.inputs[i] && is_constant(i)) form.constant_inputs[i] = weights(op_->input(i), *form.inputs[i]);
@@ -53,14 +64,21 @@ const std::optional<Tiling>& Lowering::producer_tiling(std::size_t input) const 
   return op_->input(input) < std::ssize(*tilings_) ? tilings_->at(op_->input(input)) : none;
 }
 
-Tiling Lowering::rows(std::size_t input) const {
+Tiling Lowering::fresh_rows(const Shape& shape) const {
+  return tile_rows(shape, max_rows(shape.empty() ? 1 : shape.back()));
+}
+
+Tiling Lowering::rows(std::size_t input, std::int64_t length) const {
   const std::optional<Tiling>& tiling = producer_tiling(input);
-  Tiling fresh = tile_rows(shape(input), limits().e2);
-  if (!tiling || !holds_rows(*tiling, shape(input)) || tiling->e2.extent > limits().e2) return fresh;
+  const bool grows = !shape(input).empty() && length > shape(input).back();
+  const std::int64_t most = grows ? max_rows(length) : limits().e2;
+  Tiling fresh = grows ? tile_rows(shape(input), most) : fresh_rows(shape(input));
+  if (!tiling || !holds_rows(*tiling, shape(input)) || tiling->e2.extent > most) return fresh;
   return tiling->e2.extent >= std::min(fresh.e2.extent, kRowsWorthAPage) ? *tiling : fresh;
 }
 
 WeightsHandle Lowering::weights(ValueId constant, const Tiling& tiling, isa::Layout layout) {
+  need_descriptor(tiling);
   const Tensor& source = program_->elements(constant);
   const isa::TensorView spec{
       layout, source.dtype() == DType::int8 ? isa::DataType::int8 : isa::DataType::float16, tiling.dims()};

@@ -25,6 +25,8 @@ class NotLowered : public std::runtime_error {
 
 /// Throws NotLowered unless the condition holds.
 void need(bool holds, const char* reason);
+/// Throws NotLowered if a dimension is too large even to be named, and so to be split.
+void need_descriptor(const Tiling& tiling);
 
 class Lowering;
 
@@ -72,8 +74,13 @@ class Lowering {
   /// How the input's producer would leave it on the device, if it can run there.
   const std::optional<Tiling>& producer_tiling(std::size_t input) const;
   /// A tiling with the input's last axis as E1. It is the producer's, if that is one and is not mostly
-  /// padding.
-  Tiling rows(std::size_t input) const;
+  /// padding. If the rows are to grow to `length`, an entry has no more of them than will then fit the
+  /// device.
+  Tiling rows(std::size_t input, std::int64_t length = 0) const;
+  /// How many rows of this length one entry of E4 may have.
+  std::int64_t max_rows(std::int64_t length) const { return most_rows(driver().capabilities(), length); }
+  /// tile_rows, within the device's limits.
+  Tiling fresh_rows(const Shape& shape) const;
 
   /// A constant, tiled once.
   WeightsHandle weights(ValueId constant, const Tiling& tiling, isa::Layout layout = isa::Layout::feature);

@@ -64,7 +64,7 @@ std::vector<Run> address_order(const Tiling& tiling) {
   return runs;
 }
 
-// A size that no descriptor holds stays over every limit, so that the device refuses it.
+// A size that no descriptor holds becomes the largest, for which Lowering refuses the form.
 std::uint32_t as_dimension(std::int64_t extent) {
   return static_cast<std::uint32_t>(
       std::min<std::int64_t>(extent, std::numeric_limits<std::uint32_t>::max()));
@@ -99,13 +99,29 @@ Tiling tile_image(const Shape& shape) {
 
 Tiling tile_rows(const Shape& shape, std::int64_t max_rows) {
   // Matrices stay apart if they can: attention then takes its heads without a copy.
-  Tiling matrices = tile_matrices(shape);
-  if (matrices.e2.extent >= kRowsWorthAPage && matrices.e2.extent <= max_rows) return matrices;
+  const Tiling matrices = tile_matrices(shape);
+  if (matrices.e2.extent >= kRowsWorthAPage) return cut_rows(matrices, max_rows);
   const std::int64_t length = matrices.e1.extent;
-  const std::int64_t rows = element_count(shape) / length;
-  std::int64_t group = std::min(rows, max_rows);
-  while (rows % group != 0) --group;
-  return tile_matrices({rows / group, group, length});
+  return cut_rows(tile_matrices({element_count(shape) / length, length}), max_rows);
+}
+
+Tiling cut_rows(Tiling tiling, std::int64_t max_rows) {
+  constexpr std::int64_t kRowsPerRepeat = 64;
+  const Run rows = tiling.e2;
+  if (rows.extent <= max_rows) return tiling;
+  // Entries start `step` rows apart, and each is longer than that by the remainder.
+  std::int64_t step = rows.extent / ((rows.extent + max_rows - 1) / max_rows);
+  while (rows.extent % step > std::min(max_rows - step, step / kRowsPerRepeat)) --step;
+  tiling.stack.push_back({rows.extent / step, step * rows.stride});
+  tiling.stack = merged(tiling.stack);
+  tiling.e2 = make_run(step + rows.extent % step, rows.stride);
+  return tiling;
+}
+
+bool overlaps(const Tiling& tiling, Run run) {
+  const Run rows = tiling.e2;
+  return run.extent > 1 && run.stride > 0 && run.stride < rows.extent * rows.stride &&
+         run.stride % rows.stride == 0;
 }
 
 bool holds_rows(const Tiling& tiling, const Shape& shape) {
@@ -123,12 +139,25 @@ Tiling with_row_length(Tiling tiling, std::int64_t length) {
 
 std::optional<Tiling> restride(const Tiling& tiling, const Shape& shape, const Shape& strides) {
   Tiling result;
+  bool has_rows = false;
   for (const Run& run : tiling.stack) {
+    if (overlaps(tiling, run)) {
+      // The entries and E2 are one run of rows that was cut, and that run must keep a single stride.
+      const std::int64_t step = run.stride / tiling.e2.stride;
+      const auto rows =
+          restride_run({(run.extent - 1) * step + tiling.e2.extent, tiling.e2.stride}, shape, strides);
+      if (!rows || rows->size() != 1) return std::nullopt;
+      result.stack.push_back({run.extent, step * rows->front().stride});
+      result.e2 = {tiling.e2.extent, rows->front().stride};
+      has_rows = true;
+      continue;
+    }
     const auto pieces = restride_run(run, shape, strides);
     if (!pieces) return std::nullopt;
     result.stack.insert(result.stack.end(), pieces->begin(), pieces->end());
   }
   for (const auto dimension : {&Tiling::e3, &Tiling::e2, &Tiling::e1}) {
+    if (has_rows && dimension == &Tiling::e2) continue;
     const auto pieces = restride_run(tiling.*dimension, shape, strides);
     if (!pieces) return std::nullopt;
     if (pieces->empty()) continue;

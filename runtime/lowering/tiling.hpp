@@ -19,6 +19,7 @@ struct Run {
 
 /// The cell (e4, e3, e2, e1) holds the host element whose offset is the sum of each index times its stride.
 /// Since a tiling names offsets and not axes, it still describes the same cells after the array is reshaped.
+/// An element may lie in several cells: see cut_rows.
 struct Tiling {
   /// E4 may combine several axes of the array. These are its runs, with the outermost first.
   std::vector<Run> stack;
@@ -44,6 +45,13 @@ Tiling tile_image(const Shape& shape);
 /// The last axis as E1, and the rows spread over E4 and E2 so that few are padding and E2 is at most
 /// `max_rows`.
 Tiling tile_rows(const Shape& shape, std::int64_t max_rows);
+
+/// If E2 is over `max_rows`, cuts it into entries of E4, which become the innermost run of the stack. Entries
+/// must be alike, so where the rows do not divide evenly, each ends with the first few rows of the next, at
+/// most one in 64. Unlike padding, such rows hold real values, and any function of a row may run over them.
+Tiling cut_rows(Tiling tiling, std::int64_t max_rows);
+/// Whether a run of the stack steps by fewer rows than E2 has, so that its entries share some.
+bool overlaps(const Tiling& tiling, Run run);
 
 /// Whether E1 is the whole last axis of `shape` and E3 is one.
 bool holds_rows(const Tiling& tiling, const Shape& shape);

@@ -29,8 +29,7 @@ Tiling output_tiling(const Lowering& node) {
   for (std::size_t i = 0; i < node.op().inputs.size(); ++i) {
     if (node.has(i) && node.shape(i) == shape && node.producer_tiling(i)) return *node.producer_tiling(i);
   }
-  return is_feature_map(node.program(), node.op().outputs[0]) ? tile_image(shape)
-                                                              : tile_rows(shape, node.limits().e2);
+  return is_feature_map(node.program(), node.op().outputs[0]) ? tile_image(shape) : node.fresh_rows(shape);
 }
 
 // Tilings of the inputs that line their elements up with the output's, repeating those that broadcast.
@@ -103,7 +102,10 @@ DeviceForm lower_arithmetic(Lowering& node) {
   const std::size_t count = node.op().inputs.size();
   need(count >= 2, "it has one operand");
   std::optional<DeviceForm> form = aligned_with(node, output_tiling(node));
-  if (!form) form = aligned_with(node, tile_matrices(node.output_shape()));
+  if (!form) {
+    const Tiling matrices = tile_matrices(node.output_shape());
+    form = aligned_with(node, cut_rows(matrices, node.max_rows(matrices.e1.extent)));
+  }
   if (count == 2 && use_batchnorm(node, kFunction, form.value())) return *form;
   form.value().run = [count](DeviceCall& call) {
     TensorView so_far = call.in(0);

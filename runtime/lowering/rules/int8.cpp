@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "nnpa/runtime/lowering/rules/int8_operands.hpp"
+#include "nnpa/runtime/lowering/rules/long_rows.hpp"
 #include "nnpa/runtime/passes/patterns.hpp"
 
 namespace nnpa::lowering {
@@ -211,6 +212,7 @@ DeviceForm lower_integer_sums(Lowering& node) {
   need(node.driver().extensions().int32_matmul,
        "its int32 result is visible, and the s8 unit rounds its sums to 16 bits");
   const S8Product product(node);
+  need_descriptor(product->output);
   const WeightsHandle zeros = node.filled(
       0, {static_cast<std::uint32_t>(product->b_stack), 1, 1, static_cast<std::uint32_t>(product->n)});
   const auto run = [=](DeviceCall& call) {
@@ -225,8 +227,8 @@ DeviceForm lower_integer_sums(Lowering& node) {
     if (!call.context().computes_values()) return;
 
     const driver::Strides strides{product->m * product->n, 0, tiling.e2.stride, tiling.e1.stride};
-    driver::untile(sums, call.host_out().data<std::int32_t>(), strides);
-    for (std::int64_t entry = 0; corrects && entry < sums.dims.e4; ++entry) {
+    read_sums(sums, tiling, call.host_out().data<std::int32_t>());
+    for (std::int64_t entry = 0; corrects && entry < std::max(product->a_stack, product->b_stack); ++entry) {
       for (std::int64_t column = 0; column < product->n; ++column) {
         const std::uint32_t excess =
             product.excess(call, codes, entry % product->b_stack * product->n + column);
@@ -276,7 +278,7 @@ DeviceForm lower_find_scale(Lowering& node) {
     auto* found = host_scratch<float>(call, 2 * rows);
     for (const isa::ReduceOp op : {isa::ReduceOp::min, isa::ReduceOp::max}) {
       const TensorView reduced = call.scratch(extremes.dims());
-      call.submit({isa::Function::reduce, {call.in(0)}, {reduced}, {.reduce_op = op}});
+      reduce_rows(call, call.in(0), reduced, op);
       charge_host(call, "read extremes", HostKernel::gather, rows, rows * isa::kStickBytes);
       if (call.context().computes_values())
         read_cells(reduced.data, extremes, found + (op == isa::ReduceOp::max ? rows : 0),

@@ -1,6 +1,7 @@
 #include "nnpa/runtime/lowering/rules/int8_operands.hpp"
 
 #include <array>
+#include <utility>
 
 #include "nnpa/runtime/ops/nn/product.hpp"
 #include "nnpa/sim/kernels/copy.hpp"
@@ -37,7 +38,7 @@ isa::TensorView tile_codes(const DeviceCall& call, const std::int8_t* dense, isa
   view.data = call.context().scratch(view.bytes());
   const std::int64_t cells = converted_cells(view);
   charge_host(call, "tile", HostKernel::copy, cells, 2 * cells);
-  if (call.context().computes_values()) driver::tile(dense, driver::Strides::dense(view.dims), view);
+  if (call.context().computes_values()) write_codes(dense, tiling, view);
   return view;
 }
 
@@ -100,14 +101,15 @@ void CodeProduct::shape_matmul(const Lowering& node, bool may_stay_real) {
 
   Tiling a = tile_matrices({a_stack, m, k});
   output = tile_matrices({stack, m, n});
+  rows_ = tile_matrices({a_stack, m, depth()});
   if (transpose_a_) {
     a = tile_axes({a_stack, k, m}, kNoAxis, 2, 1);
   } else if (b_stack == 1) {
     // Every row meets the same matrix, so the rows may lie in any order.
-    a = may_stay_real ? node.rows(kOperandA) : tile_rows(node.shape(kOperandA), node.limits().e2);
+    a = may_stay_real ? node.rows(kOperandA) : tile_rows(node.shape(kOperandA), node.max_rows(depth()));
     output = with_row_length(a, n);
-    a_stack = a.dims().e4;
-    m = a.e2.extent;
+    rows_ = with_row_length(a, depth());
+    m *= std::exchange(a_stack, 1);
   }
   if (may_stay_real) real_a = a;
 }
@@ -120,6 +122,7 @@ void CodeProduct::shape_convolution(const Lowering& node, bool may_stay_real) {
   n = shape.out_channels;
   k = shape.filter_size;
   a_stack = shape.batch;
+  rows_ = tile_matrices({a_stack, m, depth()});
   output = tile_axes({a_stack, n, m}, kNoAxis, 2, 1);
   if (may_stay_real && shape.patches.is_identity()) real_a = tile_axes({a_stack, k, m}, kNoAxis, 2, 1);
 }
@@ -175,7 +178,7 @@ isa::TensorView CodeProduct::tile_a(DeviceCall& call) const {
     if (call.context().computes_values()) arrange_a(call, codes, rows);
     codes = rows;
   }
-  return tile_codes(call, codes, isa::Layout::feature, tile_matrices({a_stack, m, depth()}));
+  return tile_codes(call, codes, isa::Layout::feature, rows_);
 }
 
 void CodeProduct::arrange_b(const Tensor& codes, const Tensor& zeros, std::int8_t* matrices) const {

@@ -52,6 +52,8 @@ class CodeProduct {
   /// Writes a dense b_stack x depth x n array. `zeros` may be no tensor.
   void arrange_b(const Tensor& codes, const Tensor& zeros, std::int8_t* matrices) const;
 
+  /// Of A's codes, once they are arranged as dense rows.
+  Tiling rows_;
   std::optional<ops::ConvShape> convolution_;
   bool transpose_a_ = false, transpose_b_ = false, has_zero_a_ = false, has_zero_b_ = false;
   /// Of A as it is given, of its codes, and of B's.

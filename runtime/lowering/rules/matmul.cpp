@@ -39,9 +39,13 @@ MatrixOperand stacked_operand(const Lowering& node, std::size_t input, const Sha
   return {flips ? flipped : tiling, flips};
 }
 
-// An inner dimension over the limit: one product for each stretch of it, summed on the device.
-auto product_in_stretches(Lowering& node, const Tiling& b, std::uint32_t stretch) {
-  need(node.is_constant(1) && b.dims().e4 == 1, "the inner dimension is over the device's limit");
+// Constant weights whose inner dimension is over the limit are tiled in stretches of it, which then need no
+// copy. This gives nothing for any other B.
+std::vector<WeightsHandle> stretches_of(Lowering& node, const Tiling& b) {
+  const std::uint32_t limit = std::min(node.limits().e2, node.limits().e1);
+  if (!node.is_constant(1) || b.dims().e4 != 1 || b.e2.extent <= limit) return {};
+  need_descriptor(b);
+  const std::int64_t stretch = even_step(b.e2.extent, limit, isa::kStickCells);
   const bool stored_transposed = node.attributes().flag("transpose_b");
   const std::int64_t axis = node.shape(1).size() == 1 || stored_transposed ? -1 : -2;
   std::vector<WeightsHandle> stretches;
@@ -52,22 +56,7 @@ auto product_in_stretches(Lowering& node, const Tiling& b, std::uint32_t stretch
                                             : tile_matrices({length, b.e1.extent});
     stretches.push_back(node.weights(part, tiling));
   }
-  return
-      [=, zeros = node.filled(0, {1, 1, 1, b.dims().e1})](DeviceCall& call, const driver::MatmulCall& whole) {
-        const isa::Dims dims = stack_slice(whole.output, 0, 1).dims;
-        const TensorView term = call.scratch(dims);
-        const std::array sums{call.scratch(dims), call.scratch(dims)};
-        for (std::uint32_t entry = 0; entry < whole.output.dims.e4; ++entry) {
-          for (std::size_t i = 0; i < stretches.size(); ++i) {
-            const TensorView a = column_slice(stack_slice(whole.a, entry, 1), i * stretch, stretch);
-            call.matmul({a, call.weights(stretches[i]), i == 0 ? whole.c : call.weights(zeros),
-                         i == 0 ? sums[0] : term});
-            if (i == 0) continue;
-            call.map(isa::Function::add, {sums[(i - 1) % 2], term},
-                     i + 1 == stretches.size() ? stack_slice(whole.output, entry, 1) : sums[i % 2]);
-          }
-        }
-      };
+  return stretches;
 }
 
 DeviceForm lower_matmul(Lowering& node) {
@@ -84,10 +73,19 @@ DeviceForm lower_matmul(Lowering& node) {
   const std::int64_t columns = (b.transposed ? b.tiling.e2 : b.tiling.e1).extent;
   Tiling output =
       tile_matrices({element_count(batch), (a.transposed ? a.tiling.e1 : a.tiling.e2).extent, columns});
+  // Attention's scores are so much larger than its queries that converting the queries again is cheap, if the
+  // softmax then finds whole rows within the device's limits.
+  constexpr std::int64_t kMuchWider = 32;
+  const bool widens = columns >= kMuchWider * depth.extent;
+  const std::int64_t length = widens ? columns : depth.extent;
+  const std::optional<Tiling>& produced = node.producer_tiling(0);
   if (one_b && !a.transposed && !node.attributes().flag("transpose_a")) {
     // Every row meets the same matrix, so the rows may lie in any order.
-    a.tiling = node.rows(0);
+    a.tiling = node.rows(0, length);
     output = with_row_length(a.tiling, columns);
+  } else if (!a.transposed && (widens || !produced || !same_cells(*produced, a.tiling))) {
+    a.tiling = cut_rows(a.tiling, node.max_rows(length));
+    output = cut_rows(output, node.max_rows(length));
   }
 
   DeviceForm form{.inputs = {a.tiling, b.tiling}, .outputs = {output}};
@@ -100,20 +98,21 @@ DeviceForm lower_matmul(Lowering& node) {
     zeros = node.filled(0, {stack, 1, 1, output.dims().e1});
   }
 
-  std::function<void(DeviceCall&, const driver::MatmulCall&)> multiply =
-      [](DeviceCall& call, const driver::MatmulCall& whole) { call.matmul(whole); };
-  if (const std::uint32_t limit = std::min(node.limits().e2, node.limits().e1);
-      depth.extent > limit && !a.transposed) {
-    multiply = product_in_stretches(node, b.tiling, limit);
-    form.inputs[1].reset();
-  }
+  const std::vector<WeightsHandle> stretches = stretches_of(node, b.tiling);
+  if (!stretches.empty()) form.inputs[1].reset();
   const std::optional<passes::Bounds> bounds = passes::fused_bounds(node.op());
   need(!bounds || bounds->low == 0, "the device clips only from zero");
   const std::uint16_t ceiling = bounds ? node.ceiling(bounds->high) : 0;
-  form.run = [=, transpose_a = a.transposed, transpose_b = b.transposed](DeviceCall& call) {
+  form.run = [=, whole_b = b.tiling.view(), transpose_a = a.transposed,
+              transpose_b = b.transposed](DeviceCall& call) {
     const TensorView product = bounds ? call.scratch(call.out().dims) : call.out();
-    multiply(call, {call.in(0), call.in(1), zeros ? call.weights(zeros) : call.in(2), product,
-                    isa::MatmulOp::add, transpose_a, transpose_b});
+    std::vector<TensorView> tiled_stretches;
+    tiled_stretches.reserve(stretches.size());
+    for (const WeightsHandle& stretch : stretches) tiled_stretches.push_back(call.weights(stretch));
+    call.matmul(
+        {call.in(0), stretches.empty() ? call.in(1) : whole_b, zeros ? call.weights(zeros) : call.in(2),
+         product, isa::MatmulOp::add, transpose_a, transpose_b},
+        driver::matmul_instruction, tiled_stretches);
     if (bounds) call.map(isa::Function::relu, {product}, call.out(), {.clip = ceiling});
   };
   return form;

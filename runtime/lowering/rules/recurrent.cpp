@@ -1,4 +1,5 @@
 // LSTM and GRU, through the driver's sequences.
+#include "nnpa/runtime/lowering/rules/large_rnn.hpp"
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 
 namespace nnpa::lowering {
@@ -56,15 +57,6 @@ struct RnnWeights {
     hidden_bias = bias(1);
   }
 };
-
-// The driver wants the two directions side by side in E1, which is the same bytes as one after the other in
-// E4.
-TensorView side_by_side(TensorView view, std::uint32_t directions) {
-  if (directions == 2)
-    view.dims = {view.dims.e4 / 2, 1, view.dims.e2,
-                 static_cast<std::uint32_t>(2 * isa::round_up(view.dims.e1, isa::kStickCells))};
-  return view;
-}
 
 // The device runs every sequence to the end, so the host applies sequence lengths around it.
 // Arrays are (steps, batch, width).
@@ -136,6 +128,8 @@ DeviceForm lower_rnn(Lowering& node) {
 
   const Tiling x = tile_matrices(node.shape(kX));
   const Tiling y = tile_matrices(node.output_shape(kY));
+  need_descriptor(x);
+  need_descriptor(y);
   const std::uint32_t steps = x.dims().e4;
   const isa::Dims state{y.dims().e4 / steps, 1, y.dims().e2, y.dims().e1};
   const bool reverses = cuts && direction == driver::RnnDirection::backward;
@@ -164,13 +158,12 @@ DeviceForm lower_rnn(Lowering& node) {
     const TensorView states =
         cuts ? call.scratch(y.dims())
              : (wanted[kY] ? call.out(kY) : (wanted[kLastH] ? call.out(kLastH) : call.scratch(state)));
-    rnn.hn = side_by_side(states, state.e4);
+    rnn.hn = states;
     if (lstm) {
       rnn.c0 = given[1] ? call.in(kInitialC) : call.weights(zeros);
-      rnn.cf = side_by_side(wanted[kLastC] ? call.out(kLastC) : call.scratch(state), state.e4);
+      rnn.cf = wanted[kLastC] ? call.out(kLastC) : call.scratch(state);
     }
-    rnn.work_area = call.context().scratch(driver::rnn_work_bytes(rnn));
-    DeviceCall::check(call.context().driver().rnn(rnn));
+    run_rnn(call, rnn);
 
     if (cuts) {
       auto* all = call.host_out(kY).data<float>();

@@ -1,4 +1,5 @@
 // Functions of a whole row: softmax and layer normalisation.
+#include "nnpa/runtime/lowering/rules/long_rows.hpp"
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 
 namespace nnpa::lowering {
@@ -18,9 +19,12 @@ DeviceForm lower_softmax(Lowering& node) {
   const Tiling tiling = node.rows(0);
   const auto activation =
       node.op().is("LogSoftmax") ? isa::SoftmaxActivation::log : isa::SoftmaxActivation::none;
-  return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
-            call.submit({Function::softmax, {call.in(0)}, {call.out()}, {.softmax_activation = activation}});
-          }};
+  return {.inputs = {tiling},
+          .outputs = {tiling},
+          .run = [=](DeviceCall& call) { softmax_rows(call, call.in(0), call.out(), activation); },
+          .note = tiling.e1.extent > node.limits().e1
+                      ? "in two passes, since its rows are over the device's limit"
+                      : ""};
 }
 
 DeviceForm lower_layer_norm(Lowering& node) {
@@ -34,7 +38,8 @@ DeviceForm lower_layer_norm(Lowering& node) {
          "its gain and bias are not constant");
     return node.row(node.op().input(input));
   };
-  const Tiling tiling = flat[1] == shape.back() ? node.rows(0) : tile_rows(flat, node.limits().e2);
+  const Tiling tiling = flat[1] == shape.back() ? node.rows(0) : node.fresh_rows(flat);
+  need_descriptor(tile_axes(flat, kNoAxis, kNoAxis, 1));
   const WeightsHandle gain = row(1);
   const WeightsHandle bias = node.has(2) ? row(2) : node.filled(0, gain->spec().dims);
   // An epsilon that rounds to zero would leave a constant row undefined.
@@ -46,13 +51,10 @@ DeviceForm lower_layer_norm(Lowering& node) {
             const isa::Dims dims = call.out().dims;
             const bool regroups = dims.e2 > 1;
             const TensorView x = regroups ? call.scratch({dims.e4 * dims.e2, 1, 1, dims.e1}) : call.in(0);
-            const TensorView mean = call.scratch({x.dims.e4, 1, 1, 1});
-            const TensorView variance = call.scratch(mean.dims);
             const TensorView normalized = call.scratch(x.dims);
             const TensorView regrouped = regroups ? call.scratch(dims) : normalized;
             if (regroups) call.copy_rows(call.in(0), x);
-            call.submit({Function::moments, {x}, {mean, variance}});
-            call.submit({Function::layernorm, {x, mean, variance}, {normalized}, parameters});
+            normalize_rows(call, x, normalized, parameters);
             if (regroups) call.copy_rows(normalized, regrouped);
             call.map(Function::batchnorm, {regrouped, call.weights(gain), call.weights(bias)}, call.out());
           }};

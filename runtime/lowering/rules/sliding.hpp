@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 #include "nnpa/runtime/ops/nn/window.hpp"
@@ -34,7 +35,19 @@ struct Sliding {
   isa::Parameters parameters(bool padded) const;
   /// A copy of `input` with the padding written out.
   isa::TensorView padded(DeviceCall& call, const isa::TensorView& input, float fill) const;
+
+  /// The size of one image as the device would get it.
+  isa::Dims image(bool padded, std::uint32_t channels) const;
+
+  /// Issues the instructions for an input and an output, with the padding and strides that it is given.
+  using Apply = std::function<void(const isa::TensorView&, const isa::TensorView&, const isa::Parameters&)>;
+  /// Covers the output with blocks whose inputs, with the padding written out, are at most `tallest` by
+  /// `widest`.
+  void in_blocks(const DeviceCall& call, const isa::TensorView& input, const isa::TensorView& output,
+                 float fill, std::int64_t tallest, std::int64_t widest, const Apply& apply) const;
 };
+
+inline constexpr const char* kInBlocks = "in blocks, since the map is over the device's limit";
 
 inline constexpr const char* kPaddedFirst =
     "padded by the host first, since its padding is neither SAME nor VALID";

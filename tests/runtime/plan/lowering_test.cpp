@@ -78,23 +78,68 @@ TEST(Lowering, MatmulOfAnyRank) {
       model, {model.op("Gemm", {a, b, model.input({66})}, {integer("transA", 1), integer("transB", 1)})});
 }
 
-TEST(Lowering, SplitsWhatIsOverALimit) {
-  constexpr std::int64_t kOver = 32768 + 70;
-  for (const auto& [a, b] : std::vector<std::pair<Shape, Shape>>{
-           {{kOver, 2}, {2, 3}}, {{2, 3}, {3, kOver}}, {{2, 2 * kOver}, {2 * kOver, 3}}}) {
-    Sketch model;
-    expect_on_device(model, {model.op("MatMul", {model.input(a), model.weights(b)})}, {"z16"});
+// A prime, so that no cut is even.
+constexpr std::int64_t kOver = 32843;
+
+TEST(Lowering, SplitsMatmulsAndArithmetic) {
+  for (const auto& [a, b] : std::vector<std::pair<Shape, Shape>>{{{kOver, 2}, {2, 3}},
+                                                                 {{2, kOver, 2}, {2, 2, 3}},
+                                                                 {{2, 3}, {3, kOver}},
+                                                                 {{2, 2 * kOver}, {2 * kOver, 3}}}) {
+    for (const bool constant : {false, true}) {
+      Sketch model;
+      expect_on_device(model,
+                       {model.op("MatMul", {model.input(a), constant ? model.weights(b) : model.input(b)})},
+                       {"z16"});
+    }
   }
   for (const Shape& shape : {Shape{2, kOver}, Shape{kOver, 2}}) {
     Sketch model;
     expect_on_device(model, {model.op("Add", {model.input(shape), model.weights({shape[1]})})}, {"z16"});
   }
-  for (const Shape& shape : {Shape{1, 2, 5, 2101}, Shape{2, 1, 1500, 4}}) {
-    Sketch model;
+}
+
+TEST(Lowering, SplitsWindows) {
+  for (const Shape& shape : {Shape{1, 2, 5, 2101}, Shape{2, 1, 1500, 4}, Shape{2, 70, 1031, 3}}) {
     const Attributes window{
         {"kernel_shape", Ints{3, 3}}, {"strides", Ints{2, 2}}, {"pads", Ints{1, 1, 1, 1}}};
-    expect_on_device(model, {model.op("MaxPool", {model.input(shape)}, window)});
+    for (const std::string op : {"MaxPool", "AveragePool"}) {
+      Sketch sliding;
+      expect_on_device(sliding, {sliding.op(op, {sliding.input(shape)}, window)});
+      // On a ramp, blocks of unequal size must not count alike.
+      Sketch global;
+      Tensor ramp = global.random(shape);
+      for (std::int64_t i = 0; i < ramp.size(); ++i)
+        ramp.data<float>()[i] += static_cast<float>(i % (shape[2] * shape[3])) / 100;
+      expect_on_device(global, {global.op("Global" + op, {global.input(ramp)})});
+    }
   }
+}
+
+TEST(Lowering, SplitsGiveTheSameBitsInEveryMode) {
+  Sketch model;
+  const std::string tall = model.op("MatMul", {model.input({kOver, 2}), model.weights({2, 3})});
+  const Strings outputs{
+      model.op("Softmax", {tall}), model.op("Softmax", {model.input({2, kOver})}),
+      model.op("Conv", {model.input({1, 2, kOver}), model.weights({2, 2, 3})}, {{"pads", Ints{1, 1}}})};
+  expect_on_device(model, outputs, {"z16"});
+  const Outcome full = model.on_device("z16");
+  for (const Mode mode : {Mode::functional, Mode::lockstep}) {
+    const Outcome other = model.run({.device = "z16", .mode = mode, .placement = Placement::device});
+    for (std::size_t i = 0; i < outputs.size(); ++i) EXPECT_TRUE(other.values(i) == full.values(i)) << i;
+  }
+}
+
+TEST(Lowering, CutRowsStayTiled) {
+  Sketch model;
+  std::string x = model.op("MatMul", {model.input({kOver, 2}), model.weights({2, 3})});
+  x = model.op("Mul", {model.op("Tanh", {x}), model.weights({3})});
+  expect_on_device(model, {model.op("MatMul", {model.op("Softmax", {x}), model.weights({3, 2})})}, {"z16"});
+  const Outcome outcome = model.on_device("z16");
+  EXPECT_EQ(std::ranges::count_if(outcome.report.nodes,
+                                  [](const NodeReport& node) { return node.layout_seconds > 0; }),
+            2)
+      << "only the input and the output are converted";
 }
 
 TEST(Lowering, WindowsWithEveryPadding) {

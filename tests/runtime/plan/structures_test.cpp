@@ -120,6 +120,25 @@ TEST(Tiling, ATransposeLeavesEachElementInItsCell) {
   EXPECT_GE(relabelled, 48) << "the first two tilings survive every transpose";
 }
 
+TEST(Tiling, CutRowsCoversEveryRowAndRepeatsFew) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 2000; ++round) {
+    const std::int64_t most = std::int64_t{32} << random() % 16;
+    const auto rows = static_cast<std::int64_t>(most + 1 + random() % (most << random() % 10));
+    const Tiling cut = cut_rows(tile_matrices({rows, 1}), most);
+    SCOPED_TRACE(testing::Message() << rows << " rows, at most " << most);
+    ASSERT_EQ(cut.stack.size(), 1U);
+    const lowering::Run entries = cut.stack[0];
+    ASSERT_LE(cut.e2.extent, most);
+    ASSERT_LE(entries.stride, cut.e2.extent) << "rows are left out between entries";
+    ASSERT_EQ((entries.extent - 1) * entries.stride + cut.e2.extent, rows);
+    ASSERT_LE(entries.extent * cut.e2.extent, rows + rows / 64);
+    if (most >= 32768) {
+      ASSERT_GE(cut.e2.extent, most / 2);
+    }
+  }
+}
+
 TEST(Tiling, SameCellsAgreesWithTheOffsets) {
   const Shape shape{2, 3, 2, 64};
   const std::vector<Tiling> tilings{tile_matrices({2, 3, 128}), tile_axes(shape, kNoAxis, 1, 3),

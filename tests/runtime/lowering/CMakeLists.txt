@@ -1,0 +1,1 @@
+nnpa_test(splitting_test nnpa_session nnpa_execution nnpa_stacks nnpa_simulated_backend nnpa_firmware)
