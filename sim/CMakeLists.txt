@@ -3,6 +3,7 @@ add_subdirectory(datapath)
 add_subdirectory(activity)
 add_subdirectory(host)
 add_subdirectory(settings)
+add_subdirectory(memory)
 add_subdirectory(model)
 
 nnpa_layer(nnpa_sim PUBLIC nnpa_isa nnpa_traces nnpa_activity nnpa_settings

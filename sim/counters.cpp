@@ -30,7 +30,7 @@ Energy estimate_energy(const Config& config, const Counters& counters) {
                     joules(all.issued_s8_macs, cost.s8_mac_pj) +
                     joules(activation_cycles, cost.activation_cycle_pj),
           .memory = joules(all.bytes_read + all.bytes_written, cost.cache_byte_pj) +
-                    joules(all.dram_bytes, cost.dram_byte_pj),
+                    joules(all.dram_bytes + counters.host_dram_bytes, cost.dram_byte_pj),
           .accelerator_static = cost.accelerator_watts * traces::to_seconds(all.occupied),
           .cores = cost.core_watts * traces::to_seconds(counters.host + all.time)};
 }

@@ -17,9 +17,13 @@ struct Counters {
   Picoseconds extrapolated = 0;
   /// Time that cores spent outside instructions.
   Picoseconds host = 0;
+  /// What they made DRAM read and write meanwhile.
+  std::uint64_t host_dram_bytes = 0;
 
   const Activity& of(isa::Function function) const { return by_function[isa::function_index(function)]; }
   Activity total() const;
+  /// Of the cores and the accelerators together.
+  std::uint64_t dram_bytes() const { return total().dram_bytes + host_dram_bytes; }
   /// From 0 to 1; 0 if there were no instructions.
   double extrapolated_share() const;
 };

@@ -14,19 +14,57 @@
 namespace nnpa::sim {
 namespace {
 
+using PlayedEntry = Recording::Entry;
+
+/// Cores share what a request only reads, such as weights. Each has its own copy of what a request writes.
+class PrivateBuffers {
+ public:
+  explicit PrivateBuffers(const Recording& recording) {
+    for (const PlayedEntry& entry : recording.distinct) {
+      for (const Access& access : entry.accesses) note(access);
+      for (const Recording::Call& call : entry.calls) {
+        for (std::size_t i = 0; i < call.addresses.size(); ++i)
+          note(whole_operand(call.instruction, call.addresses, i));
+      }
+    }
+  }
+
+  Address for_core(const Access& access, int core) const {
+    // Spaces are small numbers or hashes, so a large odd multiple of the core leads to one that is unused.
+    constexpr std::uint64_t kStride = 0x9E3779B97F4A7C15;
+    const bool is_shared = written_.absent(access) == access.bytes;
+    return {access.address.space + (is_shared ? 0 : kStride * core), access.address.offset};
+  }
+
+ private:
+  void note(const Access& access) {
+    if (access.is_write) written_.access(access);
+  }
+
+  /// A cache that never evicts is a set of ranges.
+  Cache written_{UINT64_MAX};
+};
+
 class Server final : public CoreScript {
  public:
-  Server(const Recording& recording, const Load& load, StatsCollector& stats)
-      : recording_(recording), load_(load), stats_(stats), cores_(load.cores), random_(load.seed) {}
+  Server(const Recording& recording, const Load& load, const Settings& settings, Hierarchy& hierarchy,
+         StatsCollector& stats)
+      : recording_(recording),
+        buffers_(recording),
+        load_(load),
+        settings_(settings),
+        hierarchy_(hierarchy),
+        stats_(stats),
+        cores_(load.cores),
+        random_(load.seed) {}
 
   bool next(int core, Picoseconds now, Task& task) override {
     Cursor& cursor = cores_[core];
     if (!cursor.jobs.empty()) stats_.end_jobs(core, cursor.jobs_began_at, cursor.jobs);
     cursor.jobs.clear();
 
-    while (cursor.is_serving && cursor.entry < recording_.entries.size()) {
-      const auto start = [&](const auto& entry) { return play(entry, core, now, task); };
-      if (std::visit(start, recording_.entries[cursor.entry++])) return true;
+    while (cursor.is_serving && cursor.entry < recording_.size()) {
+      if (play(recording_[cursor.entry++], core, now, task)) return true;
     }
     if (cursor.is_serving) latencies_.push_back(now - cursor.arrival);
     if (taken_ == load_.requests) return false;
@@ -47,7 +85,7 @@ class Server final : public CoreScript {
     bool is_serving = false;
     std::size_t entry = 0;
     Picoseconds arrival = 0, jobs_began_at = 0;
-    Recording::Jobs jobs;
+    std::vector<Job> jobs;
   };
 
   /// Returns when the next request arrives, or arrived.
@@ -59,36 +97,53 @@ class Server final : public CoreScript {
     return last_arrival_;
   }
 
-  // Each returns whether it gave the core a task.
-  bool play(const Recording::BeginNode& node, int core, Picoseconds now, Task& /*task*/) const {
-    if (stats_.sink != nullptr) stats_.sink->begin_node(now, {core, node.name, node.op});
-    return false;
+  /// Returns whether it gave the core a task.
+  bool play(const PlayedEntry& entry, int core, Picoseconds now, Task& task) {
+    switch (entry.kind) {
+      case PlayedEntry::Kind::begin_node:
+        if (stats_.sink != nullptr) stats_.sink->begin_node(now, {core, entry.name, entry.op});
+        return false;
+      case PlayedEntry::Kind::end_node:
+        if (stats_.sink != nullptr) stats_.sink->end_node(now, core);
+        return false;
+      case PlayedEntry::Kind::host: return play_host(entry, core, now, task);
+      default: return play_jobs(entry, core, now, task);
+    }
   }
-  bool play(const Recording::EndNode& /*node*/, int core, Picoseconds now, Task& /*task*/) const {
-    if (stats_.sink != nullptr) stats_.sink->end_node(now, core);
-    return false;
-  }
-  bool play(const Recording::Host& host, int core, Picoseconds now, Task& task) const {
-    traces::HostEvent event = host.event;
-    event.core = core;
-    event.what = host.what;
+
+  bool play_host(const PlayedEntry& entry, int core, Picoseconds now, Task& task) {
+    accesses_ = entry.accesses;
+    for (Access& access : accesses_) access.address = buffers_.for_core(access, core);
+    const HostTime time = run_host_work(settings_, hierarchy_.cache, entry.work, accesses_);
+    if (entry.work.kernel == HostKernel::none) return false;
+    traces::HostEvent event = host_event(core, entry.activity, entry.name, entry.work, time);
+    task.delay = event.duration =
+        hierarchy_.dram.carry(now, time.alone, static_cast<double>(time.dram_bytes));
     stats_.host(now, event);
-    task.delay = event.duration;
     return true;
   }
-  bool play(const Recording::Jobs& jobs, int core, Picoseconds now, Task& task) {
+
+  bool play_jobs(const PlayedEntry& entry, int core, Picoseconds now, Task& task) {
     Cursor& cursor = cores_[core];
-    cursor.jobs = jobs;
+    for (const Recording::Call& call : entry.calls) {
+      OperandAddresses& own = cursor.jobs.emplace_back(call.job()).footprint.addresses;
+      for (std::size_t i = 0; i < own.size(); ++i)
+        own[i] = buffers_.for_core(whole_operand(call.instruction, call.addresses, i), core);
+    }
     cursor.jobs_began_at = now;
-    stats_.begin_jobs(core, now, jobs);
+    stats_.begin_jobs(core, now, cursor.jobs);
     task.jobs = cursor.jobs;
     return true;
   }
 
   const Recording& recording_;
-  const Load& load_;
+  const PrivateBuffers buffers_;
+  const Load load_;
+  const Settings& settings_;
+  Hierarchy& hierarchy_;
   StatsCollector& stats_;
   std::vector<Cursor> cores_;
+  std::vector<Access> accesses_;
   std::mt19937_64 random_;
   std::uint64_t taken_ = 0;
   Picoseconds last_arrival_ = 0;
@@ -118,11 +173,18 @@ void check_load(const Load& load) {
 
 Service serve(const Config& config, const Recording& recording, const Load& load, traces::Sink* sink) {
   check_load(load);
-  StatsCollector stats(config.settings().generation);
+  const Settings& settings = config.settings();
+  Machine machine(settings, load.cores);
+  StatsCollector stats(settings);
+  // A request on each core that will be used warms the cache, and is not counted.
+  const Load warm_up{.cores = load.cores, .requests = std::min<std::uint64_t>(load.cores, load.requests)};
+  Server first(recording, warm_up, settings, machine.hierarchy(), stats);
+  machine.run(first, 0, nullptr);
+
+  stats.reset();
   stats.sink = sink;
-  Server server(recording, load, stats);
-  Service service{.duration = Machine(config.settings(), load.cores).run(server, 0, sink),
-                  .counters = stats.counters};
+  Server server(recording, load, settings, machine.hierarchy(), stats);
+  Service service{.duration = machine.run(server, 0, sink), .counters = stats.counters};
 
   std::vector<Picoseconds>& latencies = server.latencies();
   std::ranges::sort(latencies);

@@ -36,9 +36,9 @@ struct Service {
   Counters counters;
 };
 
-/// Each request does what Simulator::stop_recording returned; no tensor is touched. Events start at time zero
-/// and go to `sink`, which the caller begins, with Header::cores set, and finishes at Service::duration.
-/// Throws ConfigError for a load that is out of range.
+/// Each request does what Simulator::stop_recording returned; no tensor is touched. The cache starts warm.
+/// Events start at time zero and go to `sink`, which the caller begins, with Header::cores set, and finishes
+/// at Service::duration. Throws ConfigError for a load that is out of range.
 Service serve(const Config& config, const Recording& recording, const Load& load,
               traces::Sink* sink = nullptr);
 

@@ -6,11 +6,11 @@
 
 #include "nnpa/firmware/program.hpp"
 #include "nnpa/firmware/validate.hpp"
+#include "nnpa/sim/address_map.hpp"
 #include "nnpa/sim/datapath/datapath.hpp"
-#include "nnpa/sim/host_model.hpp"
+#include "nnpa/sim/memory/time_limit.hpp"
 #include "nnpa/sim/model/machine.hpp"
 #include "nnpa/sim/recording.hpp"
-#include "nnpa/sim/residency.hpp"
 #include "nnpa/sim/stats_collector.hpp"
 
 namespace nnpa::sim {
@@ -42,16 +42,24 @@ struct Simulator::State {
     const auto access = mode == Mode::timing ? firmware::Access::addresses_only : firmware::Access::data;
     isa::Completion completion =
         firmware::validate(instruction, isa::block_format(block), capabilities, access);
-    if (completion.condition == isa::ConditionCode::complete) {
-      jobs.push_back({.instruction = instruction, .progress = firmware::load_progress(block)});
-    }
+    if (completion.condition != isa::ConditionCode::complete) return completion;
+    Job& job = jobs.emplace_back(Job{.instruction = instruction,
+                                     .moves_data = mode == Mode::lockstep,
+                                     .progress = firmware::load_progress(block)});
+    for (std::size_t i = 0; i < firmware::kOperands; ++i)
+      job.footprint.addresses[i] =
+          address_map.translate(Address::of(firmware::tensor_of(instruction, i).data));
+    if (job.progress.is_partial() && job.footprint.addresses == interrupted.addresses)
+      job.footprint = interrupted;
     return completion;
   }
 
   /// Executes `jobs` once, or until they are complete. Returns the range-violation flag.
   bool run(bool repeats) {
     if (mode != Mode::functional) {
+      if (recorder.is_on() && !jobs[0].progress.is_partial()) recorder.jobs(jobs, repeats);
       simulate(repeats);
+      if (jobs[0].progress.is_partial()) interrupted = jobs[0].footprint;
     } else if (!repeats) {
       untimed_program.start(jobs[0].instruction, firmware_target(settings), jobs[0].progress.next_tile);
       jobs[0].progress.next_tile = untimed_program.next_tile();
@@ -69,10 +77,6 @@ struct Simulator::State {
   }
 
   void simulate(bool repeats) {
-    for (Job& job : jobs) residency.locate(settings, job);
-    if (recording && !jobs[0].progress.is_partial()) recording->entries.emplace_back(jobs);
-    for (Job& job : jobs) job.moves_data = mode == Mode::lockstep;
-
     const Picoseconds start = now();
     stats.begin_jobs(0, start, jobs);
     OneTask script({.jobs = jobs, .repeats = repeats});
@@ -83,19 +87,40 @@ struct Simulator::State {
     totals.s8_macs += activity.s8_macs;
   }
 
+  void replay_jobs(const Recording::Entry& entry) {
+    jobs.clear();
+    for (const Recording::Call& call : entry.calls) jobs.push_back(call.job());
+    do {
+      jobs[0].activity = {};
+      simulate(/*repeats=*/entry.kind == Recording::Entry::Kind::side_by_side);
+    } while (jobs[0].progress.is_partial());
+  }
+
+  /// This core waits for its instructions, so its own work has DRAM to itself and needs no SystemC process.
+  void time_host_work(traces::HostActivity activity, std::string_view what, const HostWork& work,
+                      std::span<const Access> accesses) {
+    const HostTime time = run_host_work(settings, machine.hierarchy().cache, work, accesses);
+    if (work.kernel == HostKernel::none) return;
+    stats.host(now(), host_event(0, activity, what, work, time));
+    (activity == traces::HostActivity::layout ? totals.layout : totals.host) += time.alone;
+  }
+
   const Config config;
   const Settings& settings = config.settings();
   const firmware::Capabilities capabilities =
       firmware::capabilities(settings.generation, settings.extensions);
   Mode mode;
   Totals totals;
-  StatsCollector stats{settings.generation};
-  Residency residency;
+  StatsCollector stats{settings};
+  AddressMap address_map;
   Machine machine{settings, 1};
   /// Tells functional mode where an execution would end.
   firmware::Program untimed_program;
   std::vector<Job> jobs;
-  std::shared_ptr<Recording> recording;
+  /// That of the last instruction to end with condition code 3, for the execution that continues it.
+  Footprint interrupted;
+  std::vector<Access> translated;
+  Recorder recorder;
 };
 
 Simulator::Simulator(const Config& config, Mode mode) : state_(std::make_unique<State>(config, mode)) {}
@@ -133,25 +158,40 @@ isa::Extensions Simulator::extensions() const { return state_->settings.extensio
 const Config& Simulator::config() const { return state_->config; }
 
 void Simulator::run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work) {
+  run_on_host(activity, what, work, {});
+}
+
+void Simulator::run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work,
+                            std::span<const Access> accesses) {
   if (state_->mode == Mode::functional) return;
-  const traces::HostEvent event{
-      0, activity, what, price(work), is_matmul(work.kernel) ? work.items : 0, work.bytes};
-  if (state_->recording) state_->recording->entries.emplace_back(Recording::Host{event, std::string(what)});
-  state_->stats.host(now(), event);
-  (activity == traces::HostActivity::layout ? state_->totals.layout : state_->totals.host) += event.duration;
+  std::vector<Access>& translated = state_->translated;
+  translated.assign(accesses.begin(), accesses.end());
+  for (Access& access : translated) access.address = state_->address_map.translate(access.address);
+  if (state_->recorder.is_on()) state_->recorder.host(activity, what, work, translated);
+  state_->time_host_work(activity, what, work, translated);
 }
 
 Picoseconds Simulator::price(const HostWork& work) const {
-  return host_time(state_->settings, work, state_->residency.weight_footprint);
+  const Picoseconds time = run_host_work(state_->settings, state_->machine.hierarchy().cache, work, {}).alone;
+  check_time(time, state_->settings, "host work");
+  return time;
 }
 
-void Simulator::set_weight_footprint(std::uint64_t bytes) { state_->residency.weight_footprint = bytes; }
-
-void Simulator::declare_weights(const std::byte* address, std::uint64_t bytes) {
-  state_->residency.declare_weights(address, bytes);
+void Simulator::map_memory(const std::byte* buffer, std::uint64_t bytes, Address address) {
+  state_->address_map.map(buffer, bytes, address);
 }
 
-void Simulator::forget_weights(const std::byte* address) { state_->residency.forget_weights(address); }
+void Simulator::unmap_memory(const std::byte* buffer) { state_->address_map.unmap(buffer); }
+
+void Simulator::discard(const std::byte* buffer, std::uint64_t bytes) {
+  state_->machine.hierarchy().cache.discard(state_->address_map.translate(Address::of(buffer)), bytes);
+}
+
+void Simulator::empty_cache() { state_->machine.hierarchy().cache.clear(); }
+
+void Simulator::set_weight_footprint(std::uint64_t /*bytes*/) {}
+void Simulator::declare_weights(const std::byte* /*address*/, std::uint64_t /*bytes*/) {}
+void Simulator::forget_weights(const std::byte* /*address*/) {}
 
 Mode Simulator::mode() const { return state_->mode; }
 void Simulator::set_mode(Mode mode) { state_->mode = mode; }
@@ -161,14 +201,30 @@ const Counters& Simulator::counters() const { return state_->stats.counters; }
 
 void Simulator::reset() {
   state_->totals = {};
-  state_->stats.counters = {};
+  state_->stats.reset();
 }
 
-void Simulator::start_recording() { state_->recording = std::make_shared<Recording>(); }
+void Simulator::start_recording() { state_->recorder.start(); }
 
-std::shared_ptr<const Recording> Simulator::stop_recording() {
-  if (!state_->recording) start_recording();
-  return std::move(state_->recording);
+std::shared_ptr<const Recording> Simulator::stop_recording() { return state_->recorder.stop(); }
+
+void Simulator::replay(const Recording& recording, const std::function<void()>& after_each_node) {
+  using Kind = Recording::Entry::Kind;
+  traces::Sink* const sink = state_->stats.sink;
+  for (std::size_t i = 0; i < recording.size(); ++i) {
+    switch (const Recording::Entry& entry = recording[i]; entry.kind) {
+      case Kind::begin_node:
+        if (sink != nullptr) sink->begin_node(now(), {0, entry.name, entry.op});
+        break;
+      case Kind::end_node:
+        if (sink != nullptr) sink->end_node(now(), 0);
+        if (after_each_node) after_each_node();
+        break;
+      case Kind::host: state_->time_host_work(entry.activity, entry.name, entry.work, entry.accesses); break;
+      case Kind::instruction:
+      case Kind::side_by_side: state_->replay_jobs(entry); break;
+    }
+  }
 }
 
 void Simulator::set_trace(traces::Sink* sink) { state_->stats.sink = sink; }
@@ -185,17 +241,17 @@ traces::Header Simulator::trace_header() const {
           .accelerators = state_->config.accelerators(),
           .peak_fp16_macs = peak(settings.fp16_array),
           .peak_s8_macs = settings.generation == isa::Generation::z16 ? 0 : peak(settings.s8_array),
-          .peak_read_bytes = settings.memory.read_gbps * 1e9};
+          .peak_read_bytes = settings.memory.read_gbps * 1e9,
+          .peak_dram_bytes = settings.memory.dram_gbps * 1e9};
 }
 
 void Simulator::begin_node(std::string_view name, std::string_view op) {
-  if (state_->recording)
-    state_->recording->entries.emplace_back(Recording::BeginNode{std::string(name), std::string(op)});
+  if (state_->recorder.is_on()) state_->recorder.begin_node(name, op);
   if (state_->stats.sink != nullptr) state_->stats.sink->begin_node(now(), {0, name, op});
 }
 
 void Simulator::end_node() {
-  if (state_->recording) state_->recording->entries.emplace_back(Recording::EndNode{});
+  if (state_->recorder.is_on()) state_->recorder.end_node();
   if (state_->stats.sink != nullptr) state_->stats.sink->end_node(now(), 0);
 }
 

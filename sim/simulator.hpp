@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
 
 #include "nnpa/firmware/isa/device.hpp"
 #include "nnpa/firmware/isa/instruction.hpp"
+#include "nnpa/sim/host/access.hpp"
 #include "nnpa/sim/host/work.hpp"
 #include "nnpa/sim/settings/config.hpp"
 #include "nnpa/traces/events.hpp"
@@ -33,8 +35,9 @@ struct Totals {
   std::uint64_t fp16_macs = 0, s8_macs = 0;
 };
 
-/// The time an instruction or a piece of host work takes does not depend on what ran before it, nor on
-/// addresses other than through declare_weights. One thread at a time may use a Simulator.
+/// The time of an instruction or a piece of host work depends on what earlier ones left in the cache, which
+/// starts empty. Work that would take the clock past 11.6 days throws ConfigError. One thread at a time may
+/// use a Simulator.
 class Simulator final : public isa::Device {
  public:
   explicit Simulator(const Config& config, Mode mode = Mode::full);
@@ -50,13 +53,27 @@ class Simulator final : public isa::Device {
   /// is rejected, none runs.
   isa::Completion execute_side_by_side(std::span<const isa::Instruction> instructions);
 
-  /// Advances the clock by the host model's price for `work`.
+  /// Advances the clock by the host model's time for `work`, whose data is in the cache as far as it fits.
   void run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work);
+  /// The same for work whose data, or some of it, has addresses. With HostKernel::none it only takes them
+  /// through the cache, in no time.
+  void run_on_host(traces::HostActivity activity, std::string_view what, const HostWork& work,
+                   std::span<const Access> accesses);
+  /// The time that the first of those would take.
   Picoseconds price(const HostWork& work) const;
 
-  /// Weights are read once an inference, so they come from DRAM as far as `bytes` of them overflow the cache.
+  /// Puts a buffer at `address` in simulated memory until it is unmapped, as a page table would. Data can so
+  /// keep its place in the cache when the process moves it.
+  void map_memory(const std::byte* buffer, std::uint64_t bytes, Address address);
+  void unmap_memory(const std::byte* buffer);
+  /// Drops a buffer that is being freed from the cache. It then makes no difference to any time whether the
+  /// allocator hands out the same addresses again.
+  void discard(const std::byte* buffer, std::uint64_t bytes);
+  void empty_cache();
+
+  /// These do nothing: the cache finds out by itself what is read again. Programs written for the first
+  /// release call them.
   void set_weight_footprint(std::uint64_t bytes);
-  /// Marks a range of addresses as weights, until forget_weights.
   void declare_weights(const std::byte* address, std::uint64_t bytes);
   void forget_weights(const std::byte* address);
 
@@ -66,13 +83,16 @@ class Simulator final : public isa::Device {
   const Totals& totals() const;
   /// Declared in counters.hpp.
   const Counters& counters() const;
-  /// Zeroes the clock, the totals and the counters.
+  /// Zeroes the clock, the totals and the counters. The cache keeps its contents.
   void reset();
 
-  /// Keeps the nodes, instructions and host work between the two calls, for `serve` in shared_use.hpp.
-  /// Functional mode has no times, and records none.
+  /// Keeps the nodes, instructions and host work between the two calls, for `replay`, and for `serve` in
+  /// shared_use.hpp. Work that repeats the last recording gives the same pointer. Functional mode has no
+  /// times, and records none.
   void start_recording();
   std::shared_ptr<const Recording> stop_recording();
+  /// Times and traces recorded work again, with the cache as it is now. No tensor is touched.
+  void replay(const Recording& recording, const std::function<void()>& after_each_node = {});
 
   /// Sends events to `sink`, or to nowhere if it is null. The caller begins and finishes the trace.
   void set_trace(traces::Sink* sink);

@@ -10,6 +10,7 @@
 #include "descriptors.hpp"
 #include "nnpa/driver/tiling.hpp"
 #include "operation.hpp"
+#include "temporary.hpp"
 #include "ztensor.hpp"
 
 namespace nnpa::zdnn {
@@ -128,8 +129,8 @@ class QuantizedMatmul {
   std::vector<float> zero_point_terms() const {
     const isa::TensorView& b = call_.b;
     if (a_.zero != 0)
-      simulation_.charge_compute("column sums",
-                                 {sim::HostKernel::reduce, b.dims.elements(), b.dims.elements()});
+      simulation_.charge_compute(
+          "column sums", {sim::HostKernel::reduce, b.dims.elements(), b.dims.elements()}, {sim::reading(b)});
     if (a_.zero == 0 || !simulation_.computes_values())
       return std::vector<float>(b.dims.e4 * b.tiles() * kLanes);
     std::vector<float> terms = column_sums(b);
@@ -144,12 +145,13 @@ class QuantizedMatmul {
     // The manual asks for a work area of C's size, which is too small for 16-bit cells beyond 64 columns.
     call_.c = {.dims = codes.dims, .data = static_cast<std::byte*>(options_.work_area)};
     if (options_.work_area == nullptr || call_.c.bytes() > codes.bytes())
-      call_.c = own_bias_.emplace(codes.dims).view();
+      call_.c = own_bias_.emplace(simulation_, codes.dims).view();
 
     std::vector<float> bias =
         adds() && b_.zero != 0 ? std::vector<float>(codes.dims.e4 * pitch) : zero_point_terms();
     simulation_.charge_compute(
-        "fold bias", {sim::HostKernel::dequantize, codes.dims.elements(), 3 * codes.dims.elements()});
+        "fold bias", {sim::HostKernel::dequantize, codes.dims.elements(), 3 * codes.dims.elements()},
+        {sim::reading(codes), sim::writing(call_.c)});
     if (!simulation_.computes_values()) return;
     const float both_zeros = quantizes_on_the_fly() ? 0 : k() * call_.b.dims.e2 * a_.zero * b_.zero;
     for (std::uint64_t stack = 0; stack < codes.dims.e4; ++stack) {
@@ -237,9 +239,11 @@ class QuantizedMatmul {
     for (float& term : column_terms) term *= k();
     if (corrects)
       simulation_.charge_compute("row sums",
-                                 {sim::HostKernel::reduce, call_.a.dims.elements(), call_.a.bytes()});
+                                 {sim::HostKernel::reduce, call_.a.dims.elements(), call_.a.bytes()},
+                                 {sim::reading(call_.a)});
     simulation_.charge_compute("requantize",
-                               {sim::HostKernel::quantize, dims.elements(), 4 * dims.elements()});
+                               {sim::HostKernel::quantize, dims.elements(), 4 * dims.elements()},
+                               {sim::reading(call_.output), sim::writing(call_.output)});
     if (!simulation_.computes_values()) return ZDNN_OK;
 
     const std::uint64_t strips = isa::ceil_div(dims.e2, isa::kSticksPerPage);
@@ -260,7 +264,7 @@ class QuantizedMatmul {
   driver::MatmulCall call_;
   Scale a_, b_, c_, y_;
   QuantizedOptions options_;
-  std::optional<driver::TiledTensor> own_bias_;
+  std::optional<Temporary> own_bias_;
 };
 
 }  // namespace

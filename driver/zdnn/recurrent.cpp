@@ -7,6 +7,7 @@
 
 #include "descriptors.hpp"
 #include "library.hpp"
+#include "temporary.hpp"
 #include "ztensor.hpp"
 
 namespace nnpa::zdnn {
@@ -75,17 +76,17 @@ driver::RnnCall checked_call(Library& library, RnnCell cell, const RnnArguments&
 zdnn_status run_layer(const char* function, RnnCell cell, const RnnArguments& given) {
   return run_operation(function, given.hn, [&](Library& library) {
     driver::RnnCall call = checked_call(library, cell, given);
-    std::optional<driver::TiledTensor> own_work_area;
+    std::optional<Temporary> own_work_area;
     if (call.work_area == nullptr) {
       isa::Dims dims = call.h0.dims;
       dims.e3 = rnn_work_bytes(call) / call.h0.bytes();
-      call.work_area = own_work_area.emplace(dims).view().data;
+      call.work_area = own_work_area.emplace(library.simulation(), dims).view().data;
     }
-    std::optional<driver::TiledTensor> own_cf;
+    std::optional<Temporary> own_cf;
     isa::TensorView short_cf;
     if (has_three_dimensional_cf(library, given)) {
       short_cf = host_view(library, given.cf, "cf");
-      call.cf = own_cf.emplace(call.cf.dims).view();
+      call.cf = own_cf.emplace(library.simulation(), call.cf.dims).view();
       library.log(LogLevel::fatal, function,
                   "zdnn_lstm: cf must be ZDNN_4DS; it gets what fits, and zDNN would overrun its buffer");
     }

@@ -1,6 +1,7 @@
 // A driver wired to a simulated device, and the trace of what it does.
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <optional>
 
@@ -26,12 +27,15 @@ class Simulation {
   bool computes_values() const { return simulator_.mode() != sim::Mode::timing; }
   bool has_second_format() const { return driver_.capabilities().formats.contains(1); }
 
-  /// Advances the clock by host work.
-  void charge_layout(std::string_view what, const sim::HostWork& work) {
-    simulator_.run_on_host(traces::HostActivity::layout, what, work);
+  /// Advances the clock by host work. `tensors` leaves out the program's own arrays: it has just used them,
+  /// so they are taken to be in the cache.
+  void charge_layout(std::string_view what, const sim::HostWork& work,
+                     std::initializer_list<sim::Access> tensors) {
+    simulator_.run_on_host(traces::HostActivity::layout, what, work, tensors);
   }
-  void charge_compute(std::string_view what, const sim::HostWork& work) {
-    simulator_.run_on_host(traces::HostActivity::compute, what, work);
+  void charge_compute(std::string_view what, const sim::HostWork& work,
+                      std::initializer_list<sim::Access> tensors) {
+    simulator_.run_on_host(traces::HostActivity::compute, what, work, tensors);
   }
 
   bool is_tracing() const { return trace_ != nullptr; }

@@ -57,10 +57,12 @@ zdnn_status zdnn_reshape_ztensor(const zdnn_ztensor* source, zdnn_ztensor* targe
     const bool converts = from.dims.e1 != to.dims.e1;
     if (converts && layout == ZDNN_HWCK) fail(ZDNN_INVALID_FORMAT, "a kernel must keep its dim1");
     if (converts) {
-      simulation.charge_layout("untile", {sim::HostKernel::untile, elements, 6 * elements});
-      simulation.charge_layout("tile", {sim::HostKernel::tile, elements, 6 * elements});
+      simulation.charge_layout("untile", {sim::HostKernel::untile, elements, 6 * elements},
+                               {sim::reading(from)});
+      simulation.charge_layout("tile", {sim::HostKernel::tile, elements, 6 * elements}, {sim::writing(to)});
     } else {
-      simulation.charge_layout("copy", {sim::HostKernel::copy, 2 * elements, 4 * elements});
+      simulation.charge_layout("copy", {sim::HostKernel::copy, 2 * elements, 4 * elements},
+                               {sim::reading(from), sim::writing(to)});
     }
     if (simulation.computes_values()) {
       driver::tile(values_of(simulation, from, converts).data(), driver::Strides::dense(to.dims), to,
@@ -77,7 +79,8 @@ zdnn_status zdnn_getrange_ztensor(const zdnn_ztensor* tensor, float* min, float*
     if (!tensor->is_transformed) fail(ZDNN_INVALID_STATE, "the tensor is not transformed");
     Simulation& simulation = library.simulation();
     simulation.charge_compute("range",
-                              {sim::HostKernel::reduce, view.dims.elements(), 2 * view.dims.elements()});
+                              {sim::HostKernel::reduce, view.dims.elements(), 2 * view.dims.elements()},
+                              {sim::reading(view)});
     // A scale derived from the range has to be usable in timing mode too.
     std::ranges::minmax_result<float> range{-1, 1};
     if (simulation.computes_values()) range = std::ranges::minmax(values_of(simulation, view, true));

@@ -47,17 +47,24 @@ struct Transfer {
     const TensorView generic{isa::Layout::generic, isa::DataType::float32, view.dims,
                              static_cast<std::byte*>(const_cast<void*>(array))};
     const bool to_host = parameters.transform_op == isa::TransformOp::to_float32;
-    return status_of(simulation.driver().submit({.function = isa::Function::transform,
-                                                 .inputs = {to_host ? view : generic},
-                                                 .outputs = {to_host ? generic : view},
-                                                 .parameters = parameters}));
+    // The program has just written its array, and may free it next. So it is in the cache for this call
+    // alone.
+    sim::Simulator& simulator = simulation.simulator();
+    if (!to_host) simulation.charge_layout({}, {}, {sim::reading(generic)});
+    const isa::Completion completion = simulation.driver().submit({.function = isa::Function::transform,
+                                                                   .inputs = {to_host ? view : generic},
+                                                                   .outputs = {to_host ? generic : view},
+                                                                   .parameters = parameters});
+    simulator.discard(generic.data, generic.bytes());
+    return status_of(completion);
   }
 
   void charge(HostKernel kernel) const {
     const std::uint64_t elements = view.dims.elements();
     simulation.charge_layout(
         kernel == HostKernel::tile ? "tile" : "untile",
-        {kernel, elements, elements * (element_bytes(host.type) + isa::cell_bytes(view.type))});
+        {kernel, elements, elements * (element_bytes(host.type) + isa::cell_bytes(view.type))},
+        {kernel == HostKernel::tile ? sim::writing(view) : sim::reading(view)});
   }
 };
 
@@ -193,7 +200,8 @@ zdnn_status quantize_on_device(const Transfer& transfer, const zdnn_ztensor& ten
   std::vector<float> storage;
   const float* const values = as_floats(transfer, array, storage);
   if (!storage.empty())
-    transfer.simulation.charge_layout("widen", {HostKernel::arithmetic, storage.size(), 6 * storage.size()});
+    transfer.simulation.charge_layout("widen", {HostKernel::arithmetic, storage.size(), 6 * storage.size()},
+                                      {});
   if (transfer.host.type == FP16) {
     for (float& value : storage)
       value = isa::decode_cell(transfer.simulation.cell_format(), driver.cell(value));

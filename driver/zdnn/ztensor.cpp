@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "descriptors.hpp"
 
@@ -91,10 +91,10 @@ void poison_padding(const isa::TensorView& view) {
   }
 }
 
-/// The buffers that the library has handed out. Addresses are inverted, so that a leak checker still sees a
-/// lost buffer as lost.
-std::unordered_set<std::uintptr_t>& live_buffers() {
-  static auto* const buffers = new std::unordered_set<std::uintptr_t>;
+/// The buffers that the library has handed out, and their sizes. Addresses are inverted, so that a leak
+/// checker still sees a lost buffer as lost.
+std::unordered_map<std::uintptr_t, std::uint64_t>& live_buffers() {
+  static auto* const buffers = new std::unordered_map<std::uintptr_t, std::uint64_t>;
   return *buffers;
 }
 
@@ -104,7 +104,7 @@ zdnn_status allocate(Library& library, zdnn_ztensor* tensor) {
   const std::uint64_t bytes = view_of(valid_descriptor(library, tensor, "the tensor")).bytes();
   std::unique_ptr<void, void (*)(void*)> buffer(std::aligned_alloc(isa::kPageBytes, bytes), std::free);
   if (buffer == nullptr) throw std::bad_alloc();
-  live_buffers().insert(inverted_address(buffer.get()));
+  live_buffers().emplace(inverted_address(buffer.get()), bytes);
   if (library.environment().poison) poison(static_cast<std::byte*>(buffer.get()), 0, bytes);
   tensor->buffer = buffer.release();
   tensor->buffer_size = bytes;
@@ -219,12 +219,15 @@ zdnn_status zdnn_allochelper_ztensor(zdnn_ztensor* tensor) {
 }
 
 zdnn_status zdnn_free_ztensor_buffer(const zdnn_ztensor* tensor) {
-  return run_call(__func__, [&](Library&) {
+  return run_call(__func__, [&](Library& library) {
     if (required(tensor, "the tensor")->buffer == nullptr)
       fail(ZDNN_INVALID_BUFFER, "the tensor has no buffer");
-    if (live_buffers().erase(inverted_address(tensor->buffer)) == 0) {
+    const auto live = live_buffers().extract(inverted_address(tensor->buffer));
+    if (!live) {
       fail_fatally(ZDNN_INVALID_BUFFER, "the buffer was freed before, or did not come from this library");
     }
+    if (library.has_simulation())
+      library.simulation().simulator().discard(static_cast<std::byte*>(tensor->buffer), live.mapped());
     std::free(tensor->buffer);
     return ZDNN_OK;
   });

@@ -47,6 +47,8 @@ struct Parameters {
   ReduceOp reduce_op{};
   TransformOp transform_op{};
   bool saturate = false;
+
+  bool operator==(const Parameters&) const = default;
 };
 
 struct Instruction {
@@ -55,6 +57,8 @@ struct Instruction {
   std::array<TensorView, 2> outputs{};
   Parameters parameters;
   std::byte* save_area = nullptr;
+
+  bool operator==(const Instruction&) const = default;
 };
 
 /// Whether the instruction must be given a save area, in which the device keeps its intermediate results.

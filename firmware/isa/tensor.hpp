@@ -38,6 +38,8 @@ struct TensorView {
   Dims dims;
   std::byte* data = nullptr;
 
+  constexpr bool operator==(const TensorView&) const = default;
+
   /// Consecutive E1 elements that share a stick.
   constexpr std::uint64_t lanes() const {
     return layout == Layout::weights ? kStickCells : kStickBytes / cell_bytes(type);

@@ -4,9 +4,10 @@
 namespace nnpa::sim {
 
 Activity& Activity::operator+=(const Activity& other) {
-  for (const auto count : {&Activity::instructions, &Activity::executions, &Activity::fp16_macs,
-                           &Activity::s8_macs, &Activity::issued_fp16_macs, &Activity::issued_s8_macs,
-                           &Activity::bytes_read, &Activity::bytes_written, &Activity::dram_bytes}) {
+  for (const auto count :
+       {&Activity::instructions, &Activity::executions, &Activity::fp16_macs, &Activity::s8_macs,
+        &Activity::issued_fp16_macs, &Activity::issued_s8_macs, &Activity::bytes_read,
+        &Activity::bytes_written, &Activity::dram_bytes, &Activity::remote_executions}) {
     this->*count += other.*count;
   }
   for (const auto span : {&Activity::time, &Activity::overhead, &Activity::waiting, &Activity::occupied}) {

@@ -32,9 +32,11 @@ struct Activity {
   Picoseconds occupied = 0;
   /// Useful multiply-adds, and those that the arrays executed, padding included.
   std::uint64_t fp16_macs = 0, s8_macs = 0, issued_fp16_macs = 0, issued_s8_macs = 0;
-  /// Loaded and stored, and the part of both that reached DRAM.
+  /// Loaded and stored, and what that made DRAM read and write.
   std::uint64_t bytes_read = 0, bytes_written = 0, dram_bytes = 0;
   std::array<UnitActivity, kUnitNames.size()> units{};
+  /// The executions that ran on another chip's accelerator.
+  std::uint64_t remote_executions = 0;
 
   UnitActivity& unit(traces::Unit which) { return units[static_cast<std::size_t>(which)]; }
   const UnitActivity& unit(traces::Unit which) const { return units[static_cast<std::size_t>(which)]; }

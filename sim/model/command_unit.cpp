@@ -37,7 +37,7 @@ tlm::tlm_sync_enum CommandUnit::accept(Job& job, tlm::tlm_phase& /*phase*/, sc_c
 
   Picoseconds start_up = environment.cycles(settings.function(job.instruction.function).start_cycles);
   if (monitor_.is_remote()) start_up += from_nanoseconds(settings.remote.start_ns);
-  job.ran_remotely |= monitor_.is_remote();
+  if (monitor_.is_remote()) ++job.activity.remote_executions;
   job.activity.overhead += start_up;
   monitor_.count_into(job.activity);
   monitor_.busy(traces::Unit::command, job.progress.is_partial() ? "resume" : "start");

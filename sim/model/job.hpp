@@ -1,21 +1,18 @@
 // What a core asks of the accelerators, and what drives a core.
 #pragma once
 
-#include <array>
 #include <span>
 
-#include "nnpa/firmware/operand.hpp"
 #include "nnpa/firmware/progress.hpp"
 #include "nnpa/sim/activity/activity.hpp"
+#include "nnpa/sim/memory/footprint.hpp"
 
 namespace nnpa::sim {
 
 /// A validated instruction on its way through the model.
 struct Job {
   isa::Instruction instruction;
-  /// The share of its traffic that reaches DRAM; and, by input, that of the first read of each element.
-  double dram_share = 0;
-  std::array<double, firmware::kInputs> first_read_dram_share{};
+  Footprint footprint;
   /// Lockstep: the units move and compute the data.
   bool moves_data = false;
 
@@ -23,7 +20,6 @@ struct Job {
   firmware::Progress progress;
   Activity activity;
   Picoseconds requested_at = 0, ended_at = 0;
-  bool ran_remotely = false;
 };
 
 struct Task {

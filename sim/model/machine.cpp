@@ -19,22 +19,21 @@ namespace {
 
 class AcceleratorUnits : public sc_core::sc_module {
  public:
-  AcceleratorUnits(const sc_core::sc_module_name& name, Environment& environment, int index)
-      : sc_module(name), monitor_(environment, index), memory_("memory", environment, monitor_.is_remote()) {
+  AcceleratorUnits(const sc_core::sc_module_name& name, Environment& environment, Memory& memory, int index)
+      : sc_module(name), monitor_(environment, index) {
     for (Unit* unit :
          std::initializer_list<Unit*>{&mover_, &fp16_array_, &s8_array_, &activation_, &write_back_}) {
       command_.units.bind(unit->command);
       unit->scratchpad.bind(scratchpad_.units);
     }
-    mover_.memory.bind(memory_.read_port);
-    write_back_.memory.bind(memory_.write_port);
+    mover_.memory.bind(memory.ports);
+    write_back_.memory.bind(memory.ports);
   }
 
   Target<CommandUnit, Job>& socket() { return command_.arbiter; }
 
  private:
   Monitor monitor_;
-  Memory memory_;
   CommandUnit command_{"command", monitor_};
   Scratchpad scratchpad_{"scratchpad", monitor_};
   TransferUnit mover_{"mover", monitor_, traces::Unit::mover};
@@ -45,17 +44,19 @@ class AcceleratorUnits : public sc_core::sc_module {
 };
 
 struct Modules {
-  Modules(Environment& environment, int core_count) : arbiter("arbiter", environment) {
+  Modules(Environment& environment, Hierarchy& hierarchy, int core_count)
+      : arbiter("arbiter", environment), memory("memory", environment, hierarchy) {
     for (int i = 0; i < core_count; ++i) {
       cores.emplace_back(("core" + std::to_string(i)).c_str(), environment, i).arbiter.bind(arbiter.cores);
     }
     for (int i = 0; i < static_cast<int>(environment.settings.accelerators); ++i) {
       arbiter.accelerators.bind(
-          accelerators.emplace_back(("nnpa" + std::to_string(i)).c_str(), environment, i).socket());
+          accelerators.emplace_back(("nnpa" + std::to_string(i)).c_str(), environment, memory, i).socket());
     }
   }
 
   Arbiter arbiter;
+  Memory memory;
   std::deque<Core> cores;
   std::deque<AcceleratorUnits> accelerators;
 };
@@ -72,9 +73,9 @@ firmware::Target firmware_target(const Settings& settings) {
 }
 
 struct Machine::Platform {
-  Platform(const Settings& settings, int cores) : environment{settings} {
+  Platform(const Settings& settings, Hierarchy& hierarchy, int cores) : environment{settings} {
     const Context::Scope scope(context);
-    modules.emplace(environment, cores);
+    modules.emplace(environment, hierarchy, cores);
   }
   ~Platform() {
     const Context::Scope scope(context);
@@ -90,6 +91,7 @@ struct Machine::Platform {
     for (const Core& core : modules->cores) {
       if (core.is_in_task()) throw std::logic_error("firmware fault: the micro-ops wait for one another");
     }
+    check_time(environment.now(), environment.settings, "an instruction");
     return environment.now();
   }
 
@@ -98,19 +100,23 @@ struct Machine::Platform {
   std::optional<Modules> modules;
 };
 
-Machine::Machine(const Settings& settings, int cores) : settings_(settings), cores_(cores) {}
+Machine::Machine(const Settings& settings, int cores)
+    : settings_(settings), cores_(cores), hierarchy_(settings) {}
 
 Machine::~Machine() = default;
 
 Picoseconds Machine::run(CoreScript& script, Picoseconds start, traces::Sink* sink) {
   // A platform that throws is dropped, with whatever it had in flight.
   std::unique_ptr<Platform> platform =
-      platform_ ? std::move(platform_) : std::make_unique<Platform>(settings_, cores_);
+      platform_ ? std::move(platform_) : std::make_unique<Platform>(settings_, hierarchy_, cores_);
+  // Every transfer of the last run has ended, and the clock may have been set back since.
+  hierarchy_.dram.clear();
   platform->environment.script = &script;
   platform->environment.sink =
       sink != nullptr && sink->detail() == traces::Detail::micro_ops ? sink : nullptr;
   const Picoseconds end = platform->run(start);
-  platform_ = std::move(platform);
+  // SystemC's own clock is never set back, so a platform is also dropped before that could overflow.
+  if (end - platform->environment.clock_offset < kMostTime) platform_ = std::move(platform);
   return end;
 }
 

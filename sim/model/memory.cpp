@@ -2,6 +2,7 @@
 #include "nnpa/sim/model/memory.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "nnpa/sim/datapath/block.hpp"
 
@@ -19,13 +20,13 @@ void move_block(const Transfer& block, bool is_load) {
 
 }  // namespace
 
-Memory::Memory(const sc_core::sc_module_name& name, const Environment& environment, bool is_remote)
-    : sc_module(name), environment_(environment), is_remote_(is_remote) {
-  read_port.register_nb_transport_fw(this, &Memory::transfer);
-  write_port.register_nb_transport_fw(this, &Memory::transfer);
+Memory::Memory(const sc_core::sc_module_name& name, const Environment& environment, Hierarchy& hierarchy)
+    : sc_module(name), environment_(environment), hierarchy_(hierarchy) {
+  ports.register_nb_transport_fw(this, &Memory::transfer);
 }
 
-tlm::tlm_sync_enum Memory::transfer(Transfer& block, tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) {
+tlm::tlm_sync_enum Memory::transfer(int /*port*/, Transfer& block, tlm::tlm_phase& /*phase*/,
+                                    sc_core::sc_time& delay) {
   const Settings& settings = environment_.settings;
   const auto& memory = settings.memory;
   const firmware::MicroOp& op = *block.op;
@@ -38,16 +39,19 @@ tlm::tlm_sync_enum Memory::transfer(Transfer& block, tlm::tlm_phase& /*phase*/, 
   const double port_gbps = is_load ? memory.read_gbps : memory.write_gbps;
   const Picoseconds hit = from_nanoseconds(memory.latency_ns + std::max(bytes / port_gbps, translation_ns));
 
-  const double missed = is_load && !op.is_reread ? job.first_read_dram_share[op.operand] : job.dram_share;
+  const Traffic traffic = job.footprint.move(hierarchy_.cache, job.instruction, op);
   block.stall = 0;
-  if (missed > 0 || is_remote_) {
-    const double gbps = is_remote_ ? std::min(port_gbps, settings.remote.gbps) : port_gbps;
-    const double stream_ns = bytes * ((1 - missed) / gbps + missed / std::min(gbps, memory.dram_gbps));
-    const double latency_ns =
-        memory.latency_ns + missed * memory.dram_latency_ns + (is_remote_ ? settings.remote.latency_ns : 0);
+  if (traffic.total() > 0 || block.is_remote) {
+    const double gbps = block.is_remote ? std::min(port_gbps, settings.remote.gbps) : port_gbps;
+    const double stream_ns =
+        (bytes - traffic.fetched) / gbps + traffic.fetched / std::min(gbps, memory.dram_gbps);
+    const double latency_ns = memory.latency_ns + (traffic.fetched > 0 ? memory.dram_latency_ns : 0) +
+                              (block.is_remote ? settings.remote.latency_ns : 0);
+    const Picoseconds alone = from_nanoseconds(
+        latency_ns + std::max({stream_ns, translation_ns, traffic.total() / memory.dram_gbps}));
     block.stall =
-        std::max<Picoseconds>(0, from_nanoseconds(latency_ns + std::max(stream_ns, translation_ns)) - hit);
-    job.activity.dram_bytes += static_cast<std::uint64_t>(missed * bytes);
+        std::max<Picoseconds>(0, hierarchy_.dram.carry(environment_.now(), alone, traffic.total()) - hit);
+    job.activity.dram_bytes += std::llround(traffic.total());
   }
   (is_load ? job.activity.bytes_read : job.activity.bytes_written) += op.memory_bytes;
   delay += to_sc_time(hit + block.stall);

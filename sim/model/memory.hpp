@@ -1,23 +1,23 @@
-// The cache hierarchy and DRAM, as one accelerator sees them.
+// The one memory of a machine, as its accelerators see it.
 #pragma once
 
+#include "nnpa/sim/memory/hierarchy.hpp"
 #include "nnpa/sim/model/protocols.hpp"
 
 namespace nnpa::sim {
 
-/// Reads and writes have a port each, and do not delay one another.
+/// Each mover and write-back unit has a port of its own. They delay one another only in DRAM.
 class Memory : public sc_core::sc_module {
  public:
-  /// A remote accelerator reaches the data through the links between chips.
-  Memory(const sc_core::sc_module_name& name, const Environment& environment, bool is_remote);
+  Memory(const sc_core::sc_module_name& name, const Environment& environment, Hierarchy& hierarchy);
 
-  Target<Memory, Transfer> read_port{"read_port"}, write_port{"write_port"};
+  Targets<Memory, Transfer> ports{"ports"};
 
  private:
-  tlm::tlm_sync_enum transfer(Transfer& block, tlm::tlm_phase& phase, sc_core::sc_time& delay);
+  tlm::tlm_sync_enum transfer(int port, Transfer& block, tlm::tlm_phase& phase, sc_core::sc_time& delay);
 
   const Environment& environment_;
-  bool is_remote_;
+  Hierarchy& hierarchy_;
 };
 
 }  // namespace nnpa::sim

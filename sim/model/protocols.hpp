@@ -6,12 +6,12 @@
 #include <tlm_utils/passthrough_target_socket.h>
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include <cmath>
 #include <exception>
 #include <systemc>
 #include <tlm>
 
 #include "nnpa/firmware/micro_op.hpp"
+#include "nnpa/sim/memory/time_limit.hpp"
 #include "nnpa/sim/model/job.hpp"
 #include "nnpa/sim/settings/settings.hpp"
 
@@ -32,6 +32,8 @@ struct Claim : Dispatch {
 
 /// Mover or write-back unit to memory: a whole block, completed at once with its time annotated.
 struct Transfer : Claim {
+  /// A remote accelerator reaches the data through the links between chips.
+  bool is_remote = false;
   /// The part of the annotated time that a hit in the local cache would have saved.
   Picoseconds stall = 0;
 };
@@ -70,8 +72,6 @@ void respond(Interface* initiator, Payload& payload) {
 
 /// Each context keeps SystemC's default resolution of one picosecond.
 inline sc_core::sc_time to_sc_time(Picoseconds time) { return sc_core::sc_time::from_value(time); }
-
-inline Picoseconds from_nanoseconds(double nanoseconds) { return std::llround(nanoseconds * 1e3); }
 
 struct Environment {
   const Settings& settings;

@@ -39,6 +39,8 @@ tlm::tlm_sync_enum Unit::accept(Dispatch& dispatch, tlm::tlm_phase& /*phase*/, s
   claim_ = {dispatch};
   send(scratchpad[0], claim_);
   left_ = perform(claim_);
+  check_time(environment().now() + left_.stalled + left_.busy, environment().settings,
+             isa::function_name(dispatch.job->instruction.function));
   if (left_.stalled == 0) {
     become_busy();
   } else {
@@ -66,7 +68,7 @@ TransferUnit::TransferUnit(const sc_core::sc_module_name& name, Monitor& monitor
     : Unit(name, monitor, identity, identity == traces::Unit::mover ? "load" : "store") {}
 
 Unit::Duration TransferUnit::perform(const Claim& claim) {
-  Transfer transfer{claim};
+  Transfer transfer{claim, is_remote()};
   const Picoseconds time = send(memory[0], transfer);
   return {transfer.stall, time - transfer.stall};
 }

@@ -25,6 +25,7 @@ class Unit : public sc_core::sc_module {
        std::string_view micro_op);
 
   const Environment& environment() const { return monitor_.environment(); }
+  bool is_remote() const { return monitor_.is_remote(); }
   /// Does the work, if the job moves data, and says how long it takes.
   virtual Duration perform(const Claim& claim) = 0;
 

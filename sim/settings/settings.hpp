@@ -60,11 +60,6 @@ struct Settings {
   /// By key: whether the value is published, fitted or assumed, and from what.
   std::map<std::string, std::string> provenance;
 
-  /// The part of a working set of `bytes` that the cache cannot hold.
-  double dram_share(std::uint64_t bytes) const {
-    if (bytes <= memory.cache_bytes) return 0;
-    return static_cast<double>(bytes - memory.cache_bytes) / static_cast<double>(bytes);
-  }
   const FunctionSettings& function(isa::Function code) const { return functions[isa::function_index(code)]; }
 };
 

@@ -136,7 +136,14 @@ isa::Completion Accelerator::execute_on_copies(isa::Instruction instruction) {
   }
   instruction.save_area = allocate(copies.back(), isa::kSaveAreaBytes);
 
+  // The cache sees the platform's addresses, not those of the copies.
+  for (std::size_t i = 0; i < firmware::kOperands; ++i) {
+    const isa::TensorView& copy = firmware::tensor_of(instruction, i);
+    simulator_.map_memory(copy.data, copy.bytes(), sim::Address::of(firmware::tensor_of(original, i).data));
+  }
   isa::Completion completion = simulator_.execute_side_by_side({&instruction, 1});
+  for (std::size_t i = 0; i < firmware::kOperands; ++i)
+    simulator_.unmap_memory(firmware::tensor_of(instruction, i).data);
   for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
     const isa::TensorView& output = instruction.outputs[i];
     if (!transfer(tlm::TLM_WRITE_COMMAND, address(original.outputs[i]), {output.data, output.bytes()})) {

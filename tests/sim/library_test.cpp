@@ -16,6 +16,7 @@ TEST(Events, AgreeWithTheCountersAndShowLoadsBehindComputation) {
   const Config config = Config::load("z17", {"memory.cache_bytes=1MiB"});
   const Instruction instruction = matmul(2, 512, 512, 512);
   Simulator simulator(config, Mode::timing);
+  warm_up(simulator, instruction);
   EventLog log;
   simulator.set_trace(&log);
   simulator.run_on_host(traces::HostActivity::layout, "tile", {sim::HostKernel::tile, 1000, 6000});
@@ -38,6 +39,7 @@ TEST(Events, ASinkThatThrowsLeavesTheSimulatorUsable) {
   const Config config = Config::load("z17");
   const Instruction instruction = matmul(1, 512, 512, 512);
   Simulator simulator(config, Mode::timing);
+  warm_up(simulator, instruction);
   for (const int event : {0, 1, 7}) {
     EventLog log;
     log.fail_after = event;
@@ -54,6 +56,7 @@ TEST(Process, SimulatorsRunOnManyThreadsAndInAChildForkedMeanwhile) {
   const Config config = Config::load("z17");
   const Picoseconds expected = time_of(config, instruction);
   Simulator inherited(config, Mode::timing);
+  warm_up(inherited, instruction);
   complete(inherited, instruction);
 
   std::atomic<bool> stop = false;

@@ -23,7 +23,9 @@ void expect_one_answer(const Config& config, const Operands& operands) {
   Simulator functional(config, Mode::functional);
   const bool violation = complete(functional, instruction).range_violation;
   const std::string results = operands.take_results();
-  const Picoseconds time = time_of(config, instruction);
+  Simulator timing(config, Mode::timing);
+  complete(timing, instruction);
+  const Picoseconds time = timing.now();
   EXPECT_EQ(functional.now(), 0);
   EXPECT_GT(time, 0);
   for (const Mode mode : {Mode::full, Mode::lockstep}) {

@@ -22,6 +22,7 @@ struct Inference {
   explicit Inference(const Config& config, const Instruction& instruction = matmul(1, 256, 256, 256),
                      std::uint64_t host_items = 0) {
     Simulator simulator(config, Mode::timing);
+    warm_up(simulator, instruction);
     simulator.start_recording();
     simulator.begin_node("dense", "MatMul");
     if (host_items != 0)
@@ -114,6 +115,7 @@ TEST(SeveralAccelerators, RunSideBySideAtARemotePenalty) {
   const Picoseconds alone = time_of(shared_device(), part);
   const auto together = [&](const std::vector<std::string>& overrides) {
     Simulator simulator(shared_device(overrides), Mode::timing);
+    warm_up(simulator, part);
     EXPECT_EQ(simulator.execute_side_by_side(parts).condition, isa::ConditionCode::complete);
     EXPECT_EQ(simulator.totals().fp16_macs, 3ULL << 27);
     EXPECT_EQ(simulator.counters().total().time, simulator.now());

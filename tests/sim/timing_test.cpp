@@ -1,8 +1,6 @@
 // Times that follow from first principles.
 #include <gtest/gtest.h>
 
-#include <bit>
-
 #include "sim/random_instructions.hpp"
 #include "sim/running.hpp"
 
@@ -11,15 +9,6 @@ namespace {
 
 constexpr Picoseconds kCycle = 1000;
 constexpr Picoseconds kCallAndStart = 1500;
-
-/// A cycle is a nanosecond, and a stick moves in a cycle, after 10 cycles of latency for each block.
-Config round_device(const std::vector<std::string>& overrides = {}) {
-  return Config::load("z17", {"accelerator.clock_ghz=1", "memory.read_gbps=128", "memory.write_gbps=128",
-                              "memory.latency_ns=10", "memory.page_cycles=0", "command.call_ns=1000",
-                              "command.stack_cycles=100", "function.matmul.start_cycles=500",
-                              "function.tanh.start_cycles=500", "function.tanh.issue_cycles=20"})
-      .with(overrides);
-}
 
 // Each of these four matrices is one block. It loads 128 sticks of A, 256 of B and 2 of C; passes 64 rows
 // over 8 x 2 tiles of 16 x 64, with 32 cycles to fill the array; and stores 128 sticks.
@@ -90,44 +79,6 @@ TEST(HandDerived, SparsePagesCostTheirTranslation) {
             (10 + 32) * kCycle);
 }
 
-TEST(HandDerived, WeightsThatOverflowTheCacheComeFromDram) {
-  Simulator simulator(
-      round_device({"memory.cache_bytes=1MiB", "memory.dram_gbps=12.8", "memory.dram_latency_ns=100"}),
-      Mode::timing);
-  Instruction instruction = matmul(1, 64, 128, 128);
-  auto* weights = std::bit_cast<std::byte*>(std::uintptr_t{1} << 40);
-  instruction.inputs[1].data = std::bit_cast<std::byte*>((std::uintptr_t{1} << 40) + 4096);
-  const auto time = [&] {
-    simulator.reset();
-    complete(simulator, instruction);
-    return simulator.now();
-  };
-  const Picoseconds cached = time();
-  simulator.declare_weights(weights, 4 << 20);
-  simulator.set_weight_footprint(1 << 20);
-  EXPECT_EQ(time(), cached);
-
-  // Three quarters of B's 256 sticks take ten cycles instead of one.
-  simulator.set_weight_footprint(4 << 20);
-  EXPECT_EQ(time(), cached + (75 + 192 * 9) * kCycle);
-  EXPECT_EQ(simulator.counters().total().dram_bytes, 192 * 128);
-  EXPECT_EQ(simulator.counters().total().unit(traces::Unit::mover).memory_stall, (75 + 192 * 9) * kCycle);
-  simulator.forget_weights(weights);
-  EXPECT_EQ(time(), cached);
-}
-
-TEST(HandDerived, WeightsThatAnInstructionReadsAgainComeFromTheCache) {
-  constexpr std::uint64_t kWeightBytes = 768 * 3072 * 2;
-  Simulator simulator(round_device({"memory.cache_bytes=16MiB"}), Mode::timing);
-  Instruction instruction = matmul(8, 16, 768, 3072, Function::matmul_bcast23);
-  instruction.inputs[1].data = std::bit_cast<std::byte*>(isa::kPageBytes);
-  simulator.declare_weights(instruction.inputs[1].data, kWeightBytes);
-  simulator.set_weight_footprint(64 << 20);
-  complete(simulator, instruction);
-  EXPECT_GT(simulator.counters().total().bytes_read, 8 * kWeightBytes);
-  EXPECT_EQ(simulator.counters().total().dram_bytes, kWeightBytes * 3 / 4);
-}
-
 TEST(HandDerived, HostWorkTakesTheSlowerOfArithmeticAndMemory) {
   Simulator simulator(Config::load("z17", {"host.call_ns=100", "host.exp_ps=1000", "host.cache_gbps=10",
                                            "host.dram_gbps=1", "memory.cache_bytes=1000000"}));
@@ -135,14 +86,15 @@ TEST(HandDerived, HostWorkTakesTheSlowerOfArithmeticAndMemory) {
   EXPECT_EQ(simulator.price({HostKernel::none, 5, 5}), 0);
   EXPECT_EQ(simulator.price({HostKernel::exp, 1000, 8000}), 1100 * kCycle);
   EXPECT_EQ(simulator.price({HostKernel::exp, 1000, 80000}), 8100 * kCycle);
-  simulator.set_weight_footprint(2000000);
-  EXPECT_EQ(simulator.price({HostKernel::exp, 1000, 80000, 20000}), (100 + 7000 + 10000) * kCycle);
+  // The cache holds the first million bytes.
+  EXPECT_EQ(simulator.price({HostKernel::exp, 1000, 1200000}), (100 + 100000 + 200000) * kCycle);
 }
 
 TEST(HandDerived, EnergyFollowsTheCounters) {
   const Config config = round_device({"energy.fp16_mac_pj=2", "energy.cache_byte_pj=3",
                                       "energy.accelerator_watts=5", "energy.core_watts=7"});
   Simulator simulator(config, Mode::timing);
+  warm_up(simulator, four_matrices());
   complete(simulator, four_matrices());
   const sim::Energy energy = sim::estimate_energy(config, simulator.counters());
   const double seconds = traces::to_seconds(simulator.now());
@@ -170,28 +122,7 @@ TEST(Peaks, LargeMatmulsComeWithinAQuarterOfThePublishedRates) {
   }
 }
 
-TEST(Peaks, ALargeModelGeneratesTokensAtThePaceOfDram) {
-  // The matmuls of Granite 3.3 2B, for which llama.cpp takes 202 ms a token on z17, host work included.
-  constexpr double kWeightBytes = 2 * 2.53e9;
-  Simulator simulator(Config::load("z17"), Mode::timing);
-  simulator.declare_weights(nullptr, 1);
-  simulator.set_weight_footprint(static_cast<std::uint64_t>(kWeightBytes));
-  const auto milliseconds = [&](std::uint32_t inputs, std::uint32_t outputs) {
-    Instruction product = matmul(1, 1, inputs, outputs);
-    product.inputs[0].data = product.inputs[2].data = std::bit_cast<std::byte*>(isa::kPageBytes);
-    simulator.reset();
-    complete(simulator, product);
-    return 1e3 * traces::to_seconds(simulator.now());
-  };
-  const double layer = 2 * milliseconds(2048, 2048) + 2 * milliseconds(2048, 512) +
-                       2 * milliseconds(2048, 8192) + milliseconds(8192, 2048);
-  const double token = 40 * layer + milliseconds(2048, 49159);
-  RecordProperty("token_ms", std::to_string(token));
-  EXPECT_GT(token, 1e3 * (kWeightBytes - (360 << 20)) / 40e9);
-  EXPECT_LT(token, 202);
-}
-
-TEST(Peaks, NoInstructionBeatsItsRooflineOrDependsOnHistory) {
+TEST(Peaks, NoInstructionBeatsItsRooflineOrDependsOnHistoryOnceWarm) {
   const Config config = Config::load("z17", {"architecture.int32_matmul=true"});
   Simulator simulator(config, Mode::timing);
   const traces::Header peaks = simulator.trace_header();
@@ -209,12 +140,13 @@ TEST(Peaks, NoInstructionBeatsItsRooflineOrDependsOnHistory) {
     EXPECT_GE(activity.bytes_written,
               instruction.outputs[0].dims.elements() * isa::cell_bytes(instruction.outputs[0].type));
 
+    complete(simulator, instruction);
     const Picoseconds before = simulator.now();
     complete(simulator, instruction);
     EXPECT_EQ(simulator.now() - before, activity.time);
   }
   EXPECT_EQ(simulator.counters().total().time, simulator.now());
-  EXPECT_EQ(simulator.counters().total().instructions, 600);
+  EXPECT_EQ(simulator.counters().total().instructions, 1200);
 }
 
 TEST(Sensitivity, EachResourceSlowsTheWorkThatItBounds) {
@@ -246,6 +178,9 @@ TEST(Sensitivity, EachResourceSlowsTheWorkThatItBounds) {
 
 TEST(MeasuredDomain, TimeOutsideItIsCountedAsExtrapolated) {
   Simulator simulator(Config::load("z17"), Mode::timing);
+  complete(simulator, streamed(Function::tanh, {8, 1, 64, 256}));
+  EXPECT_EQ(simulator.counters().extrapolated_share(), 1) << "nothing was measured with a cold cache";
+  simulator.reset();
   complete(simulator, matmul(4, 32, 64, 64));
   complete(simulator, streamed(Function::tanh, {8, 1, 64, 256}));
   EXPECT_EQ(simulator.counters().extrapolated_share(), 0);

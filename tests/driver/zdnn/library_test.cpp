@@ -26,7 +26,9 @@ using Library = ZdnnTest;
 /// Large enough to be shared among threads, and to take many blocks in a small scratchpad.
 struct Doubling {
   bool run() { return zdnn_add(x, x, y) == ZDNN_OK && y.read()[x.elements - 1] == 2 * values.back(); }
+  /// Of a warm call.
   double seconds() {
+    EXPECT_OK(zdnn_add(x, x, y));
     const double start = nnpa_sim_seconds();
     EXPECT_OK(zdnn_add(x, x, y));
     return nnpa_sim_seconds() - start;

@@ -1,0 +1,1 @@
+nnpa_test(memory_test nnpa_memory nnpa_sim)
