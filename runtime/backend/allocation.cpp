@@ -6,7 +6,8 @@
 
 namespace nnpa::backend {
 
-Allocation::Allocation(Backend& backend, std::uint64_t bytes, Backing backing) {
+Allocation::Allocation(Backend& backend, std::uint64_t bytes, Backing backing, std::uint64_t space)
+    : data_(nullptr, Unmap{&backend}) {
   // Even an empty buffer takes a page, so that its address is its own.
   const std::uint64_t pages = (std::max<std::uint64_t>(bytes, 1) - 1) / isa::kPageBytes + 1;
   std::uintptr_t& next = backend.next_unbacked_address_;
@@ -14,11 +15,12 @@ Allocation::Allocation(Backend& backend, std::uint64_t bytes, Backing backing) {
     throw std::bad_alloc();
   bytes_ = pages * isa::kPageBytes;
   if (backing == Backing::memory) {
-    data_ = pages_.emplace(isa::Dims{static_cast<std::uint32_t>(pages), 1, 1, 1}).view().data;
+    data_.reset(pages_.emplace(isa::Dims{static_cast<std::uint32_t>(pages), 1, 1, 1}).view().data);
   } else {
-    data_ = std::bit_cast<std::byte*>(next);
+    data_.reset(std::bit_cast<std::byte*>(next));
     next += bytes_;
   }
+  backend.map_memory(data(), bytes_, space);
 }
 
 }  // namespace nnpa::backend

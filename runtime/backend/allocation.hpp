@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "nnpa/driver/tiled_tensor.hpp"
@@ -19,16 +20,22 @@ enum class Backing : std::uint8_t {
 /// A page-aligned buffer whose contents start undefined.
 class Allocation {
  public:
-  /// Throws std::bad_alloc.
-  Allocation(Backend& backend, std::uint64_t bytes, Backing backing);
+  /// To the simulated memory it is the start of `space`, from Backend::new_space. So a buffer that is
+  /// replaced by a larger one, or by one without memory, can stay the same data. Throws std::bad_alloc.
+  Allocation(Backend& backend, std::uint64_t bytes, Backing backing, std::uint64_t space);
 
-  std::byte* data() const { return data_; }
+  std::byte* data() const { return data_.get(); }
   /// What was asked for, rounded up to whole pages.
   std::uint64_t bytes() const { return bytes_; }
 
  private:
+  struct Unmap {
+    Backend* backend;
+    void operator()(std::byte* data) const { backend->unmap_memory(data); }
+  };
+
   std::optional<driver::TiledTensor> pages_;
-  std::byte* data_ = nullptr;
+  std::unique_ptr<std::byte, Unmap> data_;
   std::uint64_t bytes_ = 0;
 };
 

@@ -9,6 +9,7 @@
 
 #include "nnpa/firmware/isa/device.hpp"
 #include "nnpa/firmware/isa/instruction.hpp"
+#include "nnpa/sim/host/access.hpp"
 #include "nnpa/sim/host/work.hpp"
 #include "nnpa/traces/events.hpp"
 
@@ -39,9 +40,11 @@ class Backend : public isa::Device {
   /// says whether any of them had a range violation.
   virtual isa::Completion execute_side_by_side(std::span<const isa::Instruction> instructions) = 0;
 
-  /// Accounts for work that the runtime does on the core. `what` names it in a trace.
-  virtual void run_on_host(traces::HostActivity activity, std::string_view what,
-                           const sim::HostWork& work) = 0;
+  /// Accounts for work that the runtime does on the core. `what` names it in a trace, and `accesses` says
+  /// where its data lies, as far as that is known. HostKernel::none takes no time, and only makes the
+  /// accesses.
+  virtual void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work,
+                           std::span<const sim::Access> accesses) = 0;
 
   virtual Elapsed elapsed() const = 0;
   virtual void reset_clock() = 0;
@@ -57,13 +60,20 @@ class Backend : public isa::Device {
   virtual void begin_node(std::string_view /*name*/, std::string_view /*op*/) {}
   virtual void end_node() {}
 
-  /// These hints say which addresses hold weights, for a backend that estimates what stays in the cache.
-  virtual void declare_weights(const std::byte* /*address*/, std::uint64_t /*bytes*/) {}
-  virtual void forget_weights(const std::byte* /*address*/) {}
+  /// Called only on a backend that is used for estimates, so that each starts from a known state.
+  virtual void empty_cache() {}
+
+  /// A space of addresses that no other buffer is in.
+  std::uint64_t new_space() { return ++spaces_; }
 
  private:
   friend class Allocation;
 
+  /// These tell a backend that models memory where each Allocation lies.
+  virtual void map_memory(const std::byte* /*buffer*/, std::uint64_t /*bytes*/, std::uint64_t /*space*/) {}
+  virtual void unmap_memory(const std::byte* /*buffer*/) {}
+
+  std::uint64_t spaces_ = sim::Address::kProcess;
   /// Ranges without memory are handed out upwards from here. No process has memory this high, so they are
   /// distinct from real buffers as well as from one another.
   std::uintptr_t next_unbacked_address_ = std::uintptr_t{1} << 60;

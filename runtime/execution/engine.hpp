@@ -19,6 +19,7 @@ class Engine {
   const plan::Planner& planner() const { return planner_; }
   /// It describes the latest run.
   const Profiler& profiler() const { return profiler_; }
+  Profiler& profiler() { return profiler_; }
   /// The estimated time to tile the weights that the latest run used. That is done once, and is in no run's
   /// time.
   backend::Picoseconds preparation_time() const;

@@ -67,6 +67,27 @@ std::byte* Executor::address(const Location& location) const {
   return const_cast<std::byte*>(inputs_[location.index]->bytes());
 }
 
+std::optional<sim::Address> Executor::host_address(const StepOperand& operand) const {
+  if (operand.host_space) return sim::Address{*operand.host_space, 0};
+  if (operand.host) return sim::Address::of(address(operand.host));
+  return std::nullopt;
+}
+
+std::span<sim::Access> Executor::host_accesses(const Step& step, bool runs_on_host) {
+  accesses_.clear();
+  const auto add = [&](const std::vector<StepOperand>& operands, const std::vector<Tensor>& tensors,
+                       bool is_write) {
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (!runs_on_host && (operands[i].tiled || !operands[i].host)) continue;
+      if (const auto place = host_address(operands[i]))
+        accesses_.push_back({*place, tensors[i].byte_size(), is_write});
+    }
+  };
+  add(step.inputs, step.host_inputs, false);
+  add(step.outputs, step.host_outputs, true);
+  return accesses_;
+}
+
 void Executor::bind(Step& step) const {
   const auto bind_all = [&](const std::vector<StepOperand>& operands, std::vector<Tensor>& host,
                             std::vector<isa::TensorView>& tiled) {
@@ -92,7 +113,7 @@ void Executor::run_step(Step& step) {
 
 void Executor::run_on_host(Step& step) {
   const passes::Op& op = *step.placed->op;
-  profiler_.run_on_host(op.node.op, step.placed->host_work);
+  profiler_.run_on_host(op.node.op, step.placed->host_work, host_accesses(step, /*runs_on_host=*/true));
   if (op.is_view() || !context_.computes_values()) return;
   if (std::ranges::all_of(step.host_outputs, [](const Tensor& output) { return output.size() == 0; })) return;
   op.prepared.kernel({step.host_inputs, step.host_outputs, context_.scratch(op.prepared.scratch_bytes)});
@@ -102,7 +123,7 @@ void Executor::tile(const Step& step) {
   const StepOperand& operand = step.inputs[0];
   const Tensor& source = step.host_inputs[0];
   const driver::ConversionCounts counts =
-      context_.tile(source.data<float>(), operand.tiling, step.tiled_inputs[0].data);
+      context_.tile(source.data<float>(), operand.tiling, step.tiled_inputs[0].data, host_address(operand));
   if (counts.non_finite != 0) {
     spills_[operand.value] = {source.clone(), false};
   } else if (!spills_.contains(operand.value)) {
@@ -113,7 +134,7 @@ void Executor::tile(const Step& step) {
 void Executor::untile(Step& step) {
   const StepOperand& operand = step.inputs[0];
   Tensor& target = step.host_inputs[0];
-  context_.untile(step.tiled_inputs[0].data, operand.tiling, target.data<float>());
+  context_.untile(step.tiled_inputs[0].data, operand.tiling, target.data<float>(), host_address(operand));
   if (const auto spill = spills_.find(operand.value); spill != spills_.end()) {
     std::copy_n(spill->second.tensor.bytes(), target.byte_size(), target.bytes());
   }
@@ -141,6 +162,9 @@ void Executor::run_on_device(Step& step) {
   } catch (const lowering::Rejection& rejection) {
     fail("the device refused an instruction: ", rejection.what());
   }
+  // The form has paid for its work on the host's arrays, but does not know their addresses.
+  if (const auto arrays = host_accesses(step, /*runs_on_host=*/false); !arrays.empty())
+    context_.backend().run_on_host({}, {}, {}, arrays);
   NodeProfile& profile = profiler_.current();
   profile.saturated += call.saturated();
   (form.uses_s8 ? profile.s8_macs : profile.fp16_macs) += lowering::multiply_adds(step.placed->host_work);
@@ -172,7 +196,7 @@ void Executor::fall_back(Step& step) {
   inputs.reserve(step.inputs.size());
   for (std::size_t i = 0; i < step.inputs.size(); ++i)
     inputs.push_back(host_value(step.inputs[i], step.host_inputs[i], true));
-  profiler_.run_on_host(op.node.op, step.placed->host_work);
+  profiler_.run_on_host(op.node.op, step.placed->host_work, host_accesses(step, /*runs_on_host=*/true));
   const std::vector<Tensor> outputs = passes::run_once(op.prepared, inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const StepOperand& operand = step.outputs[i];

@@ -30,6 +30,11 @@ class Executor {
   };
 
   std::byte* address(const plan::Location& location) const;
+  /// Where the host's copy of an operand lies in simulated memory, if it has one.
+  std::optional<sim::Address> host_address(const plan::StepOperand& operand) const;
+  /// The step's operands on the host. Those of a device step that it gets tiled are left out. The next call
+  /// reuses the list.
+  std::span<sim::Access> host_accesses(const plan::Step& step, bool runs_on_host);
   void bind(plan::Step& step) const;
   void run_step(plan::Step& step);
   void run_on_host(plan::Step& step);
@@ -50,6 +55,7 @@ class Executor {
   std::byte* base_ = nullptr;
   std::vector<const Tensor*> inputs_;
   std::map<passes::ValueId, Spill> spills_;
+  std::vector<sim::Access> accesses_;
 };
 
 /// Stands for a value that timing mode has not computed. Reading its elements fails.

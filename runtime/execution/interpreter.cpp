@@ -3,6 +3,7 @@
 #include "nnpa/runtime/execution/loops.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/passes/folding.hpp"
+#include "nnpa/runtime/plan/host_spaces.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 
 namespace nnpa::execution {
@@ -63,13 +64,19 @@ void Interpreter::run_barrier(plan::Region& region, plan::Scope& scope) {
     std::ranges::transform(outputs, types.begin(), &Tensor::type);
     work = host_costs_.operation({node, evaluated.cost, operands, types});
   }
-  profiler_.switch_to(&node);
-  profiler_.run_on_host(node.op, work);
+  std::vector<sim::Access> accesses;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i])
+      accesses.push_back(sim::reading({plan::space_of(node.inputs[i]), 0}, inputs[i].byte_size()));
+  }
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;
     require(i < outputs.size(), "it has no output ", i);
     scope[node.outputs[i]] = outputs[i];
+    accesses.push_back(sim::writing({plan::space_of(node.outputs[i]), 0}, outputs[i].byte_size()));
   }
+  profiler_.switch_to(&node);
+  profiler_.run_on_host(node.op, work, accesses);
 }
 
 }  // namespace nnpa::execution

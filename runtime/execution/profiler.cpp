@@ -3,6 +3,20 @@
 #include <utility>
 
 namespace nnpa::execution {
+namespace {
+
+/// Work that moves less than its operands hold, such as a look-up in a table, reads no more than it writes.
+void limit_to_traffic(std::span<sim::Access> operands, std::uint64_t traffic) {
+  std::uint64_t all = 0, written = 0;
+  for (const sim::Access& operand : operands) {
+    all += operand.bytes;
+    if (operand.is_write) written += operand.bytes;
+  }
+  if (all <= traffic) return;
+  for (sim::Access& operand : operands) operand.bytes = std::min(operand.bytes, written);
+}
+
+}  // namespace
 
 Profiler::Profiler(backend::Backend& backend, const std::vector<const Node*>& nodes) : backend_(backend) {
   for (const Node* node : nodes) profiles_[node] = {};
@@ -12,7 +26,9 @@ void Profiler::begin_run() {
   // A run that failed has left its node open, and its end belongs in no later trace.
   current_ = nullptr;
   backend_.reset_clock();
+  at_switch_ = {};
   regions_.clear();
+  turns_.clear();
   for (auto& entry : profiles_) entry.second = {};
 }
 
@@ -23,24 +39,47 @@ void Profiler::visit(const std::shared_ptr<plan::Region>& region) {
     regions_.push_back(region);
 }
 
+void Profiler::book_time(NodeProfile& profile) {
+  const backend::Elapsed now = backend_.elapsed();
+  profile.layout_time += now.layout - at_switch_.layout;
+  profile.host_time += now.host - at_switch_.host;
+  profile.time += now.total() - at_switch_.total();
+  at_switch_ = now;
+}
+
 void Profiler::switch_to(const Node* node) {
   if (node == current_) return;
-  const backend::Elapsed now = backend_.elapsed();
   if (std::exchange(current_, nullptr) != nullptr) {
-    current_profile_->layout_time += now.layout - at_switch_.layout;
-    current_profile_->time += now.total() - at_switch_.total();
+    book_time(*current_profile_);
     backend_.end_node();
   }
   if (node == nullptr) return;
   current_ = node;
-  current_profile_ = &profiles_.at(node);
-  at_switch_ = now;
+  current_profile_ = turns_.emplace_back(&profiles_.at(node));
   backend_.begin_node(node->name, node->op);
 }
 
-void Profiler::run_on_host(std::string_view what, const std::vector<sim::HostWork>& work) {
-  for (const sim::HostWork& part : work) backend_.run_on_host(traces::HostActivity::compute, what, part);
+void Profiler::run_on_host(std::string_view what, const std::vector<sim::HostWork>& work,
+                           std::span<sim::Access> operands) {
+  if (work.empty()) return;
+  // The operands go with the part that has the most memory traffic.
+  const sim::HostWork& main = *std::ranges::max_element(work, {}, &sim::HostWork::bytes);
+  limit_to_traffic(operands, main.bytes);
+  for (const sim::HostWork& part : work)
+    backend_.run_on_host(traces::HostActivity::compute, what, part,
+                         operands.first(&part == &main ? operands.size() : 0));
   current().host_macs += lowering::multiply_adds(work);
+}
+
+void Profiler::begin_replay() {
+  at_switch_ = {};
+  replayed_ = 0;
+  for (NodeProfile* profile : turns_) profile->time = profile->layout_time = profile->host_time = 0;
+}
+
+double Profiler::end_replayed_node() {
+  book_time(*turns_.at(replayed_));
+  return static_cast<double>(replayed_++) / static_cast<double>(turns_.size());
 }
 
 }  // namespace nnpa::execution

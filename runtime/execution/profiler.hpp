@@ -10,8 +10,8 @@ namespace nnpa::execution {
 
 /// What one of the model's nodes cost in a run.
 struct NodeProfile {
-  /// The whole time, and the part of it that went to layout conversions.
-  backend::Picoseconds time = 0, layout_time = 0;
+  /// The whole time, and the parts of it that went to layout conversions and to computing on the host.
+  backend::Picoseconds time = 0, layout_time = 0, host_time = 0;
   std::uint64_t fp16_macs = 0, s8_macs = 0, host_macs = 0;
   std::uint64_t saturated = 0, range_violations = 0;
 };
@@ -28,19 +28,31 @@ class Profiler {
   /// null.
   void switch_to(const Node* node);
   NodeProfile& current() { return *current_profile_; }
-  /// Charges the current node for work on the host.
-  void run_on_host(std::string_view what, const std::vector<sim::HostWork>& work);
+  /// Charges the current node for work on the host. `operands` are where its inputs and outputs lie.
+  void run_on_host(std::string_view what, const std::vector<sim::HostWork>& work,
+                   std::span<sim::Access> operands);
+
+  /// The backend is about to time the last run again, from zero. The nodes' times are then those of the
+  /// replay, which calls end_replayed_node wherever the run called Backend::end_node.
+  void begin_replay();
+  /// Returns the share of the replay that was done before this node.
+  double end_replayed_node();
 
   const NodeProfile& of(const Node* node) const { return profiles_.at(node); }
   const std::vector<std::shared_ptr<plan::Region>>& regions() const { return regions_; }
 
  private:
+  void book_time(NodeProfile& profile);
+
   backend::Backend& backend_;
   std::unordered_map<const Node*, NodeProfile> profiles_;
   std::vector<std::shared_ptr<plan::Region>> regions_;
   const Node* current_ = nullptr;
   NodeProfile* current_profile_ = nullptr;
   backend::Elapsed at_switch_;
+  /// The nodes in the order in which they ran, and how many of them have been replayed.
+  std::vector<NodeProfile*> turns_;
+  std::size_t replayed_ = 0;
 };
 
 }  // namespace nnpa::execution

@@ -16,13 +16,15 @@ class Arena {
     const bool needs_memory = backing == backend::Backing::memory;
     if (needs_memory) MemoryLimit::check(bytes, "a plan's working memory");
     std::optional<backend::Allocation>& allocation = needs_memory ? memory_ : addresses_;
-    if (!allocation || allocation->bytes() < bytes) allocation.emplace(backend, bytes, backing);
+    if (!space_) space_ = backend.new_space();
+    if (!allocation || allocation->bytes() < bytes) allocation.emplace(backend, bytes, backing, *space_);
     return allocation->data();
   }
 
  private:
   // Timing mode needs both: memory for the few small steps that it computes, and addresses for the rest.
   std::optional<backend::Allocation> memory_, addresses_;
+  std::optional<std::uint64_t> space_;
 };
 
 }  // namespace nnpa::lowering

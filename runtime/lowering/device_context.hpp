@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -26,19 +28,25 @@ class DeviceContext {
   isa::CellFormat cell_format() const { return driver_.extensions().cell_format; }
   bool computes_values() const { return backend_->computes_values(); }
 
-  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work) const {
-    backend_->run_on_host(activity, what, work);
+  /// `accesses` are the tiled tensors that the work reads and writes. Other data is taken to be in the cache.
+  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work,
+                   std::initializer_list<sim::Access> accesses = {}) const {
+    backend_->run_on_host(activity, what, work, accesses);
   }
 
   /// A buffer that is the caller's until release_scratch. A warm run finds them all allocated.
   std::byte* scratch(std::uint64_t bytes);
   void release_scratch() { scratch_used_ = 0; }
 
-  /// These convert, and charge the conversion as layout time. Finite values saturate.
-  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target) const;
-  void untile(const std::byte* source, const Tiling& tiling, float* target) const;
+  /// These convert, and charge the conversion as layout time. Finite values saturate. `array` is where the
+  /// host's array lies in simulated memory; without it, the array is taken to be in the cache.
+  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target,
+                                std::optional<sim::Address> array = {}) const;
+  void untile(const std::byte* source, const Tiling& tiling, float* target,
+              std::optional<sim::Address> array = {}) const;
   /// Charges for a conversion that the caller does itself.
-  void charge(Conversion conversion, const isa::TensorView& view) const;
+  void charge(Conversion conversion, const isa::TensorView& view,
+              std::optional<sim::Address> array = {}) const;
 
  private:
   backend::Backend* backend_;

@@ -8,16 +8,15 @@ namespace nnpa::lowering {
 TiledWeights::TiledWeights(Tensor source, Tiling tiling, isa::TensorView spec)
     : source_(std::move(source)), tiling_(std::move(tiling)), spec_(spec) {}
 
-TiledWeights::~TiledWeights() {
-  for (const Copy& copy : copies_) copy.backend->forget_weights(copy.allocation.data());
-}
-
 TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend) const {
+  // Timing mode may want the weights both with and without values. To the cache they are the same data.
+  const auto twin = std::ranges::find(copies_, &backend, &Copy::backend);
+  const std::uint64_t space = twin != copies_.end() ? twin->space : backend.new_space();
   if (!backend.computes_values())
-    return {&backend, {backend, spec_.bytes(), backend::Backing::addresses_only}};
+    return {&backend, space, {backend, spec_.bytes(), backend::Backing::addresses_only, space}};
   MemoryLimit::check(spec_.bytes(), "a tiled constant");
   const Tensor source = source_.snapshot();
-  Copy copy{&backend, {backend, spec_.bytes(), backend::Backing::memory}, /*has_values=*/true};
+  Copy copy{&backend, space, {backend, spec_.bytes(), backend::Backing::memory, space}, /*has_values=*/true};
   isa::TensorView target = spec_;
   target.data = copy.allocation.data();
   if (target.type == isa::DataType::int8) {
@@ -35,10 +34,7 @@ std::optional<isa::TensorView> TiledWeights::view(backend::Backend& backend) {
   auto copy = std::ranges::find_if(copies_, [&](const Copy& known) {
     return known.backend == &backend && known.has_values == needs_values;
   });
-  if (copy == copies_.end()) {
-    copy = copies_.insert(copy, make_copy(backend));
-    backend.declare_weights(copy->allocation.data(), spec_.bytes());
-  }
+  if (copy == copies_.end()) copy = copies_.insert(copy, make_copy(backend));
   if (!copy->fits) return std::nullopt;
   isa::TensorView view = spec_;
   view.data = copy->allocation.data();

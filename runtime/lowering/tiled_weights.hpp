@@ -18,7 +18,6 @@ class TiledWeights {
   TiledWeights(Tensor source, Tiling tiling, isa::TensorView spec);
   TiledWeights(const TiledWeights&) = delete;
   TiledWeights& operator=(const TiledWeights&) = delete;
-  ~TiledWeights();
 
   const isa::TensorView& spec() const { return spec_; }
 
@@ -29,6 +28,7 @@ class TiledWeights {
   // The backend that runs a plan and the one that priced it each have their own addresses for the weights.
   struct Copy {
     backend::Backend* backend;
+    std::uint64_t space;
     backend::Allocation allocation;
     bool has_values = false, fits = true;
   };

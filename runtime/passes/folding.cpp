@@ -19,9 +19,10 @@ std::vector<Tensor> run_once(const ops::Prepared& prepared, const std::vector<Te
   return outputs;
 }
 
-std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared,
-                          const std::vector<Tensor>& inputs) {
+std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared, const std::vector<Tensor>& inputs,
+                          std::string_view owner) {
   Hash derivation;
+  derivation.add(owner);
   derivation.add(ops::qualified_name(node)).add(node.opset).add(node.attributes.identity());
   for (const Tensor& input : inputs) derivation.add(input.identity());
   // Covers the inputs that count by their shape alone.

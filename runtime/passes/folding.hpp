@@ -10,8 +10,9 @@ namespace nnpa::passes {
 /// Computes a node's outputs into new tensors.
 std::vector<Tensor> run_once(const ops::Prepared& prepared, const std::vector<Tensor>& inputs);
 
-/// The same outputs as deferred tensors, identified by how they are derived.
-std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared, const std::vector<Tensor>& inputs);
+/// The same outputs as deferred tensors, identified by how they are derived, and by `owner`.
+std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared, const std::vector<Tensor>& inputs,
+                          std::string_view owner);
 
 /// Describes tensors whose elements are all known as the operands of a node.
 std::vector<ops::Operand> as_operands(const std::vector<Tensor>& inputs);

@@ -131,7 +131,13 @@ void Program::fold(Op& op) {
   const bool small = std::ranges::all_of(op.prepared.outputs,
                                          [](const TensorType& t) { return t.byte_size() <= kEagerBytes; });
   const bool eager = op.is_view() || (small && loaded) || work > kMaxDeferredWork;
-  std::vector<Tensor> results = eager ? run_once(op.prepared, inputs) : defer(op.node, op.prepared, inputs);
+  // Weights that two nodes generate, as ConstantOfShape does, are two sets of weights even if they are equal.
+  const bool generates = std::ranges::all_of(
+      inputs, [](const Tensor& input) { return !input || input.byte_size() <= kEagerBytes; });
+  const std::string_view owner =
+      generates && op.origin.node != nullptr ? op.origin.node->name : std::string_view();
+  std::vector<Tensor> results =
+      eager ? run_once(op.prepared, inputs) : defer(op.node, op.prepared, inputs, owner);
 
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (!eager) {

@@ -101,24 +101,4 @@ ModelAnalysis::ModelAnalysis(const Graph& graph) {
   }
 }
 
-std::uint64_t ModelAnalysis::weight_bytes(std::uint64_t float_bytes) const {
-  std::uint64_t bytes = 0;
-  const auto count = [&](const Tensor& tensor) {
-    bytes += is_float(tensor.dtype()) ? tensor.size() * float_bytes : tensor.byte_size();
-  };
-  std::unordered_set<const Tensor*> seen;
-  for (const Node* node : nodes) {
-    // An embedding table gives only a few rows.
-    if (node->op == "Gather") continue;
-    for (const auto& entry : node->attributes.entries()) {
-      if (const auto* tensor = std::get_if<Tensor>(&entry.second)) count(*tensor);
-    }
-    for (const std::string& input : node->inputs) {
-      const auto found = initializers.find(input);
-      if (found != initializers.end() && seen.insert(found->second).second) count(*found->second);
-    }
-  }
-  return bytes;
-}
-
 }  // namespace nnpa::plan

@@ -20,9 +20,6 @@ struct ModelAnalysis {
   std::unordered_map<std::string, const Tensor*> initializers;
   /// The values whose elements decide a shape or a branch.
   std::unordered_set<std::string> essential;
-
-  /// The size of the weights that an inference reads through, with floats at `float_bytes` each.
-  std::uint64_t weight_bytes(std::uint64_t float_bytes) const;
 };
 
 inline bool is_if(const Node& node) { return node.domain.empty() && node.op == "If"; }

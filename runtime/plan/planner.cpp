@@ -1,6 +1,7 @@
 #include "nnpa/runtime/plan/planner.hpp"
 
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/plan/host_spaces.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 #include "nnpa/traces/log/log.hpp"
 
@@ -72,7 +73,6 @@ Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack&
     require(std::ranges::count(analysis_.nodes, pin.first, &Node::name) != 0, "the pinned node '", pin.first,
             "' is not in the model");
   }
-  weight_footprint_ = analysis_.weight_bytes(options_.quantization ? 1 : 2);
 }
 
 std::shared_ptr<Region> Planner::plan(Remainder& remainder, const Scope& scope) {
@@ -117,6 +117,7 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
                return pin;
              });
   run_passes(region->program);
+  cost_model_->begin_plan(region->program);
   region->placed = stack_->placer(region->program, {options_.placement, stack_->rules, *stack_->host_costs,
                                                     driver_, accelerators_, *cost_model_});
 
@@ -125,6 +126,7 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
   for (const std::string& name : region->result_names)
     essential.push_back(analysis_.essential.contains(name));
   region->schedule = make_schedule(region->program, region->inputs, region->placed, essential);
+  assign_host_spaces(*region);
   log_plan(*region);
   if (options_.mode != Mode::timing)
     MemoryLimit::check(memory_needed(*region), "the plan, with its buffers and weights,");

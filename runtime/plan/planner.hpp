@@ -24,9 +24,6 @@ class Planner {
   const ModelAnalysis& analysis() const { return analysis_; }
   /// What the user should know about the options.
   const Strings& warnings() const { return warnings_; }
-  /// The size of the weights that one inference reads. It is the same for every placement, so that the cost
-  /// of a node does not depend on where the others run.
-  std::uint64_t weight_footprint() const { return weight_footprint_; }
 
   /// The plan for the start of `remainder`, given the run-time values in `scope`.
   std::shared_ptr<Region> plan(Remainder& remainder, const Scope& scope);
@@ -46,7 +43,6 @@ class Planner {
   int accelerators_;
   CostModel* cost_model_;
   ops::WeightCache weights_;
-  std::uint64_t weight_footprint_ = 0;
   std::size_t plans_made_ = 0;
 };
 

@@ -26,6 +26,8 @@ struct StepOperand {
   /// A device step also knows the host's copy, if there is one, in case it has to fall back.
   Location host, tiled;
   lowering::Tiling tiling;
+  /// Where the host's copy lies in simulated memory, if that is not in the arena. See host_spaces.hpp.
+  std::optional<std::uint64_t> host_space;
 };
 
 struct Step {

@@ -1,5 +1,7 @@
 #include "nnpa/runtime/session/machine_report.hpp"
 
+#include "nnpa/sim/perf_events.hpp"
+
 namespace nnpa {
 namespace {
 
@@ -10,6 +12,7 @@ Counters describe_activity(const sim::Config& config, std::string_view function,
   const auto cycles = [&](sim::Picoseconds time) { return sim::to_cycles(config, time); };
   Counters counters{std::string(function), activity.instructions, cycles(activity.time), activity.bytes_read,
                     activity.bytes_written};
+  counters.dram_bytes = activity.dram_bytes;
   for (std::size_t i = 0; i < activity.units.size(); ++i) {
     const sim::UnitActivity& unit = activity.units[i];
     counters.units.push_back({std::string(sim::kUnitNames[i]), unit.micro_ops, cycles(unit.busy),
@@ -33,6 +36,8 @@ void report_machine(const sim::Simulator& simulator, Report& report) {
   report.simulated.host_s = to_seconds(totals.host);
 
   const sim::Counters& counters = simulator.counters();
+  report.simulated.dram_bytes = counters.dram_bytes();
+  report.perf_events = sim::perf_events(config, counters);
   report.extrapolated_share = counters.extrapolated_share();
   report.energy_j = sim::estimate_energy(config, counters).total();
   report.counters = describe_activity(config, "all", counters.total());

@@ -3,11 +3,13 @@
 #include <chrono>
 
 #include "nnpa/runtime/backend/simulated/simulated_backend.hpp"
+#include "nnpa/runtime/backend/simulated/warm_runs.hpp"
 #include "nnpa/runtime/execution/boundary.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/plan/placement/dry_run_cost_model.hpp"
 #include "nnpa/runtime/session/machine_report.hpp"
 #include "nnpa/runtime/session/node_reports.hpp"
+#include "nnpa/runtime/session/noting_sink.hpp"
 #include "nnpa/runtime/session/writing.hpp"
 #include "nnpa/runtime/stacks/stacks.hpp"
 #include "nnpa/sim/kernels/parallel.hpp"
@@ -49,10 +51,7 @@ struct Session::State {
         dry_runs(config, sim::Mode::timing, backend::SimulatedBackend::Use::dry_runs),
         cost_model(dry_runs, *stack.host_costs),
         threads(options.threads),
-        engine(model.graph(), options, stack, backend, cost_model) {
-    for (backend::SimulatedBackend* each : {&backend, &dry_runs})
-      each->simulator().set_weight_footprint(engine.planner().weight_footprint());
-  }
+        engine(model.graph(), options, stack, backend, cost_model) {}
 
   std::vector<Output> infer(const plan::Scope& inputs, const RunOptions& run) {
     const MemoryLimit limit(options.max_memory);
@@ -77,35 +76,49 @@ struct Session::State {
     require(options.mode != Mode::functional || (run.trace == nullptr && !run.load),
             "functional mode has no simulated time to trace or to share");
     const plan::Scope scope = execution::convert_inputs(model.graph(), inputs);
-    sim::Simulator& simulator = backend.simulator();
-    // Whatever a failed run left behind goes first: its sink may be gone.
-    simulator.set_trace(nullptr);
-    simulator.stop_recording();
-    shared_use.reset();
-
-    traces::Header header = run.trace != nullptr ? simulator.trace_header() : traces::Header{};
-    header.subject = model.name();
-    header.stack = stack.name;
-    header.cores = run.load ? run.load->cores : 1;
     if (run.load) {
-      require(header.cores >= 1 && header.cores <= sim::Load::kMaxCores,
+      require(run.load->cores >= 1 && run.load->cores <= sim::Load::kMaxCores,
               "the number of cores must be from 1 to ", sim::Load::kMaxCores);
-      simulator.start_recording();
     }
-    if (run.trace != nullptr) run.trace->begin(header);
-    if (!run.load) simulator.set_trace(run.trace);
+    shared_use.reset();
+    if (options.mode == Mode::functional) return infer(scope, run);
 
+    warm_runs.begin();
     std::vector<Output> outputs = infer(scope, run);
-    simulator.set_trace(nullptr);
-    sim::Picoseconds end = simulator.now();
+    time_warm_run(run);
+    return outputs;
+  }
+
+  // The trace is of the warm inference, or else of the load.
+  void time_warm_run(const RunOptions& run) {
+    const bool was_warm = warm_runs.end();
+    std::optional<NotingSink> noted;
+    traces::Sink* const trace = run.trace != nullptr ? &noted.emplace(*run.trace, engine) : nullptr;
+    if (trace != nullptr) {
+      traces::Header header = backend.simulator().trace_header();
+      header.subject = model.name();
+      header.stack = stack.name;
+      header.cores = run.load ? run.load->cores : 1;
+      trace->begin(header);
+    }
+
+    const bool traces_run = trace != nullptr && !run.load;
+    if (!was_warm || traces_run) {
+      engine.profiler().begin_replay();
+      warm_runs.replay(traces_run ? trace : nullptr, [&] {
+        const double done = engine.profiler().end_replayed_node();
+        // Writing a trace can take long enough for the user to cancel it.
+        if (traces_run && run.progress) run.progress(done);
+      });
+    }
+    sim::Picoseconds end = backend.simulator().now();
     if (run.load) {
       const sim::Load load{run.load->cores, run.load->requests, run.load->arrival_rate, run.load->seed};
-      const sim::Service service = sim::serve(config, *simulator.stop_recording(), load, run.trace);
+      const sim::Service service = sim::serve(config, warm_runs.recording(), load, trace);
       shared_use = describe_service(load, service);
       end = service.duration;
     }
-    if (run.trace != nullptr) run.trace->finish(end);
-    return outputs;
+    if (trace != nullptr) trace->finish(end);
   }
 
   Model model;
@@ -114,6 +127,7 @@ struct Session::State {
   const plan::Stack& stack = stacks::find(options.stack);
   // The backends come before the engine, whose plans they must outlive.
   backend::SimulatedBackend backend, dry_runs;
+  backend::WarmRuns warm_runs{backend.simulator()};
   plan::DryRunCostModel cost_model;
   kernels::ThreadScope threads;
   execution::Engine engine;
@@ -153,8 +167,11 @@ Report Session::report() const {
   report_machine(state_->backend.simulator(), report);
   report.warnings = state_->engine.planner().warnings();
   report_nodes(state_->engine, report);
-  if (report.mode != Mode::functional)
-    report.simulated.prepare_s = traces::to_seconds(state_->engine.preparation_time());
+  if (report.mode != Mode::functional) {
+    translating_errors(
+        [&] { report.simulated.prepare_s = traces::to_seconds(state_->engine.preparation_time()); });
+    report.simulated.cold_s = traces::to_seconds(state_->warm_runs.cold_time());
+  }
   report.shared_use = state_->shared_use;
   report.outputs = state_->output_types;
   report.wall.run_s = {*state_->wall_seconds};

@@ -24,8 +24,9 @@ class SimulatedBackend final : public Backend {
   isa::Extensions extensions() const override { return simulator_.extensions(); }
   std::string name() const override { return simulator_.config().name(); }
   int accelerators() const override { return simulator_.config().accelerators(); }
-  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work) override {
-    simulator_.run_on_host(activity, what, work);
+  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work,
+                   std::span<const sim::Access> accesses) override {
+    simulator_.run_on_host(activity, what, work, accesses);
   }
   void reset_clock() override { simulator_.reset(); }
   bool computes_values() const override { return simulator_.mode() != sim::Mode::timing; }
@@ -34,12 +35,13 @@ class SimulatedBackend final : public Backend {
   }
   void begin_node(std::string_view name, std::string_view op) override { simulator_.begin_node(name, op); }
   void end_node() override { simulator_.end_node(); }
-  void declare_weights(const std::byte* address, std::uint64_t bytes) override {
-    simulator_.declare_weights(address, bytes);
-  }
-  void forget_weights(const std::byte* address) override { simulator_.forget_weights(address); }
+  void empty_cache() override { simulator_.empty_cache(); }
 
  private:
+  void map_memory(const std::byte* buffer, std::uint64_t bytes, std::uint64_t space) override {
+    simulator_.map_memory(buffer, bytes, {space, 0});
+  }
+  void unmap_memory(const std::byte* buffer) override { simulator_.unmap_memory(buffer); }
   bool logs_instructions() const;
 
   sim::Simulator simulator_;

@@ -19,6 +19,8 @@ class CostModel {
  public:
   virtual ~CostModel() = default;
 
+  /// The estimates that follow are for operations of `program`.
+  virtual void begin_plan(const passes::Program& /*program*/) {}
   virtual Picoseconds host_time(const sim::HostWork& work) = 0;
   /// The time of `form`, which is no view, from tiled inputs to tiled outputs. Throws lowering::Rejection if
   /// the device would refuse one of its instructions.

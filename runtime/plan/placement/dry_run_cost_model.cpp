@@ -1,10 +1,48 @@
 #include "nnpa/runtime/plan/placement/dry_run_cost_model.hpp"
 
+#include <set>
+
 namespace nnpa::plan {
 
 DryRunCostModel::DryRunCostModel(backend::Backend& backend, const lowering::HostCosts& host_costs)
-    : context_(backend, host_costs) {
+    : context_(backend, host_costs),
+      own_weights_space_(backend.new_space()),
+      other_weights_space_(backend.new_space()) {
   require(!backend.computes_values(), "dry runs need a backend that computes no values");
+}
+
+void DryRunCostModel::begin_plan(const passes::Program& program) {
+  estimated_ = 0;
+  host_weight_bytes_ = device_weight_bytes_ = 0;
+  std::set<passes::ValueId> seen;
+  for (const passes::Op* op : program.schedule()) {
+    if (std::ranges::none_of(op->prepared.cost, sim::is_matmul, &ops::Cost::kernel)) continue;
+    for (const passes::ValueId input : op->inputs) {
+      if (!program.is_constant(input) || !seen.insert(input).second) continue;
+      const TensorType type = program.type(input);
+      host_weight_bytes_ += type.byte_size();
+      device_weight_bytes_ += is_float(type.dtype) ? type.size() * sizeof(std::uint16_t) : type.byte_size();
+    }
+  }
+}
+
+void DryRunCostModel::touch(const sim::Access& access) { context_.run_on_host({}, {}, {}, {access}); }
+
+void DryRunCostModel::read_other_weights(std::uint64_t all_bytes, std::uint64_t own_bytes) {
+  touch(sim::reading({other_weights_space_, 0}, all_bytes - std::min(all_bytes, own_bytes)));
+}
+
+Picoseconds DryRunCostModel::counted(Picoseconds estimate) {
+  constexpr Picoseconds kMost = INT64_MAX / 4;
+  estimated_ += estimate;
+  if (estimated_ > kMost) {
+    estimated_ = 0;
+    fail(
+        "the simulated time would overflow: the model's nodes are estimated at more than 26 days on the "
+        "device '",
+        context_.backend().name(), "'; check the speeds among its settings");
+  }
+  return estimate;
 }
 
 Picoseconds DryRunCostModel::host_time(const sim::HostWork& work) {
@@ -12,10 +50,16 @@ Picoseconds DryRunCostModel::host_time(const sim::HostWork& work) {
   // from one estimate to the next, and is reset only to keep it far from overflowing.
   constexpr Picoseconds kResetAfter = 1'000'000'000'000;
   backend::Backend& backend = context_.backend();
-  if (const Picoseconds now = backend.elapsed().total(); now < 0 || now > kResetAfter) backend.reset_clock();
+  if (backend.elapsed().total() > kResetAfter) backend.reset_clock();
+  const sim::Access weights = sim::reading({own_weights_space_, 0}, work.weight_bytes);
+  if (weights.bytes != 0) {
+    backend.empty_cache();
+    touch(weights);
+    read_other_weights(host_weight_bytes_, weights.bytes);
+  }
   const Picoseconds start = backend.elapsed().total();
-  backend.run_on_host(traces::HostActivity::compute, "estimate", work);
-  return backend.elapsed().total() - start;
+  context_.run_on_host(traces::HostActivity::compute, "host work", work, {weights});
+  return counted(backend.elapsed().total() - start);
 }
 
 DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, const passes::Op& op,
@@ -37,11 +81,23 @@ DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, cons
     host_outputs[i] = Tensor::borrow(program.type(op.outputs[i]), nullptr);
     if (form.outputs[i]) outputs[i] = operand(*form.outputs[i]);
   }
+
+  context_.backend().empty_cache();
+  std::uint64_t own_bytes = 0;
+  for (const lowering::WeightsHandle& weights : form.weights) {
+    touch(sim::reading(*weights->view(context_.backend())));
+    own_bytes += weights->spec().bytes();
+  }
+  read_other_weights(device_weight_bytes_, own_bytes);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (form.inputs[i] && !form.constant_inputs[i]) touch(sim::reading(inputs[i]));
+  }
+
   context_.backend().reset_clock();
   lowering::DeviceCall call(context_, inputs, outputs, host_inputs, host_outputs);
   call.use_strategy(strategy);
   form.run(call);
-  return {context_.backend().elapsed().total(), call.could_join_stack()};
+  return {counted(context_.backend().elapsed().total()), call.could_join_stack()};
 }
 
 }  // namespace nnpa::plan

@@ -1,6 +1,6 @@
 // Tilings are chosen first, as if all that can run on the device did. What is left is a choice of side for
 // each operation with costs on operations and on crossings, which a minimum cut solves exactly. All-host and
-// all-device are among its candidates, so `auto` is slower than neither.
+// all-device are among its candidates, so by the estimates `auto` is slower than neither.
 #include "nnpa/runtime/plan/placement/min_cut_placer.hpp"
 
 #include <cmath>

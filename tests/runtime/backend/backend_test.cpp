@@ -146,8 +146,10 @@ TEST(Backend, BuffersHaveDistinctAddressesWithOrWithoutValues) {
 
 TEST(Allocation, AddressesWithoutMemoryRunOutRatherThanWrapAround) {
   ToyBackend toy(1, /*computes=*/false);
-  const backend::Allocation half(toy, std::uint64_t{1} << 63, backend::Backing::addresses_only);
-  EXPECT_THROW(backend::Allocation(toy, half.bytes(), backend::Backing::addresses_only), std::bad_alloc);
+  const backend::Allocation half(toy, std::uint64_t{1} << 63, backend::Backing::addresses_only,
+                                 toy.new_space());
+  EXPECT_THROW(backend::Allocation(toy, half.bytes(), backend::Backing::addresses_only, toy.new_space()),
+               std::bad_alloc);
 }
 
 TEST(Stack, OnlyItsPassesRun) {
@@ -205,13 +207,19 @@ TEST(CostModel, AHostEstimateDoesNotDependOnThoseBeforeIt) {
   plan::DryRunCostModel dry_runs(spare, *stacks::nnpa_sim().host_costs);
   // Ten of the long ones would overflow a clock that was never reset.
   constexpr std::int64_t kLong = 1'000'000'000'000'000;
+  ops::WeightCache weights;
+  const passes::Program program(weights);
   for (int round = 0; round < 20; ++round) {
+    dry_runs.begin_plan(program);
     for (const std::int64_t items : {std::int64_t{3}, std::int64_t{5}, kLong}) {
       ASSERT_EQ(dry_runs.host_time({sim::HostKernel::scalar, static_cast<std::uint64_t>(items)}),
                 items * kNs);
       ASSERT_GE(spare.elapsed().total(), 0);
     }
   }
+  // The placer adds up those of one plan.
+  dry_runs.host_time({sim::HostKernel::scalar, kLong});
+  EXPECT_THROW(dry_runs.host_time({sim::HostKernel::scalar, kLong}), Error);
 }
 
 TEST(CostModel, SteersThePlacerButIsNotTheReportedTime) {

@@ -28,8 +28,8 @@ class ToyBackend final : public backend::Backend {
   backend::Elapsed elapsed() const override { return elapsed_; }
   void reset_clock() override { elapsed_ = {}; }
 
-  void run_on_host(traces::HostActivity activity, std::string_view /*what*/,
-                   const sim::HostWork& work) override {
+  void run_on_host(traces::HostActivity activity, std::string_view /*what*/, const sim::HostWork& work,
+                   std::span<const sim::Access> /*accesses*/) override {
     (activity == traces::HostActivity::layout ? elapsed_.layout : elapsed_.host) += time_of(work.items);
   }
 
