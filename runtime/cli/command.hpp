@@ -17,7 +17,7 @@ struct Option {
     single,    ///< Takes a value. If it is given again, the last one counts.
     repeated,  ///< Takes a value each time.
     optional,  ///< A positional argument that may be left out.
-    flag,      ///< Takes none, or with a `value_name` one after '='. A bare flag's value is empty.
+    flag,      ///< Takes none, or with a `value_name` one after '=', each time. A bare flag's value is empty.
   };
 
   /// As "--trace"; or, for a positional argument, as "MODEL".

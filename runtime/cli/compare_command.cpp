@@ -10,6 +10,7 @@
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/compare.hpp"
 #include "nnpa/traces/text.hpp"
 
@@ -135,8 +136,8 @@ class CompareCommand : public ModelCommand {
     for (const std::string& note : comparison.notes) log_note(note);
     std::string summary =
         text(traces::printable(text(model.name(), " on ", comparison.paths[0].report.device_name)),
-             ", against the fp32 host path, over ", count_of(sets.count, "input set"), "\n",
-             view_inputs(model, first_set_, inputs_.generate.seed),
+             ", stack ", to_text(options_.session.stack), ", against the fp32 host path, over ",
+             count_of(sets.count, "input set"), "\n", view_inputs(model, first_set_, inputs_.generate.seed),
              view_side_by_side(comparison, options_.threshold));
     for (const PathAccuracy& path : comparison.paths) summary += view_worst_nodes(path, top_);
     print_summary(summary + verdict, paths.has_standard_output());

@@ -1,7 +1,9 @@
 #include "nnpa/runtime/cli/model_command.hpp"
 
+#include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
 
 namespace nnpa::cli {
 
@@ -12,7 +14,8 @@ void ModelCommand::declare_model(OptionList& options) {
 }
 
 int ModelCommand::run() {
-  inputs_.generate.shape_information = session_.get().shape_information;
+  session_.settle();
+  inputs_.generate.shape_information = with_compile_options(session_.get()).shape_information;
   return run_model();
 }
 
@@ -21,10 +24,11 @@ void ModelCommand::declare_report_files(OptionList& options) {
   options.add("--json", "FILE", "write the report; - is standard output", json_path_);
   options.add("--save-config-file", "FILE", "write each node's unit and precision as an onnx-mlir JSON file",
               saved_config_path_);
+  options.flag("--no-estimate", "leave out what onnx-mlir would take", without_estimate_);
 }
 
 OutputPaths ModelCommand::output_paths() const {
-  const SessionOptions options = session_.get();
+  const SessionOptions& options = session_.get();
   std::vector<std::string> read = {model_path_, options.device};
   for (const std::string& file : inputs_.files) read.push_back(file.substr(file.find('=') + 1));
   // A configuration may be saved over itself on purpose.
@@ -36,8 +40,24 @@ ModelCommand::ReportFiles ModelCommand::open_report_files(OutputPaths& paths) co
   return {paths.open(json_path_), paths.open(saved_config_path_)};
 }
 
-void ModelCommand::write_report_files(ReportFiles& files, const Report& report) const {
-  if (files.json) complete(files.json, report.to_json());
+std::optional<Estimate> ModelCommand::estimate_beside(const Report& report, const Model& model,
+                                                      const Inputs& inputs) const {
+  if (without_estimate_ || report.stack != StackKind::nnpa_sim || report.mode == Mode::functional)
+    return std::nullopt;
+  // It is about as quick as our own run in timing mode. The limit is for a model on which it is not.
+  constexpr double kSpareSeconds = 2;
+  Progress progress("estimating");
+  return estimate_onnx_mlir(model, inputs,
+                            {.session = session_.get(),
+                             .time_limit_s = kSpareSeconds + report.wall.run_s.at(0),
+                             .progress = [&](double share) { progress.update(share); }});
+}
+
+void ModelCommand::write_report_files(ReportFiles& files, const Report& report,
+                                      const std::optional<Estimate>& estimate,
+                                      Report::Sections sections) const {
+  if (estimate) sections.emplace_back("estimate", estimate->to_json());
+  if (files.json) complete(files.json, report.to_json(sections));
   if (files.config) complete(files.config, config_file_text(report, session_.get()));
   for (const std::string& warning : report.warnings) log_warning(warning);
 }

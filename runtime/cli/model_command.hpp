@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nnpa/runtime/cli/shared_options.hpp"
+#include "nnpa/runtime/studies/estimate.hpp"
 
 namespace nnpa::cli {
 
@@ -24,13 +25,20 @@ class ModelCommand : public Command {
   /// Guards the files that the command reads.
   OutputPaths output_paths() const;
   ReportFiles open_report_files(OutputPaths& paths) const;
-  /// Also prints the report's warnings.
-  void write_report_files(ReportFiles& files, const Report& report) const;
+  /// None unless the report has our own stack's times, and the user wants it.
+  std::optional<Estimate> estimate_beside(const Report& report, const Model& model,
+                                          const Inputs& inputs) const;
+  /// Writes those that are still open. Also prints the report's warnings.
+  void write_report_files(ReportFiles& files, const Report& report, const std::optional<Estimate>& estimate,
+                          Report::Sections sections = {}) const;
 
   std::string model_path_;
   InputArguments inputs_;
   SessionArguments session_;
   std::string json_path_, saved_config_path_;
+
+ private:
+  bool without_estimate_ = false;
 };
 
 }  // namespace nnpa::cli

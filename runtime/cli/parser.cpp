@@ -47,7 +47,8 @@ void add_to_parser(CLI::App& parser, const Option& option) {
 
 void hand_over_values(const CLI::App& parser, const Option& option) {
   std::vector<std::string> values = parser.get_option(option.name)->results();
-  if (option.kind != Option::Kind::repeated && values.size() > 1) values = {values.back()};
+  const bool takes_all = option.kind == Option::Kind::repeated || option.kind == Option::Kind::flag;
+  if (!takes_all && values.size() > 1) values = {values.back()};
   for (const std::string& value : values) {
     // CLI11 gives a bare flag the value "true".
     const bool is_bare = option.kind == Option::Kind::flag && value == "true";

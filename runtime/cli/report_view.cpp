@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "nnpa/runtime/cli/plan_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
@@ -66,8 +67,17 @@ std::string view_caveats(const Report& report) {
   return lines;
 }
 
-std::string reason_of(const NodeReport& node) {
-  return node.reason.empty() && !node.fused_into.empty() ? "fused into " + node.fused_into : node.reason;
+std::string software_of(StackKind stack) {
+  return stack == StackKind::nnpa_sim ? "nnpa-sim's own runtime" : to_text(stack);
+}
+
+std::string view_memory(const Report::Simulated& time) {
+  std::string lines;
+  if (time.cold_s > 0)
+    lines += text("  the first inference, with a cold cache: ", format_time(time.cold_s), "\n");
+  if (time.dram_bytes > 0)
+    lines += text("  DRAM traffic of a warm one: ", format_bytes(time.dram_bytes), "\n");
+  return lines;
 }
 
 }  // namespace
@@ -81,13 +91,24 @@ std::string view_title(const Model& model, const Report& report) {
 
 std::string view_inputs(const Model& model, const GatheredInputs& inputs, std::uint64_t seed) {
   if (inputs.tensors.empty()) return "";
-  Table table("<<<");
+  std::vector<std::vector<std::string>> rows;
   for (const ValueInfo& input : model.inputs()) {
     if (!inputs.tensors.contains(input.name)) continue;
     const std::string type = inputs.tensors.at(input.name).type().describe();
     const bool generated = std::ranges::find(inputs.generated, input.name) != inputs.generated.end();
     const std::string declared = input.describe() == type ? "" : " as " + input.describe();
-    table.add({input.name, type, generated ? text("generated from seed ", seed, declared) : "given"});
+    rows.push_back({input.name, type, generated ? text("generated from seed ", seed, declared) : "given"});
+  }
+  // A decoder has two inputs for each layer's cache, all alike.
+  constexpr std::ptrdiff_t kMostAlike = 4;
+  Table table("<<<");
+  for (auto row = rows.begin(); row != rows.end();) {
+    const auto unlike = std::find_if(
+        row, rows.end(), [&](const auto& other) { return other[1] != (*row)[1] || other[2] != (*row)[2]; });
+    const std::ptrdiff_t count = unlike - row > kMostAlike ? unlike - row : 1;
+    table.add(
+        {count > 1 ? text(row->front(), " and ", count - 1, " more") : row->front(), (*row)[1], (*row)[2]});
+    row += count;
   }
   return "\nInputs\n" + table.render();
 }
@@ -120,9 +141,9 @@ std::string view_latency(const Report& report) {
   add("layout conversion", time.layout_s);
   add("host", time.host_s);
   return text(
-      "\nSimulated latency: ", format_time(time.total_s),
+      "\nSimulated latency: ", format_time(time.total_s), " with ", software_of(report.stack),
       time.prepare_s > 0 ? text(", after ", format_time(time.prepare_s), " to prepare the weights once") : "",
-      "\n", table.render(), view_caveats(report));
+      "\n", table.render(), view_memory(time), view_caveats(report));
 }
 
 std::string view_offload(const Report& report) {
@@ -149,21 +170,27 @@ std::string view_costliest_nodes(const Report& report, std::size_t count) {
   if (nodes.empty() || count == 0) return "";
   std::ranges::stable_sort(nodes, std::greater(), &NodeReport::seconds);
   nodes.resize(std::min(nodes.size(), count));
-  Table table("<<<<>>");
-  table.add({"node", "op", "unit", "precision", "time", "share"});
+  Table table("<<<<>>>");
+  table.add({"node", "op", "unit", "precision", "time", "share", "on host"});
   for (const NodeReport* node : nodes)
-    table.add({node->name, node->op, node->unit, node->precision, format_time(node->seconds),
-               format_share(node->seconds, report.simulated.total_s)});
+    table.add({node->name, node->op, unit_label(*node), node->precision, format_time(node->seconds),
+               format_share(node->seconds, report.simulated.total_s),
+               node->host_seconds > 0 ? format_time(node->host_seconds) : "-"});
   return "\nCostliest nodes\n" + table.render();
 }
 
-std::string view_all_nodes(const Report& report) {
-  Table table("<<<<><");
-  table.add({"node", "op", "unit", "precision", "time", "reason"});
-  for (const NodeReport& node : report.nodes)
-    table.add({node.name, node.op, node.unit, node.precision,
-               node.seconds > 0 ? format_time(node.seconds) : "-", reason_of(node)});
-  return "\nNodes\n" + table.render();
+std::string view_counters(const Report& report) {
+  const Counters& counters = report.counters;
+  Table table("<>");
+  table.add({"instructions", text(counters.instructions)});
+  table.add({"cycles", text(counters.cycles)});
+  table.add({"bytes read", text(counters.bytes_read)});
+  table.add({"bytes written", text(counters.bytes_written)});
+  table.add({"bytes to and from DRAM", text(counters.dram_bytes)});
+  Table events("<>");
+  for (const auto& [event, count] : report.perf_events) events.add({event, text(count)});
+  return text("\nCounters of the accelerator\n", table.render(),
+              report.perf_events.empty() ? "" : "\nAs Linux's perf names them\n", events.render());
 }
 
 std::string view_shared_use(const Report& report) {

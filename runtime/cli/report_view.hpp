@@ -17,7 +17,7 @@ std::string view_outputs(const std::vector<Output>& outputs, Mode mode);
 std::string view_latency(const Report& report);
 std::string view_offload(const Report& report);
 std::string view_costliest_nodes(const Report& report, std::size_t count);
-std::string view_all_nodes(const Report& report);
+std::string view_counters(const Report& report);
 std::string view_range_problems(const Report& report);
 std::string view_shared_use(const Report& report);
 

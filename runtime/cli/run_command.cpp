@@ -1,6 +1,7 @@
 // nnpa-sim run
 #include <chrono>
 
+#include "nnpa/runtime/cli/advice_view.hpp"
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/model_command.hpp"
@@ -51,11 +52,13 @@ class RunCommand : public ModelCommand {
     declare_report_files(options);
     options.add("--output-dir", "DIR", "write output_K.npy, K in the graph's order", output_folder_);
     options.add("--top", "N", "how many of the costliest nodes to show (default 8)", top_, 0, kMost);
+    options.flag("--counters", "show the accelerator's counters, and those that Linux's perf would give",
+                 shows_counters_);
     declare_traces(options);
   }
 
   int run_model() override {
-    const SessionOptions options = session_.get();
+    const SessionOptions& options = session_.get();
     require(output_folder_.empty() || options.mode != Mode::timing,
             "--output-dir: timing mode computes no outputs");
     require(trace_paths_.empty() || options.mode != Mode::functional,
@@ -78,12 +81,14 @@ class RunCommand : public ModelCommand {
     Report report = session.report();
     report.wall = wall;
     if (!output_folder_.empty()) write_outputs(output_folder_, outputs);
-    write_report_files(files, report);
+    const std::optional<Estimate> estimate = estimate_beside(report, session.model(), inputs.tensors);
+    write_report_files(files, report, estimate);
     print_summary(
         text(view_title(session.model(), report), view_inputs(session.model(), inputs, inputs_.generate.seed),
-             view_outputs(outputs, report.mode), view_latency(report), view_offload(report),
-             view_costliest_nodes(report, top_), view_range_problems(report), view_shared_use(report),
-             view_wall_time(wall), view_files()),
+             view_outputs(outputs, report.mode), view_latency(report), view_estimate(estimate),
+             view_offload(report), view_costliest_nodes(report, top_),
+             shows_counters_ ? view_counters(report) : "", view_range_problems(report),
+             view_shared_use(report), view_wall_time(wall), view_files()),
         paths.has_standard_output());
     return kDone;
   }
@@ -153,6 +158,7 @@ class RunCommand : public ModelCommand {
   }
 
   int repeats_ = 1, top_ = 8;
+  bool shows_counters_ = false;
   /// Zero if not given.
   int cores_ = 0, requests_ = 0;
   double arrival_rate_ = 0;

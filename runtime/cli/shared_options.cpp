@@ -6,6 +6,7 @@
 #include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/graph/shape_information.hpp"
+#include "nnpa/runtime/session/config_file.hpp"
 
 namespace nnpa::cli {
 namespace {
@@ -30,7 +31,12 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 void SessionArguments::declare(OptionList& options) {
   options.heading("Device, software and placement");
-  options.add("--device", "z16|z17|FILE", "the simulated machine (default z17)", options_.device);
+  options.add("--device", "z16|z17|FILE", "the simulated machine (default z17)",
+              [this](const std::string& word) {
+                require(!word.empty(), "the value is empty");
+                options_.device = word;
+                options_.device_is_chosen = true;
+              });
   declare_settings(options);
   options.add(
       "--stack", "NAME",
@@ -45,12 +51,20 @@ void SessionArguments::declare(OptionList& options) {
                    to_text(options_.placement), ")"),
               [this](const std::string& word) { options_.placement = parse_placement(word); });
   options.add("--config-file", "FILE", "an onnx-mlir JSON file that pins nodes", options_.config_file);
-  options.add(
-      "--nnpa-quant-dynamic", "LIST", "quantize to int8: [a]symActivation, [a]symWeight, perChannelWeight",
-      [this](const std::string& list) { parse_quantization(*(quantization_scheme_ = list)); },
-      Option::Kind::flag);
-  options.add("--nnpa-quant-op-types", "LIST", "what to quantize, among MatMul,Gemm,Conv",
-              [this](const std::string& list) { parse_quantization("", quantized_op_types_ = list); });
+  const auto add_quantization_flag = [&](const std::string& name, const std::string& help,
+                                         Option::Kind kind) {
+    options.add(
+        name, "LIST", help,
+        [this, name](const std::string& list) {
+          quantization_flags_.push_back(list.empty() ? name : text(name, "=", list));
+        },
+        kind);
+  };
+  add_quantization_flag("--nnpa-quant-dynamic",
+                        "quantize to int8: [a]symActivation, [a]symWeight, perChannelWeight",
+                        Option::Kind::flag);
+  add_quantization_flag("--nnpa-quant-op-types", "what to quantize, among MatMul,Gemm,Conv",
+                        Option::Kind::repeated);
   options.heading("Simulation");
   constexpr int kMostThreads = 1024;
   options.add("--threads", "N", "host threads (default: one for each core)", options_.threads, 0,
@@ -73,12 +87,9 @@ void SessionArguments::declare_settings(OptionList& options) {
               options_.settings);
 }
 
-SessionOptions SessionArguments::get() const {
-  SessionOptions options = options_;
-  // As in onnx-mlir, naming the operators is enough to turn quantization on.
-  if (quantization_scheme_ || !quantized_op_types_.empty())
-    options.quantization = parse_quantization(quantization_scheme_.value_or(""), quantized_op_types_);
-  return options;
+void SessionArguments::settle() {
+  for (const std::string& warning : apply_quantization_flags(options_, quantization_flags_))
+    log_warning(warning);
 }
 
 void InputArguments::declare(OptionList& options) {

@@ -20,12 +20,14 @@ class SessionArguments {
   /// --set alone.
   void declare_settings(OptionList& options);
 
-  SessionOptions get() const;
+  /// Reads the quantization flags, whose meaning depends on the other options, and prints their warnings.
+  void settle();
+  const SessionOptions& get() const { return options_; }
 
  private:
   SessionOptions options_;
-  std::optional<std::string> quantization_scheme_;
-  std::string quantized_op_types_;
+  /// As they were typed.
+  std::vector<std::string> quantization_flags_;
 };
 
 struct GatheredInputs {

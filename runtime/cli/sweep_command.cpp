@@ -4,6 +4,7 @@
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/sweep_report.hpp"
 #include "nnpa/runtime/studies/sweep_workers.hpp"
 #include "nnpa/traces/text.hpp"
@@ -43,7 +44,8 @@ class SweepCommand : public ModelCommand {
   void declare(OptionList& options) override {
     options.add(
         "--vary", "KEY=A,B,C",
-        "a device setting, a dimension, shape.INPUT, device, placement, quantization (off, on, or options "
+        "a device setting, a dimension, shape.INPUT, device, stack, placement, quantization (off, on, or "
+        "options "
         "joined "
         "by +) or quant-op-types; 16:128:16 and 1:256:x2 are ranges; repeat it for a cross product",
         [this](const std::string& word) { axes_.push_back(parse_sweep_axis(word)); }, Option::Kind::repeated);
@@ -65,6 +67,9 @@ class SweepCommand : public ModelCommand {
   int run_model() override {
     require(!axes_.empty(), "nothing to sweep: give --vary KEY=A,B,C");
     SweepSpec spec{.session = session_.get(), .generate = inputs_.generate, .axes = axes_};
+    // So that the CSV file names the stack. Released files, which are all for our own, have no such column.
+    if (spec.session.stack != StackKind::nnpa_sim && !varies_stack())
+      spec.axes.push_back({"stack", {to_text(spec.session.stack)}});
     // The workers already fill the cores.
     if (spec.session.threads == 0) spec.session.threads = 1;
     const MemoryLimit limit(spec.session.max_memory);
@@ -95,12 +100,15 @@ class SweepCommand : public ModelCommand {
   }
 
  private:
+  bool varies_stack() const { return std::ranges::count(axes_, "stack", &SweepAxis::key) != 0; }
+
   std::string view(const Sweep& sweep, const std::vector<SweepRow>& rows, std::size_t resumed) const {
     constexpr std::size_t kRowsBesideCsv = 40;
     const auto invalid = std::ssize(rows) - std::ranges::count_if(rows, &SweepRow::is_valid);
     std::string summary = text(
-        traces::printable(sweep.model().name()), ": ", count_of(rows.size(), "point"),
-        invalid > 0 ? text(", ", invalid, " invalid") : "",
+        traces::printable(sweep.model().name()),
+        varies_stack() ? "" : ", stack " + to_text(sweep.spec().session.stack), ": ",
+        count_of(rows.size(), "point"), invalid > 0 ? text(", ", invalid, " invalid") : "",
         resumed > 0 ? text(", ", resumed, " already in the CSV file") : "", "\n\n",
         view_sweep_rows(sweep, rows, run_.csv.empty() ? rows.size() : std::min(rows.size(), kRowsBesideCsv)));
     const std::vector<std::string> crossovers = describe_crossovers(sweep, rows);

@@ -55,6 +55,8 @@ std::string format_count(std::uint64_t count) {
   return fmt::format("{:.3g} {}", value, units[0]);
 }
 
+std::string format_bytes(std::uint64_t bytes) { return format_count(bytes) + (bytes < 1000 ? " B" : "B"); }
+
 std::string format_number(double value, int digits) { return fmt::format("{:.{}g}", value, digits); }
 
 std::string count_of(std::uint64_t count, const std::string& noun) {

@@ -26,6 +26,8 @@ class Table {
 std::string format_share(double part, double whole);
 /// As "4.09 G".
 std::string format_count(std::uint64_t count);
+/// As "5.1 GB", in powers of 1000.
+std::string format_bytes(std::uint64_t bytes);
 /// To `digits` significant digits.
 std::string format_number(double value, int digits = 4);
 /// As "1 node" or "2 nodes".

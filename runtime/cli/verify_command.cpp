@@ -110,7 +110,8 @@ class VerifyCommand : public Command {
   }
 
   int run() override {
-    const SessionOptions options = session_.get();
+    session_.settle();
+    const SessionOptions& options = session_.get();
     require(options.mode != Mode::timing, "--mode: timing mode computes no values to verify");
     // A bad setting is one mistake, not one for each case.
     device_file(options.device, options.settings);
@@ -131,7 +132,8 @@ class VerifyCommand : public Command {
       print_summary(view_outcome(outcome), paths.has_standard_output());
       progress.update(static_cast<double>(records.size()) / static_cast<double>(cases.size()));
     }
-    complete(json, text("{\n  \"schema\": 1,\n  \"cases\": [\n", joined(records, ",\n"), "\n  ]\n}\n"));
+    complete(json, text("{\n  \"schema\": 1,\n  \"stack\": \"", to_text(options.stack),
+                        "\",\n  \"cases\": [\n", joined(records, ",\n"), "\n  ]\n}\n"));
 
     int status = kDone;
     std::vector<std::string> totals;

@@ -9,7 +9,11 @@
 #include "nnpa/runtime/data/inputs.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/graph/shape_information.hpp"
+#include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/session.hpp"
+#include "nnpa/runtime/studies/advice.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
+#include "nnpa/runtime/studies/estimate.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"
 
@@ -87,23 +91,49 @@ class Feed {
   Inputs inputs_;
 };
 
-SessionOptions make_options(const std::string& device, const std::vector<std::string>& settings,
-                            const std::string& mode, const std::string& placement,
-                            const std::optional<std::string>& quantize, const std::string& quantize_ops,
+SessionOptions make_options(const std::optional<std::string>& device,
+                            const std::vector<std::string>& settings, const std::string& mode,
+                            const std::string& placement, const std::vector<std::string>& quantization_flags,
                             const std::string& config_file, int threads, std::uint64_t max_memory,
                             const std::string& stack, const std::string& shape_information) {
-  SessionOptions options{.device = device,
-                         .settings = settings,
+  SessionOptions options{.settings = settings,
                          .mode = parse_mode(mode),
                          .placement = parse_placement(placement),
                          .config_file = config_file,
                          .threads = threads,
                          .max_memory = max_memory,
                          .stack = parse_stack(stack),
-                         .shape_information = shape_information};
+                         .shape_information = shape_information,
+                         .device_is_chosen = device.has_value()};
+  if (device) options.device = *device;
   check_shape_information(shape_information);
-  if (quantize) options.quantization = parse_quantization(*quantize, quantize_ops);
+  for (const std::string& warning : apply_quantization_flags(options, quantization_flags))
+    py::module_::import("warnings").attr("warn")(warning, py::arg("stacklevel") = 3);
   return options;
+}
+
+/// A progress callback that lets Ctrl-C through while the GIL is released.
+std::function<void(double)> signal_checker() {
+  using Clock = std::chrono::steady_clock;
+  return [checked = Clock::now()](double /*share*/) mutable {
+    constexpr std::chrono::milliseconds kSignalInterval{100};
+    if (Clock::now() - checked < kSignalInterval) return;
+    const py::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    checked = Clock::now();
+  };
+}
+
+std::string estimate_json(const Model& model, const Feed& feed, const SessionOptions& options,
+                          double time_limit) {
+  return estimate_onnx_mlir(model, feed.inputs(), {options, time_limit, signal_checker()}).to_json();
+}
+
+std::string advice_json(const Model& model, const Feed& feed, const SessionOptions& options,
+                        const std::string& kinds, double time_limit, const std::string& config_path) {
+  return advise(model, feed.inputs(),
+                {options, parse_change_kinds(kinds), time_limit, config_path, signal_checker()})
+      .to_json();
 }
 
 /// One point of a sweep: its figures by name, or none and the reason.
@@ -125,17 +155,9 @@ py::tuple time_point(const Model& model, const SessionOptions& options, const Ge
 std::vector<Output> run_interruptibly(Session& session, const Feed& feed,
                                       const std::vector<std::string>& trace_paths, const std::string& detail,
                                       const std::optional<Load>& load) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds kSignalInterval{100};
   const py::gil_scoped_release released;
   const auto trace = traces::open_traces(trace_paths, {.detail = traces::parse_detail(detail)});
-  auto check_signals = [checked = Clock::now(), kSignalInterval](double /*share*/) mutable {
-    if (Clock::now() - checked < kSignalInterval) return;
-    const py::gil_scoped_acquire acquired;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    checked = Clock::now();
-  };
-  return session.run(feed.inputs(), {.trace = trace.get(), .progress = check_signals, .load = load});
+  return session.run(feed.inputs(), {.trace = trace.get(), .progress = signal_checker(), .load = load});
 }
 
 py::tuple to_python(const Output& output) {
@@ -160,7 +182,12 @@ PYBIND11_MODULE(_native, module) {
   module.def("version", version);
   module.def("device_file", device_file);
   module.def("time_point", time_point);
-  py::class_<SessionOptions>(module, "Options").def(py::init(&make_options));
+  module.def("estimate", estimate_json, Release());
+  module.def("advise", advice_json, Release());
+  py::class_<SessionOptions>(module, "Options")
+      .def(py::init(&make_options))
+      .def("shape_information",
+           [](const SessionOptions& options) { return with_compile_options(options).shape_information; });
   py::class_<GenerateOptions>(module, "Generation")
       .def(py::init<std::uint64_t, std::map<std::string, std::int64_t>, std::map<std::string, Shape>,
                     std::string>());

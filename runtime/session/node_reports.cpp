@@ -123,6 +123,7 @@ void report_nodes(const execution::Engine& engine, Report& report) {
     line.op = node->op;
     line.seconds = traces::to_seconds(profile.time);
     line.layout_seconds = traces::to_seconds(profile.layout_time);
+    line.host_seconds = traces::to_seconds(profile.host_time);
     line.macs = {profile.fp16_macs, profile.s8_macs, profile.host_macs};
     line.saturated = profile.saturated;
     line.range_violations = profile.range_violations;

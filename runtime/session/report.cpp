@@ -100,8 +100,8 @@ std::string Report::to_json(const Sections& sections) const {
   json["counters"]["functions"] = ReportJson::object();
   for (const Counters& function : counters_by_function)
     json["counters"]["functions"][function.function] = counters_json(function);
-  json["perf_events"] = ReportJson::object();
-  for (const auto& [event, count] : perf_events) json["perf_events"][event] = count;
+  json["counters"]["perf_events"] = ReportJson::object();
+  for (const auto& [event, count] : perf_events) json["counters"]["perf_events"][event] = count;
   if (shared_use) json["shared_use"] = shared_use_json(*shared_use);
   json["nodes"] = ReportJson::array();
   for (const NodeReport& node : nodes) json["nodes"].push_back(node_json(node));

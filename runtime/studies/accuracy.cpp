@@ -1,6 +1,7 @@
 #include "nnpa/runtime/studies/accuracy.hpp"
 
 #include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
 
 namespace nnpa {
 namespace {
@@ -68,11 +69,16 @@ void index_nodes(const Graph& graph, std::map<std::string, const Node*>& nodes) 
 }  // namespace
 
 SessionOptions reference_options(const SessionOptions& options) {
-  return {.device = options.device,
+  // It keeps the stack, so that a speed-up is against the same software without the accelerator.
+  const SessionOptions completed = with_compile_options(options);
+  return {.device = completed.device,
           .settings = options.settings,
           .placement = Placement::host,
           .threads = options.threads,
-          .max_memory = options.max_memory};
+          .max_memory = options.max_memory,
+          .stack = options.stack,
+          .shape_information = completed.shape_information,
+          .device_is_chosen = true};
 }
 
 void OutputTally::add(const std::vector<Output>& got, const std::vector<Output>& want, Report report) {

@@ -6,6 +6,7 @@
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
 #include "nnpa/traces/text.hpp"
 
@@ -121,9 +122,10 @@ std::string Comparison::to_json() const {
   std::vector<std::string> path_items, note_items;
   std::ranges::transform(paths, std::back_inserter(path_items), path_json);
   std::ranges::transform(notes, std::back_inserter(note_items), json_string);
-  return text(R"({"schema": )", kSchema, R"(, "input_sets": )", input_sets,
-              ",\n \"notes\": ", json_list(note_items, "  "), ",\n \"paths\": ", json_list(path_items, "  "),
-              "}\n");
+  const StackKind stack = paths.empty() ? StackKind::nnpa_sim : paths[0].report.stack;
+  return text(R"({"schema": )", kSchema, R"(, "stack": ")", to_text(stack), R"(", "input_sets": )",
+              input_sets, ",\n \"notes\": ", json_list(note_items, "  "),
+              ",\n \"paths\": ", json_list(path_items, "  "), "}\n");
 }
 
 Comparison compare(const Model& model, const InputSets& sets, const CompareOptions& options) {
@@ -164,6 +166,13 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
     result.nodes = path.nodes.result();
     for (const std::string& warning : result.report.warnings)
       comparison.notes.push_back(text(path.name, ": ", warning));
+  }
+  // Where onnx-mlir cannot quantize, it compiles the model as it is.
+  if (const PathAccuracy& last = comparison.paths.back();
+      options.session.stack != StackKind::nnpa_sim && last.name == "s8" && last.report.macs.s8 == 0) {
+    comparison.notes.push_back(text("s8 is left out: ", to_text(options.session.stack),
+                                    " quantizes nothing in this model on ", last.report.device_name));
+    comparison.paths.pop_back();
   }
   if (comparison.paths[1].report.macs.s8 > 0)
     comparison.notes.emplace_back(

@@ -6,6 +6,7 @@
 
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
 #include "nnpa/runtime/studies/sweep_fingerprint.hpp"
 #include "nnpa/sim/settings/config.hpp"
 #include "nnpa/traces/analysis/trace_analysis.hpp"
@@ -52,6 +53,10 @@ PointResult measure_point(const Model& model, SweepSpec spec) {
   result.report = session.report();
   result.host_only_s = result.report.simulated.total_s;
   if (result.analysis.total().instructions > 0) {
+    // The file's machine and shapes still count, but not its pins and its quantization.
+    const std::optional<Quantization> quantization = spec.session.quantization;
+    spec.session = with_compile_options(spec.session);
+    spec.session.quantization = quantization;
     spec.session.placement = Placement::host;
     spec.session.config_file.clear();
     spec.session.pins.clear();
@@ -98,7 +103,7 @@ double SweepRow::figure(std::string_view name) const {
 
 Sweep::Sweep(Model model, SweepSpec spec) : model_(std::move(model)), spec_(std::move(spec)) {
   spec_.session.mode = Mode::timing;
-  spec_.generate.shape_information = spec_.session.shape_information;
+  spec_.generate.shape_information = with_compile_options(spec_.session).shape_information;
   const std::vector<std::string> settings = setting_keys(spec_.session);
   for (const SweepAxis& axis : spec_.axes) {
     require(std::ranges::count(spec_.axes, axis.key, &SweepAxis::key) == 1, "'", axis.key,
@@ -174,7 +179,10 @@ SweepSpec Sweep::spec_of(std::size_t point) const {
     const std::string &key = spec_.axes[axis].key, &value = chosen[axis];
     switch (kinds_[axis]) {
       case Kind::setting: spec.session.settings.push_back(text(key, "=", value)); break;
-      case Kind::device: spec.session.device = value; break;
+      case Kind::device:
+        spec.session.device = value;
+        spec.session.device_is_chosen = true;
+        break;
       case Kind::stack: spec.session.stack = parse_stack(value); break;
       case Kind::placement: spec.session.placement = parse_placement(value); break;
       case Kind::op_types: op_types = plus_list(value); break;

@@ -10,6 +10,7 @@
 #include "nnpa/runtime/graph/input_file.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
 #include "nnpa/sim/settings/config.hpp"
 
 namespace nnpa {
@@ -123,7 +124,7 @@ std::vector<std::string> varied_devices(const Sweep& sweep) {
 }
 
 sim::Config shared_device(const Sweep& sweep) {
-  return sim::Config::load(sweep.spec().session.device, sweep.spec().session.settings);
+  return sim::Config::load(with_compile_options(sweep.spec().session).device, sweep.spec().session.settings);
 }
 
 bool was_released(const std::string& device) {

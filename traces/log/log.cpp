@@ -5,8 +5,10 @@
 #include <spdlog/logger.h>
 
 #include <atomic>
+#include <utility>
 
 #include "logger.hpp"
+#include "silence.hpp"
 
 namespace nnpa {
 namespace {
@@ -14,6 +16,8 @@ namespace {
 /// Null until the host asks for the logger. It is never destroyed, so that exit handlers and threads that
 /// outlive main can still run models.
 constinit std::atomic<const std::shared_ptr<spdlog::logger>*> the_logger = nullptr;
+
+constinit thread_local bool is_silent = false;
 
 void create_logger() {
   auto logger = std::make_shared<spdlog::logger>("nnpa");
@@ -44,10 +48,13 @@ std::shared_ptr<spdlog::logger> library_logger() {
   return *the_logger.load();
 }
 
+log::Silence::Silence() : was_silent_(std::exchange(is_silent, true)) {}
+log::Silence::~Silence() { is_silent = was_silent_; }
+
 bool log::enabled(Level level) {
   const auto* const logger = the_logger.load();
   return logger != nullptr && level != Level::off && (*logger)->should_log(to_spdlog(level)) &&
-         !(*logger)->sinks().empty();
+         !(*logger)->sinks().empty() && !is_silent;
 }
 
 void log::write(Level level, std::string_view message) {

@@ -8,6 +8,10 @@ def device_file(device: bytes, settings: list[str], /) -> str: ...
 def time_point(
     model: Model, options: Options, generation: Generation, point: list[tuple[bytes, bytes]], /
 ) -> tuple[dict[str, float], bytes]: ...
+def estimate(model: Model, feed: Feed, options: Options, time_limit: float, /) -> str: ...
+def advise(
+    model: Model, feed: Feed, options: Options, kinds: str, time_limit: float, config_path: bytes, /
+) -> str: ...
 
 class Model:
     @staticmethod
@@ -36,12 +40,11 @@ class Output:
 class Options:
     def __init__(
         self,
-        device: bytes,
+        device: bytes | None,
         settings: list[str],
         mode: str,
         placement: str,
-        quantize: str | None,
-        quantize_ops: str,
+        quantization_flags: list[str],
         config_file: bytes,
         threads: int,
         max_memory: int,
@@ -49,6 +52,7 @@ class Options:
         shape_information: str,
         /,
     ) -> None: ...
+    def shape_information(self) -> str: ...
 
 class Session:
     def __init__(self, model: Model, options: Options, /) -> None: ...

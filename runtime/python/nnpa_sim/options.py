@@ -20,8 +20,20 @@ def assignments(settings: Settings | None) -> list[str]:
     return [f"{key}={value_text(value)}" for key, value in (settings or {}).items()]
 
 
+def comma_list(words: Sequence[str]) -> str:
+    return words if isinstance(words, str) else ",".join(words)
+
+
+def _quantization_flags(quantize: bool | str, quantize_ops: Sequence[str]) -> list[str]:
+    if not isinstance(quantize, str) and not quantize:
+        return []
+    scheme = f"={quantize}" if isinstance(quantize, str) and quantize else ""
+    op_types = [f"--nnpa-quant-op-types={comma_list(quantize_ops)}"] if quantize_ops else []
+    return [f"--nnpa-quant-dynamic{scheme}", *op_types]
+
+
 def session_options(
-    device: Path = "z17",
+    device: Path | None = None,
     settings: Settings | None = None,
     mode: str = "full",
     placement: str = "auto",
@@ -33,15 +45,12 @@ def session_options(
     stack: str = "nnpa-sim",
     shape_information: str = "",
 ) -> _native.Options:
-    scheme = quantize if isinstance(quantize, str) else "" if quantize else None
-    op_types = quantize_ops if isinstance(quantize_ops, str) else ",".join(quantize_ops)
     return _native.Options(
-        os.fsencode(device),
+        None if device is None else os.fsencode(device),
         assignments(settings),
         mode,
         placement,
-        scheme,
-        op_types,
+        _quantization_flags(quantize, quantize_ops),
         os.fsencode(config_file),
         threads,
         max_memory,

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from nnpa_sim import _native
 from nnpa_sim.errors import InvalidError
 from nnpa_sim.model import Model, NodeArg, Path, decode_name, encode_name
-from nnpa_sim.options import Settings, assignments, generation, session_options
+from nnpa_sim.options import Settings, assignments, comma_list, generation, session_options
 
 Traces = Path | Sequence[Path]
 TraceDetail = Literal["nodes", "instructions", "micro-ops"]
@@ -48,7 +48,7 @@ class InferenceSession:
         sess_options: object = None,
         providers: object = None,
         *,
-        device: Path = "z17",
+        device: Path | None = None,
         settings: Settings | None = None,
         mode: Literal["full", "functional", "timing", "lockstep"] = "full",
         placement: Literal["auto", "device", "host"] = "auto",
@@ -62,9 +62,8 @@ class InferenceSession:
     ) -> None:
         self._model = path_or_bytes if isinstance(path_or_bytes, Model) else Model(path_or_bytes)
         self._has_values = mode != "timing"
-        self._shape_information = shape_information
         self._lock = threading.Lock()
-        options = session_options(
+        self._options = session_options(
             device,
             settings,
             mode,
@@ -77,7 +76,8 @@ class InferenceSession:
             stack,
             shape_information,
         )
-        self._session = _native.Session(self._model.native, options)
+        self._session = _native.Session(self._model.native, self._options)
+        self._shape_information = self._options.shape_information()
 
     def get_inputs(self) -> list[NodeArg]:
         return list(self._model.inputs)
@@ -138,6 +138,40 @@ class InferenceSession:
         """The latest run's report, as `nnpa-sim run --json` writes it."""
         with self._lock:
             return json.loads(self._session.report())
+
+    def estimate_onnx_mlir(
+        self,
+        input_feed: Mapping[str, ArrayLike] | None = None,
+        *,
+        dims: Mapping[str, int] | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        seed: int = 0,
+        time_limit: float = 10,
+    ) -> dict[str, Any]:
+        """What the same work would take under onnx-mlir: "total_s" and its parts, or else a "reason"."""
+        feed = self._feed(input_feed or {})
+        feed.generate(generation(seed, dims, shapes, self._shape_information))
+        return json.loads(_native.estimate(self._model.native, feed, self._options, time_limit))
+
+    def advise(
+        self,
+        input_feed: Mapping[str, ArrayLike] | None = None,
+        *,
+        dims: Mapping[str, int] | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        seed: int = 0,
+        kinds: Sequence[str] = ("shapes", "pins", "quantize"),
+        time_limit: float = 10,
+        config_path: Path = "pins.json",
+    ) -> dict[str, Any]:
+        """What to change under an onnx-mlir stack, as the "advice" of `nnpa-sim plan --json`.
+
+        It writes no file. If the result has a "config_file", save that text as `config_path`.
+        """
+        feed = self._feed(input_feed or {})
+        feed.generate(generation(seed, dims, shapes, self._shape_information))
+        search = (comma_list(kinds), time_limit, os.fsencode(config_path))
+        return json.loads(_native.advise(self._model.native, feed, self._options, *search))
 
     def _feed(self, input_feed: Mapping[str, ArrayLike]) -> _native.Feed:
         feed = _native.Feed(self._model.native)

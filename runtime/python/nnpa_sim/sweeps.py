@@ -27,7 +27,12 @@ def _time_point(
     figures, reason = _native.time_point(
         _load(source, modified).native, session_options(**options), inputs, axes
     )
-    return {**point, **figures, "error": decode_name(reason) or None}
+    return {
+        **point,
+        "stack": point.get("stack", fixed.get("stack", "nnpa-sim")),
+        **figures,
+        "error": decode_name(reason) or None,
+    }
 
 
 def sweep(

@@ -1,0 +1,1 @@
+nnpa_test(studies_test nnpa_studies)
