@@ -1,6 +1,7 @@
 #include "nnpa/runtime/passes/program.hpp"
 
 #include "nnpa/runtime/passes/folding.hpp"
+#include "nnpa/runtime/passes/symbols/symbols.hpp"
 
 namespace nnpa::passes {
 namespace {
@@ -19,6 +20,8 @@ void check_arity(const ops::Operator& definition, const ValueIds& inputs) {
 }
 
 }  // namespace
+
+void Program::track_symbols() { symbols_ = std::make_shared<Symbols>(*this); }
 
 ValueId Program::new_value(ops::Operand operand) {
   if (operand.declared == DType::undefined) operand.declared = operand.type.dtype;
@@ -86,17 +89,22 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
   for (const ValueId input : inputs)
     operands.push_back(input == kAbsent ? ops::Operand{} : (*this)[input].operand);
   const ops::NodeView view(node, operands, *weights_);
-  if (ValueIds expanded = expand(*definition, view, inputs); !expanded.empty()) return expanded;
+  if (ValueIds expanded = expand(*definition, view, inputs); !expanded.empty()) {
+    if (symbols_) symbols_->add_composite(node, inputs, expanded);
+    return expanded;
+  }
   if (!definition->prepare) unsupported("this form of ", node.op, " is not supported");
 
+  const ValueIds given = symbols_ ? inputs : ValueIds{};
   for (const std::size_t index : definition->shape_inputs) {
     if (index < inputs.size()) inputs[index] = kAbsent;
   }
-  const bool folds = std::ranges::all_of(inputs, [&](ValueId v) { return v == kAbsent || is_constant(v); });
+  bool folds = std::ranges::all_of(inputs, [&](ValueId v) { return v == kAbsent || is_constant(v); });
   // A kernel that runs once gains nothing by keeping packed weights.
   for (ops::Operand& operand : operands) operand.is_constant &= !folds;
   ops::Prepared prepared = definition->prepare(view);
   if (!prepared.kernel) inputs.resize(1);
+  if (folds && symbols_) folds = !symbols_->is_run_time_work(inputs, prepared);
 
   Op& op =
       ops_.emplace_back(Op{std::move(node), definition, origin_, std::move(inputs), {}, std::move(prepared)});
@@ -113,6 +121,7 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
     }
     schedule_.push_back(&op);
   }
+  if (symbols_) symbols_->add_operation(op, given);
   ValueIds outputs = op.outputs;
   for (ValueId& output : outputs) output = widen(output);
   return outputs;
@@ -210,6 +219,8 @@ void Program::replace(Op& op, const ValueIds& replacements) {
     if (fresh.name.empty()) fresh.name = old.name;
     fresh.uses += std::exchange(old.uses, 0);
     old.replacement = replacements[i];
+    if (symbols_ && replacements[i] > op.outputs[i])
+      symbols_->set(replacements[i], (*symbols_)[op.outputs[i]]);
   }
   release(op, origin_.node);
 }

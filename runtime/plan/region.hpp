@@ -9,12 +9,15 @@
 #include <vector>
 
 #include "nnpa/runtime/passes/program.hpp"
+#include "nnpa/runtime/passes/symbols/dim.hpp"
 #include "nnpa/runtime/plan/schedule.hpp"
 
 namespace nnpa::plan {
 
 /// Values by the model's names.
 using Scope = std::map<std::string, Tensor>;
+
+using SymbolicScope = std::map<std::string, passes::Symbolic>;
 
 struct Region;
 
@@ -34,6 +37,8 @@ struct Remainder {
   Scope constants;
   /// The model's own types of the values that it declares in half precision, and that are held in fp32.
   std::map<std::string, DType> declared;
+  /// What a compiler knows of the values that earlier regions made, if symbolic dimensions are tracked.
+  SymbolicScope symbolic;
   /// The plans that have been made for its first region, one for each set of shapes, with the latest used
   /// first.
   std::list<std::shared_ptr<Region>> plans;

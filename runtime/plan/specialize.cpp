@@ -6,6 +6,7 @@
 
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/passes/folding.hpp"
+#include "nnpa/runtime/passes/symbols/symbols.hpp"
 #include "nnpa/runtime/plan/refusals.hpp"
 
 namespace nnpa::plan {
@@ -18,19 +19,22 @@ using passes::ValueIds;
 class Specializer {
  public:
   Specializer(Region& region, const Remainder& remainder, const Scope& scope, const ModelAnalysis& analysis,
-              const FindPin& find_pin)
+              const FindPin& find_pin, const SymbolicScope* model_inputs)
       : region_(region),
         program_(region.program),
         remainder_(remainder),
         analysis_(analysis),
         find_pin_(find_pin),
         pending_(remainder.nodes.begin(), remainder.nodes.end()) {
+    if (model_inputs != nullptr) program_.track_symbols();
     for (const auto& [name, tensor] : scope) {
       const ValueId input = program_.input(tensor.type(), declared_type(name));
       region_.input_names.push_back(name);
       region_.inputs.push_back(input);
       given_.push_back(&tensor);
       values_[name] = input;
+      if (model_inputs != nullptr)
+        recall_symbols(input, name, remainder.symbolic.contains(name) ? remainder.symbolic : *model_inputs);
     }
   }
 
@@ -54,6 +58,32 @@ class Specializer {
     return found == remainder_.declared.end() ? DType::undefined : found->second;
   }
 
+  void recall_symbols(ValueId value, const std::string& name, const SymbolicScope& scope) {
+    if (const auto known = scope.find(name); known != scope.end())
+      program_.symbols()->set(value, known->second);
+  }
+
+  // The shapes that an operator finds from its data are unknown to a compiler. What a loop carries is taken
+  // to keep the dimensions that it comes in with.
+  void pass_on_barrier_symbols(const Node& node) {
+    SymbolicScope& after = region_.rest.symbolic;
+    if (!region_.loop_body) {
+      for (const std::string& name : node.outputs)
+        after[name] = {.depends_on = passes::Dim::unknown({"a size that is data"})};
+      return;
+    }
+    SymbolicScope& within = region_.loop_body->symbolic = after;
+    const std::vector<ValueInfo>& arguments = node.attributes.graph("body").inputs;
+    const std::size_t controls = node.op == "Loop" ? 2 : 0;
+    for (std::size_t i = controls; i < std::min(node.inputs.size(), arguments.size()); ++i) {
+      const auto operand = after.find(node.inputs[i]);
+      if (operand == after.end()) continue;
+      const passes::SymbolicShape shape = operand->second.shape;
+      within[arguments[i].name] = {shape, passes::product(shape)};
+      if (i - controls < node.outputs.size()) after[node.outputs[i - controls]] = within[arguments[i].name];
+    }
+  }
+
   ValueId lookup(const std::string& name) {
     if (name.empty()) return kAbsent;
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
@@ -65,6 +95,7 @@ class Specializer {
         program_.constant(folded != remainder_.constants.end() ? folded->second : *initializer->second);
     if (const DType declared = declared_type(name); declared != DType::undefined)
       program_[value].operand.declared = declared;
+    if (program_.symbols() != nullptr) recall_symbols(value, name, remainder_.symbolic);
     return values_[name] = value;
   }
 
@@ -196,6 +227,7 @@ class Specializer {
       if (!exists) continue;
       const ValueId value = lookup(name);
       if (is_half(program_[value].operand.declared)) rest.declared[name] = program_[value].operand.declared;
+      if (program_.symbols() != nullptr) rest.symbolic[name] = (*program_.symbols())[value];
       if (program_.is_constant(value)) {
         rest.constants[name] = program_.elements(value);
       } else {
@@ -210,6 +242,8 @@ class Specializer {
       region_.loop_body->constants = rest.constants;
       region_.loop_body->declared = rest.declared;
     }
+    if (region_.barrier != nullptr && program_.symbols() != nullptr)
+      pass_on_barrier_symbols(*region_.barrier);
   }
 
   Region& region_;
@@ -227,9 +261,29 @@ class Specializer {
 
 std::string describe(const Node& node) { return text("node '", node.name, "' (", node.op, ")"); }
 
+SymbolicScope symbolic_inputs(const std::vector<ValueInfo>& inputs) {
+  SymbolicScope scope;
+  std::map<std::string, passes::Dim> named;
+  for (const ValueInfo& input : inputs) {
+    passes::Symbolic& symbolic = scope[input.name];
+    if (!input.shape) {
+      symbolic.depends_on = passes::Dim::unknown({input.name});
+      continue;
+    }
+    for (const Dimension& dim : *input.shape) {
+      const std::string name =
+          dim.symbol.empty() ? text(input.name, "[", symbolic.shape.size(), "]") : dim.symbol;
+      symbolic.shape.push_back(dim.size >= 0
+                                   ? passes::Dim()
+                                   : named.try_emplace(name, passes::Dim::unknown({name})).first->second);
+    }
+  }
+  return scope;
+}
+
 void specialize(Region& region, const Remainder& remainder, const Scope& scope, const ModelAnalysis& analysis,
-                const FindPin& find_pin) {
-  Specializer(region, remainder, scope, analysis, find_pin).run();
+                const FindPin& find_pin, const SymbolicScope* inputs) {
+  Specializer(region, remainder, scope, analysis, find_pin, inputs).run();
 }
 
 }  // namespace nnpa::plan

@@ -12,9 +12,13 @@ namespace nnpa::plan {
 using FindPin = std::function<NodePin(const Node&, std::span<const TensorType> inputs,
                                       std::span<const TensorType> outputs)>;
 
-/// Fills in all of `region` but its placement and schedule.
+/// What a compiler knows of inputs that are declared so. Dimensions of one name are provably equal.
+SymbolicScope symbolic_inputs(const std::vector<ValueInfo>& inputs);
+
+/// Fills in all of `region` but its placement and schedule. With the model's `inputs`, the program tracks
+/// symbolic dimensions.
 void specialize(Region& region, const Remainder& remainder, const Scope& scope, const ModelAnalysis& analysis,
-                const FindPin& find_pin);
+                const FindPin& find_pin, const SymbolicScope* inputs = nullptr);
 
 /// As "node 'name' (Op)", for messages.
 std::string describe(const Node& node);
