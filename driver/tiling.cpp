@@ -25,7 +25,8 @@ std::array<std::uint16_t*, kBlockRows> cells_of(const Block& block) {
 std::uint16_t encode_counting(float value, CellFormat format, Overflow overflow, ConversionCounts& counts) {
   const std::uint16_t cell = isa::encode_cell(format, value);
   if (isa::is_finite_cell(format, cell)) return cell;
-  if (overflow == Overflow::saturate && std::isfinite(value)) {
+  if (overflow == Overflow::saturate_all ? !std::isnan(value)
+                                         : overflow == Overflow::saturate && std::isfinite(value)) {
     ++counts.saturated;
     return isa::encode_cell(format, std::copysign(isa::largest_finite(format), value));
   }

@@ -20,8 +20,8 @@ struct Strides {
   constexpr bool operator==(const Strides&) const = default;
 };
 
-/// What becomes of a finite value that is too large for a cell.
-enum class Overflow : std::uint8_t { saturate, to_ninf };
+/// What becomes of a finite value that is too large for a cell. saturate_all clamps infinities too.
+enum class Overflow : std::uint8_t { saturate, to_ninf, saturate_all };
 
 struct ConversionCounts {
   std::uint64_t saturated = 0;

@@ -212,7 +212,8 @@ std::string view_shared_use(const Report& report) {
 std::string view_range_problems(const Report& report) {
   if (report.saturated == 0 && report.range_violations == 0) return "";
   Table table("<>>");
-  table.add({"node", "saturated values", "reruns on the host"});
+  table.add({"node", "saturated values",
+             report.stack == StackKind::nnpa_sim ? "reruns on the host" : "range violations"});
   for (const NodeReport& node : report.nodes) {
     if (node.saturated > 0 || node.range_violations > 0)
       table.add({node.name, text(node.saturated), text(node.range_violations)});

@@ -11,7 +11,7 @@ Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::St
                backend::Backend& backend, plan::CostModel& cost_model)
     : graph_(graph),
       cost_model_(cost_model),
-      context_(backend, *stack.host_costs),
+      context_(backend, *stack.host_costs, stack.overflow),
       planner_(graph, options, stack, backend, cost_model),
       start_(plan::Remainder::whole(graph)),
       profiler_(backend, planner_.analysis().nodes),

@@ -103,6 +103,7 @@ void Executor::bind(Step& step) const {
 void Executor::run_step(Step& step) {
   context_.release_scratch();
   bind(step);
+  if (step.chores) do_chores(step);
   switch (step.kind) {
     case Step::Kind::host: return run_on_host(step);
     case Step::Kind::device: return run_on_device(step);
@@ -111,9 +112,25 @@ void Executor::run_step(Step& step) {
   }
 }
 
+void Executor::do_chores(const Step& step) {
+  for (const plan::Chore& chore : *step.chores) {
+    if (!chore.has_operands) {
+      for (const sim::HostWork& work : chore.work) context_.run_on_host(chore.activity, chore.name, work);
+    } else if (step.kind == Step::Kind::host) {
+      profiler_.run_on_host(chore.name, chore.work, host_accesses(step, /*runs_on_host=*/true));
+    } else {
+      const auto conversion =
+          step.kind == Step::Kind::tile ? lowering::Conversion::tile : lowering::Conversion::untile;
+      for (const sim::HostWork& work : chore.work)
+        context_.charge(conversion, chore.name, work, step.tiled_inputs[0], host_address(step.inputs[0]));
+    }
+  }
+}
+
 void Executor::run_on_host(Step& step) {
   const passes::Op& op = *step.placed->op;
-  profiler_.run_on_host(op.node.op, step.placed->host_work, host_accesses(step, /*runs_on_host=*/true));
+  if (!step.chores)
+    profiler_.run_on_host(op.node.op, step.placed->host_work, host_accesses(step, /*runs_on_host=*/true));
   if (op.is_view() || !context_.computes_values()) return;
   if (std::ranges::all_of(step.host_outputs, [](const Tensor& output) { return output.size() == 0; })) return;
   op.prepared.kernel({step.host_inputs, step.host_outputs, context_.scratch(op.prepared.scratch_bytes)});
@@ -122,9 +139,12 @@ void Executor::run_on_host(Step& step) {
 void Executor::tile(const Step& step) {
   const StepOperand& operand = step.inputs[0];
   const Tensor& source = step.host_inputs[0];
-  const driver::ConversionCounts counts =
-      context_.tile(source.data<float>(), operand.tiling, step.tiled_inputs[0].data, host_address(operand));
-  if (counts.non_finite != 0) {
+  const isa::TensorView& target = step.tiled_inputs[0];
+  if (!step.chores) context_.charge(lowering::Conversion::tile, target, host_address(operand));
+  if (!context_.computes_values()) return;
+  const driver::ConversionCounts counts = lowering::write_cells(
+      source.data<float>(), operand.tiling, target, context_.cell_format(), context_.overflow().saturation);
+  if (counts.non_finite != 0 && context_.overflow().falls_back) {
     spills_[operand.value] = {source.clone(), false};
   } else if (!spills_.contains(operand.value)) {
     profiler_.current().saturated += counts.saturated;
@@ -134,7 +154,11 @@ void Executor::tile(const Step& step) {
 void Executor::untile(Step& step) {
   const StepOperand& operand = step.inputs[0];
   Tensor& target = step.host_inputs[0];
-  context_.untile(step.tiled_inputs[0].data, operand.tiling, target.data<float>(), host_address(operand));
+  if (!step.chores)
+    context_.charge(lowering::Conversion::untile, step.tiled_inputs[0], host_address(operand));
+  if (!context_.computes_values()) return;
+  lowering::read_cells(step.tiled_inputs[0].data, operand.tiling, target.data<float>(),
+                       context_.cell_format());
   if (const auto spill = spills_.find(operand.value); spill != spills_.end()) {
     std::copy_n(spill->second.tensor.bytes(), target.byte_size(), target.bytes());
   }
@@ -167,6 +191,7 @@ void Executor::run_on_device(Step& step) {
     context_.backend().run_on_host({}, {}, {}, arrays);
   NodeProfile& profile = profiler_.current();
   profile.saturated += call.saturated();
+  if (context_.take_ignored_violations() != 0) ++profile.range_violations;
   (form.uses_s8 ? profile.s8_macs : profile.fp16_macs) += lowering::multiply_adds(step.placed->host_work);
 }
 
@@ -188,6 +213,8 @@ void Executor::fall_back(Step& step) {
   const passes::Op& op = *step.placed->op;
   if (step.placed->form->run) {
     ++profiler_.current().range_violations;
+    profiler_.current().fell_back = true;
+    context_.take_ignored_violations();
     if (log::enabled(log::Level::info))
       log::write(log::Level::info, text(plan::describe(*op.origin.node),
                                         " falls back to the host: its numbers do not fit the device"));
@@ -223,8 +250,9 @@ void Executor::observe(Step& step, const Hooks& hooks) {
     if (std::equal(seen.bytes(), seen.bytes() + seen.byte_size(), computed.bytes())) continue;
     if (operand.tiled) {
       const auto counts = lowering::write_cells(seen.data<float>(), operand.tiling, step.tiled_outputs[i],
-                                                context_.cell_format());
-      spills_[operand.value] = {seen, counts.saturated + counts.non_finite == 0};
+                                                context_.cell_format(), context_.overflow().saturation);
+      spills_[operand.value] = {seen,
+                                counts.saturated + counts.non_finite == 0 || !context_.overflow().falls_back};
     } else if (operand.host.kind == Location::Kind::buffer) {
       std::copy_n(seen.bytes(), seen.byte_size(), step.host_outputs[i].bytes());
     }

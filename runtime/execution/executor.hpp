@@ -37,6 +37,7 @@ class Executor {
   std::span<sim::Access> host_accesses(const plan::Step& step, bool runs_on_host);
   void bind(plan::Step& step) const;
   void run_step(plan::Step& step);
+  void do_chores(const plan::Step& step);
   void run_on_host(plan::Step& step);
   void run_on_device(plan::Step& step);
   void tile(const plan::Step& step);

@@ -31,14 +31,14 @@ void for_each_part(const Tiling& tiling, const isa::TensorView& whole, const Vis
 }  // namespace
 
 driver::ConversionCounts write_cells(const float* source, const Tiling& tiling, const isa::TensorView& target,
-                                     isa::CellFormat format) {
+                                     isa::CellFormat format, driver::Overflow overflow) {
   driver::ConversionCounts total;
-  for_each_part(
-      tiling, target, [&](std::int64_t offset, driver::Strides strides, const isa::TensorView& part) {
-        const auto counts = driver::tile(source + offset, strides, part, format, driver::Overflow::saturate);
-        total.saturated += counts.saturated;
-        total.non_finite += counts.non_finite;
-      });
+  for_each_part(tiling, target,
+                [&](std::int64_t offset, driver::Strides strides, const isa::TensorView& part) {
+                  const auto counts = driver::tile(source + offset, strides, part, format, overflow);
+                  total.saturated += counts.saturated;
+                  total.non_finite += counts.non_finite;
+                });
   return total;
 }
 

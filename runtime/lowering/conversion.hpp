@@ -6,9 +6,9 @@
 
 namespace nnpa::lowering {
 
-/// A finite value that is too large for a cell saturates.
 driver::ConversionCounts write_cells(const float* source, const Tiling& tiling, const isa::TensorView& target,
-                                     isa::CellFormat format);
+                                     isa::CellFormat format,
+                                     driver::Overflow overflow = driver::Overflow::saturate);
 void write_codes(const std::int8_t* source, const Tiling& tiling, const isa::TensorView& target);
 void read_cells(const std::byte* source, const Tiling& tiling, float* target, isa::CellFormat format);
 void read_sums(const isa::TensorView& source, const Tiling& tiling, std::int32_t* target);

@@ -42,9 +42,10 @@ std::uint64_t used_bytes(const TensorView& view) {
 }
 
 TensorView DeviceCall::weights(const WeightsHandle& weights) const {
-  const std::optional<TensorView> view = weights->view(context_->backend());
-  if (!view) throw RangeViolation();
-  return *view;
+  const auto [view, unfit] = weights->on(context_->backend(), context_->overflow().saturation);
+  if (unfit.saturated + unfit.non_finite != 0 && context_->overflow().falls_back) throw RangeViolation();
+  saturated_ += unfit.saturated;
+  return view;
 }
 
 TensorView DeviceCall::scratch(isa::Dims dims, isa::DataType type) const {
@@ -56,7 +57,7 @@ TensorView DeviceCall::scratch(isa::Dims dims, isa::DataType type) const {
 TensorView DeviceCall::tile(const float* source, const Tiling& tiling) {
   const TensorView view = scratch(tiling.dims());
   const driver::ConversionCounts counts = context_->tile(source, tiling, view.data);
-  if (counts.non_finite != 0) throw RangeViolation();
+  if (counts.non_finite != 0 && context_->overflow().falls_back) throw RangeViolation();
   saturated_ += counts.saturated;
   return view;
 }

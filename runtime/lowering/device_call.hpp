@@ -112,7 +112,7 @@ class DeviceCall {
   std::span<const isa::TensorView> inputs_, outputs_;
   std::span<const Tensor> host_inputs_;
   std::span<Tensor> host_outputs_;
-  std::uint64_t saturated_ = 0;
+  mutable std::uint64_t saturated_ = 0;
   MatmulStrategy strategy_;
   mutable bool could_join_stack_ = false;
   /// The scratch memory that temporaries take turns with.

@@ -12,6 +12,7 @@
 #include "nnpa/runtime/lowering/arena.hpp"
 #include "nnpa/runtime/lowering/conversion.hpp"
 #include "nnpa/runtime/lowering/host_costs.hpp"
+#include "nnpa/runtime/lowering/overflow.hpp"
 
 namespace nnpa::lowering {
 
@@ -19,13 +20,22 @@ namespace nnpa::lowering {
 class DeviceContext {
  public:
   /// Both must outlive the context.
-  DeviceContext(backend::Backend& backend, const HostCosts& host_costs)
-      : backend_(&backend), host_costs_(&host_costs), driver_(backend) {}
+  DeviceContext(backend::Backend& backend, const HostCosts& host_costs, OverflowPolicy overflow = {})
+      : backend_(&backend),
+        host_costs_(&host_costs),
+        overflow_(overflow),
+        heedless_(backend),
+        driver_(overflow.falls_back ? static_cast<isa::Device&>(backend) : heedless_) {}
+  DeviceContext(const DeviceContext&) = delete;
+  DeviceContext& operator=(const DeviceContext&) = delete;
 
   backend::Backend& backend() const { return *backend_; }
   const HostCosts& host_costs() const { return *host_costs_; }
   driver::Driver& driver() { return driver_; }
   isa::CellFormat cell_format() const { return driver_.extensions().cell_format; }
+  const OverflowPolicy& overflow() const { return overflow_; }
+  /// The range violations that were ignored since the last call.
+  std::uint64_t take_ignored_violations() { return heedless_.take_violations(); }
   bool computes_values() const { return backend_->computes_values(); }
 
   /// `accesses` are the tiled tensors that the work reads and writes. Other data is taken to be in the cache.
@@ -38,19 +48,22 @@ class DeviceContext {
   std::byte* scratch(std::uint64_t bytes);
   void release_scratch() { scratch_used_ = 0; }
 
-  /// These convert, and charge the conversion as layout time. Finite values saturate. `array` is where the
-  /// host's array lies in simulated memory; without it, the array is taken to be in the cache.
-  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target,
-                                std::optional<sim::Address> array = {}) const;
-  void untile(const std::byte* source, const Tiling& tiling, float* target,
-              std::optional<sim::Address> array = {}) const;
-  /// Charges for a conversion that the caller does itself.
+  /// These convert an array that is in the cache, and charge the conversion as layout time.
+  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target) const;
+  void untile(const std::byte* source, const Tiling& tiling, float* target) const;
+  /// Charges for a conversion that the caller does itself. `array` is where the host's array lies in
+  /// simulated memory; without it, the array is taken to be in the cache.
   void charge(Conversion conversion, const isa::TensorView& view,
               std::optional<sim::Address> array = {}) const;
+  /// The same, if the caller also knows the work and its name.
+  void charge(Conversion conversion, std::string_view what, const sim::HostWork& work,
+              const isa::TensorView& view, std::optional<sim::Address> array) const;
 
  private:
   backend::Backend* backend_;
   const HostCosts* host_costs_;
+  OverflowPolicy overflow_;
+  HeedlessDevice heedless_;
   driver::Driver driver_;
   std::vector<Arena> scratch_;
   std::size_t scratch_used_ = 0;

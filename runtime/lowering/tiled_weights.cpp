@@ -8,7 +8,7 @@ namespace nnpa::lowering {
 TiledWeights::TiledWeights(Tensor source, Tiling tiling, isa::TensorView spec)
     : source_(std::move(source)), tiling_(std::move(tiling)), spec_(spec) {}
 
-TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend) const {
+TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend, driver::Overflow overflow) const {
   // Timing mode may want the weights both with and without values. To the cache they are the same data.
   const auto twin = std::ranges::find(copies_, &backend, &Copy::backend);
   const std::uint64_t space = twin != copies_.end() ? twin->space : backend.new_space();
@@ -22,23 +22,21 @@ TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend) const {
   if (target.type == isa::DataType::int8) {
     write_codes(source.data<std::int8_t>(), tiling_, target);
   } else {
-    const driver::ConversionCounts counts =
-        write_cells(source.data<float>(), tiling_, target, backend.extensions().cell_format);
-    copy.fits = counts.saturated + counts.non_finite == 0;
+    copy.unfit =
+        write_cells(source.data<float>(), tiling_, target, backend.extensions().cell_format, overflow);
   }
   return copy;
 }
 
-std::optional<isa::TensorView> TiledWeights::view(backend::Backend& backend) {
+TiledWeights::Tiled TiledWeights::on(backend::Backend& backend, driver::Overflow overflow) {
   const bool needs_values = backend.computes_values();
   auto copy = std::ranges::find_if(copies_, [&](const Copy& known) {
     return known.backend == &backend && known.has_values == needs_values;
   });
-  if (copy == copies_.end()) copy = copies_.insert(copy, make_copy(backend));
-  if (!copy->fits) return std::nullopt;
+  if (copy == copies_.end()) copy = copies_.insert(copy, make_copy(backend, overflow));
   isa::TensorView view = spec_;
   view.data = copy->allocation.data();
-  return view;
+  return {view, copy->unfit};
 }
 
 }  // namespace nnpa::lowering

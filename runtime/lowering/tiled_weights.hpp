@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "nnpa/driver/tiling.hpp"
 #include "nnpa/runtime/backend/allocation.hpp"
 #include "nnpa/runtime/graph/tensor.hpp"
 #include "nnpa/runtime/lowering/tiling.hpp"
@@ -21,8 +22,14 @@ class TiledWeights {
 
   const isa::TensorView& spec() const { return spec_; }
 
-  /// Where `backend` finds the weights. It gives nothing if a value is not finite or does not fit a cell.
-  std::optional<isa::TensorView> view(backend::Backend& backend);
+  struct Tiled {
+    isa::TensorView view;
+    /// The values that did not fit a cell.
+    driver::ConversionCounts unfit;
+  };
+
+  /// Where `backend` finds the weights. All who use one backend must give the same `overflow`.
+  Tiled on(backend::Backend& backend, driver::Overflow overflow);
 
  private:
   // The backend that runs a plan and the one that priced it each have their own addresses for the weights.
@@ -30,10 +37,11 @@ class TiledWeights {
     backend::Backend* backend;
     std::uint64_t space;
     backend::Allocation allocation;
-    bool has_values = false, fits = true;
+    bool has_values = false;
+    driver::ConversionCounts unfit;
   };
 
-  Copy make_copy(backend::Backend& backend) const;
+  Copy make_copy(backend::Backend& backend, driver::Overflow overflow) const;
 
   Tensor source_;
   Tiling tiling_;

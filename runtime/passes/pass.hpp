@@ -5,13 +5,16 @@
 #include <optional>
 #include <string>
 
+#include "nnpa/firmware/isa/device.hpp"
 #include "nnpa/runtime/passes/program.hpp"
 
 namespace nnpa::passes {
 
-/// Placement is not among these: a program is rewritten in the same way wherever its operations will run.
 struct PassOptions {
   std::optional<Quantization> quantization;
+  /// These are for a Stack that rewrites a program for the device. Ours does the same wherever it will run.
+  Placement placement{};
+  isa::QueryBlock device;
 };
 
 struct Pass {

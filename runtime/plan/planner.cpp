@@ -1,6 +1,9 @@
 #include "nnpa/runtime/plan/planner.hpp"
 
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/shape_information.hpp"
+#include "nnpa/runtime/graph/signature.hpp"
 #include "nnpa/runtime/plan/host_spaces.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 #include "nnpa/traces/log/log.hpp"
@@ -65,8 +68,13 @@ Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack&
       accelerators_(backend.accelerators()),
       cost_model_(&cost_model) {
   if (!options_.config_file.empty()) node_config_ = NodeConfig::load(options_.config_file);
-  warnings_ = node_config_.unmatched_names(analysis_.nodes);
+  if (!stack.is_compiler()) warnings_ = node_config_.unmatched_names(analysis_.nodes);
   if (!options_.quantization) options_.quantization = node_config_.quantization();
+  if (stack.is_compiler()) {
+    warnings_ = stack.admit(analysis_.nodes, driver_.capabilities(), options_);
+    compiled_inputs_ = with_shape_information(graph.inputs, options_.shape_information);
+    symbolic_inputs_ = symbolic_inputs(compiled_inputs_);
+  }
   require(!options_.quantization || driver_.capabilities().data_types.contains(isa::DataType::int8),
           "dynamic quantization needs an s8 unit, and the device '", backend.name(), "' has none");
   for (const auto& pin : options_.pins) {
@@ -93,9 +101,30 @@ void Planner::trim(Remainder& root) {
   keep_newest(root);
 }
 
-void Planner::run_passes(passes::Program& program) const {
-  const passes::PassOptions options{.quantization = options_.quantization};
-  for (const passes::Pass& pass : stack_->passes) {
+NodePin Planner::with_given_pin(const Node& node, NodePin pin) const {
+  if (const auto given = options_.pins.find(node.name); given != options_.pins.end()) {
+    if (given->second.on_device) pin.on_device = given->second.on_device;
+    if (given->second.quantize) pin.quantize = given->second.quantize;
+  }
+  return pin;
+}
+
+// No pin stops a compiler's rewrites. One on a node that was merged into another holds for the result.
+void Planner::pin_compiled_nodes(passes::Program& program) const {
+  std::map<const Node*, std::vector<const Node*>> merged;
+  for (const auto& [node, target] : program.fused_into()) merged[target].push_back(node);
+  for (passes::Op* op : program.schedule()) {
+    const passes::CompiledNode& compiled = *op->origin.compiled;
+    const Node node{.name = compiled.name, .op = compiled.type};
+    NodePin pin = node_config_.match(node, compiled.inputs, compiled.outputs);
+    for (const Node* member : merged[op->origin.node]) pin = with_given_pin(*member, pin);
+    op->origin.pin = with_given_pin(*op->origin.node, pin);
+  }
+}
+
+void Planner::run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const {
+  const passes::PassOptions options{options_.quantization, options_.placement, driver_.capabilities()};
+  for (const passes::Pass& pass : passes) {
     const std::size_t before = program.schedule().size();
     pass.run(program, options);
     if (log::enabled(log::Level::debug))
@@ -107,16 +136,19 @@ void Planner::run_passes(passes::Program& program) const {
 std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Scope& scope) {
   ++plans_made_;
   auto region = std::make_shared<Region>(weights_);
-  specialize(*region, remainder, scope, analysis_,
-             [&](const Node& node, std::span<const TensorType> inputs, std::span<const TensorType> outputs) {
-               NodePin pin = node_config_.match(node, inputs, outputs);
-               if (const auto given = options_.pins.find(node.name); given != options_.pins.end()) {
-                 if (given->second.on_device) pin.on_device = given->second.on_device;
-                 if (given->second.quantize) pin.quantize = given->second.quantize;
-               }
-               return pin;
-             });
-  run_passes(region->program);
+  for (const ValueInfo& input : compiled_inputs_) {
+    if (const auto given = scope.find(input.name); given != scope.end())
+      at_place("with this --shapeInformation", [&] { check_input_shape(input, given->second.shape()); });
+  }
+  const bool compiles = stack_->is_compiler();
+  const auto find_pin = [&](const Node& node, std::span<const TensorType> inputs,
+                            std::span<const TensorType> outputs) {
+    return compiles ? NodePin{} : with_given_pin(node, node_config_.match(node, inputs, outputs));
+  };
+  specialize(*region, remainder, scope, analysis_, find_pin, compiles ? &symbolic_inputs_ : nullptr);
+  run_passes(stack_->rewrites, region->program);
+  if (compiles) pin_compiled_nodes(region->program);
+  run_passes(stack_->passes, region->program);
   cost_model_->begin_plan(region->program);
   region->placed = stack_->placer(region->program, {options_.placement, stack_->rules, *stack_->host_costs,
                                                     driver_, accelerators_, *cost_model_});
@@ -127,6 +159,7 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
     essential.push_back(analysis_.essential.contains(name));
   region->schedule = make_schedule(region->program, region->inputs, region->placed, essential);
   assign_host_spaces(*region);
+  if (stack_->assign_chores) stack_->assign_chores(*region);
   log_plan(*region);
   if (options_.mode != Mode::timing)
     MemoryLimit::check(memory_needed(*region), "the plan, with its buffers and weights,");

@@ -32,12 +32,17 @@ class Planner {
 
  private:
   std::shared_ptr<Region> make_plan(const Remainder& remainder, const Scope& scope);
-  void run_passes(passes::Program& program) const;
+  void run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const;
+  NodePin with_given_pin(const Node& node, NodePin pin) const;
+  void pin_compiled_nodes(passes::Program& program) const;
 
   SessionOptions options_;
   ModelAnalysis analysis_;
   NodeConfig node_config_;
   Strings warnings_;
+  /// The model's inputs as a compiler is told of them. These are empty for any other Stack.
+  std::vector<ValueInfo> compiled_inputs_;
+  SymbolicScope symbolic_inputs_;
   const Stack* stack_;
   driver::Driver driver_;
   int accelerators_;

@@ -30,6 +30,15 @@ struct StepOperand {
   std::optional<std::uint64_t> host_space;
 };
 
+/// A piece of work for the core that has a name of its own in a trace.
+struct Chore {
+  std::string name;
+  traces::HostActivity activity{};
+  std::vector<sim::HostWork> work;
+  /// Whether it is the one that reads the step's inputs and writes its outputs.
+  bool has_operands = false;
+};
+
 struct Step {
   enum class Kind : std::uint8_t { host, device, tile, untile };
 
@@ -40,6 +49,9 @@ struct Step {
   std::vector<StepOperand> inputs, outputs;
   /// Whether its values decide a shape or a branch, so that even timing mode has to compute them.
   bool essential = false;
+  /// If the Stack gives these, they are all that the core is charged for, but for what a device form asks of
+  /// it.
+  std::optional<std::vector<Chore>> chores;
 
   // The kernel's arguments, made once and pointed at their buffers on each run.
   std::vector<Tensor> host_inputs, host_outputs;

@@ -134,7 +134,14 @@ void report_nodes(const execution::Engine& engine, Report& report) {
       line.fused_into = target->name;
       line.reason = text("fused into '", target->name, "'");
     }
-    if (profile.range_violations != 0) line.reason += "; rerun on the host after a range violation";
+    if (profile.fell_back) {
+      line.reason += "; rerun on the host after a range violation";
+    } else if (profile.range_violations != 0) {
+      line.reason += "; it had a range violation";
+      report.warnings.push_back(text("node '", node->name,
+                                     "': a range violation: its numbers do not fit the "
+                                     "device, and this stack goes on with what the device gave"));
+    }
     report.macs = {report.macs.fp16 + line.macs.fp16, report.macs.s8 + line.macs.s8,
                    report.macs.host + line.macs.host};
     report.saturated += profile.saturated;

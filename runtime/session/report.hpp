@@ -32,7 +32,8 @@ struct NodeReport {
   /// With the layout conversions of its operands, which `layout_seconds` gives alone.
   double seconds = 0, layout_seconds = 0;
   MacCounts macs;
-  /// Values that were clamped on their way to the device, and reruns on the host.
+  /// Values that were clamped on their way to the device, and runs with a range violation. Our own stack then
+  /// reruns the node on the host.
   std::uint64_t saturated = 0, range_violations = 0;
   /// The part of `seconds` in operators on the host. A composite on "nnpa" may have much of it.
   double host_seconds = 0;

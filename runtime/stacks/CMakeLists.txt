@@ -1,1 +1,1 @@
-nnpa_layer(nnpa_stacks PUBLIC nnpa_plan)
+nnpa_layer(nnpa_stacks RECURSE PUBLIC nnpa_plan)

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "nnpa/runtime/ops/nn/operands.hpp"
+#include "nnpa/runtime/ops/support/movement.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -54,6 +55,27 @@ Prepared prepare_layer_norm(const NodeView& node) {
     kernels::layer_norm(args.in<float>(0), args.out<float>(), rows, columns, norm);
   };
   return prepared;
+}
+
+/// x / sqrt(mean x^2 + epsilon) * gain, over the last axis and in one pass.
+Prepared prepare_rms_norm(const NodeView& node) {
+  const Index size = node.type(0).size(), columns = node.type(0).dim(-1);
+  require(node.dtype(0) == DType::float32 && node.type(1) == TensorType{DType::float32, {columns}},
+          "it takes fp32 rows and a gain for each column");
+  const auto kernel = [=, epsilon = node.attributes().real("epsilon")](const KernelArgs& args) {
+    const auto* gain = args.in<float>(1);
+    kernels::parallel_for(size / columns, grain_for(columns), [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) {
+        const float* x = args.in<float>(0) + row * columns;
+        float* y = args.out<float>() + row * columns;
+        double squares = 0;
+        for (Index i = 0; i < columns; ++i) squares += double{x[i]} * x[i];
+        const auto inverse = static_cast<float>(1 / std::sqrt(squares / columns + epsilon));
+        for (Index i = 0; i < columns; ++i) y[i] = x[i] * inverse * gain[i];
+      }
+    });
+  };
+  return {{node.type(0)}, kernel, {{HostKernel::normalize, size}}};
 }
 
 /// A scale or bias that is not one value a column is applied afterwards.
@@ -117,6 +139,8 @@ void register_layer_norm(Registry& registry) {
                 .max_inputs = 3,
                 .prepare = prepare_layer_norm,
                 .expand = expand_layer_norm});
+  registry.add(
+      {.name = "nnpa::RMSLayerNormalization", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_rms_norm});
   registry.add(
       {.name = "InstanceNormalization", .min_inputs = 3, .max_inputs = 3, .expand = expand_instance_norm});
   registry.add({.name = "GroupNormalization", .min_inputs = 3, .max_inputs = 3, .expand = expand_group_norm});

@@ -10,6 +10,9 @@ void fuse_quantized(Program& program);
 
 /// Quantizes the matmuls and convolutions that the session's setting or their own pin selects.
 void quantize_dynamically(Program& program, const std::optional<Quantization>& quantization);
+/// The same for the fp32 matmuls and one-group Convs that the caller selects.
+void quantize_selected(Program& program, const Quantization& scheme,
+                       const std::function<bool(const Op&)>& selects);
 
 // The steps of fuse_quantized, in order.
 

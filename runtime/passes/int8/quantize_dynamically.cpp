@@ -7,30 +7,14 @@ namespace {
 
 class DynamicQuantizer {
  public:
-  DynamicQuantizer(Program& program, const std::optional<Quantization>& quantization)
-      : program_(program),
-        by_default_(quantization.has_value()),
-        scheme_(quantization.value_or(Quantization{})) {}
+  DynamicQuantizer(Program& program, const Quantization& scheme) : program_(program), scheme_(scheme) {}
 
   ValueIds rewrite(const Op& op) {
-    if (!selects(op)) return {};
     const Coded a = activations(op.input(0)), b = weights(op);
     return {remarked(program_, emit_quantized_product(program_, op, a, b), "quantized dynamically")};
   }
 
  private:
-  /// Unless it is pinned, a product is left alone if it has no weights or the s8 unit cannot take it.
-  bool selects(const Op& op) const {
-    if (!(op.is("FusedMatMul") || op.is("Conv")) || program_.dtype(op.outputs[0]) != DType::float32)
-      return false;
-    if (op.attributes().integer("group", 1) != 1) return false;
-    if (op.origin.pin.quantize) return *op.origin.pin.quantize;
-    const std::string type = op.is("Conv")                          ? "Conv"
-                             : op.origin.node->op.ends_with("Gemm") ? "Gemm"
-                                                                    : "MatMul";
-    return by_default_ && std::ranges::count(scheme_.op_types, type) > 0 && program_.is_constant(op.input(1));
-  }
-
   /// Its codes are still the real values. A symmetric scale has no zero point.
   Coded find_scale(ValueId value, bool symmetric, std::optional<std::int64_t> axis) {
     Attributes attributes{{"symmetric", std::int64_t{symmetric}}};
@@ -62,17 +46,33 @@ class DynamicQuantizer {
   }
 
   Program& program_;
-  bool by_default_;
-  Quantization scheme_;
+  const Quantization& scheme_;
   /// Products that share their activations share the search for a scale.
   std::map<ValueId, Coded> scaled_;
 };
 
+/// Unless it is pinned, a product is left alone if it has no weights or the s8 unit cannot take it.
+bool is_chosen(const Program& program, const Op& op, const std::optional<Quantization>& quantization) {
+  if (!(op.is("FusedMatMul") || op.is("Conv")) || program.dtype(op.outputs[0]) != DType::float32)
+    return false;
+  if (op.attributes().integer("group", 1) != 1) return false;
+  if (op.origin.pin.quantize) return *op.origin.pin.quantize;
+  const std::string type = op.is("Conv") ? "Conv" : op.origin.node->op.ends_with("Gemm") ? "Gemm" : "MatMul";
+  return quantization && std::ranges::count(quantization->op_types, type) > 0 &&
+         program.is_constant(op.input(1));
+}
+
 }  // namespace
 
+void quantize_selected(Program& program, const Quantization& scheme,
+                       const std::function<bool(const Op&)>& selects) {
+  DynamicQuantizer quantizer(program, scheme);
+  program.rewrite([&](Program&, const Op& op) { return selects(op) ? quantizer.rewrite(op) : ValueIds{}; });
+}
+
 void quantize_dynamically(Program& program, const std::optional<Quantization>& quantization) {
-  DynamicQuantizer quantizer(program, quantization);
-  program.rewrite([&](Program&, const Op& op) { return quantizer.rewrite(op); });
+  quantize_selected(program, quantization.value_or(Quantization{}),
+                    [&](const Op& op) { return is_chosen(program, op, quantization); });
 }
 
 }  // namespace nnpa::passes

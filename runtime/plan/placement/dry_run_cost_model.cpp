@@ -74,7 +74,7 @@ DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, cons
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (op.inputs[i] != passes::kAbsent) host_inputs[i] = Tensor::borrow(program.type(op.inputs[i]), nullptr);
     if (form.inputs[i])
-      inputs[i] = form.constant_inputs[i] ? *form.constant_inputs[i]->view(context_.backend())
+      inputs[i] = form.constant_inputs[i] ? form.constant_inputs[i]->on(context_.backend(), {}).view
                                           : operand(*form.inputs[i]);
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -85,7 +85,7 @@ DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, cons
   context_.backend().empty_cache();
   std::uint64_t own_bytes = 0;
   for (const lowering::WeightsHandle& weights : form.weights) {
-    touch(sim::reading(*weights->view(context_.backend())));
+    touch(sim::reading(weights->on(context_.backend(), {}).view));
     own_bytes += weights->spec().bytes();
   }
   read_other_weights(device_weight_bytes_, own_bytes);

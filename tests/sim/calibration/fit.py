@@ -159,7 +159,8 @@ def fitted_preset(watch: Stopwatch, data: Measurements, machine: str) -> str:
     fitted = fit_device(watch, data, machine, data.points) | fit_host(data, machine)
     text = ""
     for line, key, source in preset_lines(machine):
-        is_fitted = key and (key == source or source in fitted)
+        # whole_models.py fits the costs of onnx-mlir's own code.
+        is_fitted = source in fitted or (key and key == source and not key.startswith("onnx_mlir."))
         text += (re.sub(r"= \S+", f"= {fitted[source]:g}", line, count=1) if is_fitted else line) + "\n"
     return text
 

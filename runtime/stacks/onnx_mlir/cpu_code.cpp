@@ -1,0 +1,93 @@
+#include "nnpa/runtime/stacks/onnx_mlir/cpu_code.hpp"
+
+#include "nnpa/runtime/passes/symbols/rules.hpp"
+#include "nnpa/runtime/stacks/onnx_mlir/rewrites.hpp"
+#include "nnpa/runtime/stacks/stacks.hpp"
+
+namespace nnpa::stacks::onnx_mlir {
+namespace {
+
+using lowering::HostOperation;
+using sim::HostKernel;
+
+// With a broadcast, the vector loop runs over the innermost axes along which each operand either varies or
+// does not, and they must hold whole vectors.
+bool is_vectorised(const HostOperation& operation) {
+  constexpr std::int64_t kLanes = 4;
+  const TensorType& output = operation.outputs[0];
+  std::int64_t run = 1;
+  std::vector<bool> innermost;
+  for (std::int64_t from_end = 1; from_end <= output.rank(); ++from_end) {
+    if (output.dim(-from_end) == 1) continue;
+    std::vector<bool> varies;
+    for (const ops::Operand& input : operation.inputs)
+      varies.push_back(from_end <= input.type.rank() && input.type.dim(-from_end) != 1);
+    if (innermost.empty()) innermost = varies;
+    if (varies != innermost) return run % kLanes == 0;
+    run *= output.dim(-from_end);
+  }
+  return true;
+}
+
+bool is_tiled_matmul(const HostOperation& operation, const Version& version) {
+  const bool is_quantized = operation.node.op == "QuantizedMatMul";
+  const auto is_matrix = [](const ops::Operand& operand) { return operand.type.rank() <= 2; };
+  return version.vectorises_stacked_matmul ||
+         (is_quantized ? operation.outputs[0].rank() <= 2 : std::ranges::all_of(operation.inputs, is_matrix));
+}
+
+HostKernel generated_kernel(const HostOperation& operation, HostKernel ours, const Version& version) {
+  const std::string& op = operation.node.op;
+  if (sim::is_matmul(ours)) {
+    if (op.ends_with("Conv") || op == "ConvTranspose") return HostKernel::scalar_conv;
+    return op.ends_with("MatMul") && !is_tiled_matmul(operation, version) ? HostKernel::scalar_matmul : ours;
+  }
+  if (op == "MaxPool" || op == "AveragePool")
+    return ours == HostKernel::reduce ? HostKernel::scalar_pool : ours;
+  if (ours == HostKernel::erf && version.has_polynomial_erf) return HostKernel::tanh;
+  if (ours == HostKernel::arithmetic && passes::is_elementwise(op) && !is_vectorised(operation))
+    return HostKernel::scalar_loop;
+  return ours;
+}
+
+}  // namespace
+
+std::vector<sim::HostWork> GeneratedCode::operation(const HostOperation& operation) const {
+  std::vector<ops::Cost> costs(operation.costs.begin(), operation.costs.end());
+  for (ops::Cost& cost : costs) cost.kernel = generated_kernel(operation, cost.kernel, *version_);
+  if (operation.node.attributes.flag(kInverseRoot)) {
+    const std::int64_t size = operation.outputs[0].size();
+    costs = {{HostKernel::sqrt, size}, {HostKernel::divide, size}};
+  }
+  // Its loops pass over each operand once, as ours do, so the memory traffic is the same.
+  return nnpa_sim().host_costs->operation({operation.node, costs, operation.inputs, operation.outputs});
+}
+
+// zDNN converts whole sticks, and the compiler's own code only the cells that are in use.
+sim::HostWork GeneratedCode::conversion(lowering::Conversion conversion, const isa::TensorView& tiled) const {
+  sim::HostWork work = nnpa_sim().host_costs->conversion(conversion, tiled);
+  const bool tiles = conversion == lowering::Conversion::tile;
+  if (version_->generates_conversions) {
+    work.kernel = tiles ? HostKernel::inline_tile : HostKernel::inline_untile;
+    work.items = tiled.dims.elements();
+  } else {
+    work.kernel = tiles ? HostKernel::zdnn_tile : HostKernel::zdnn_untile;
+  }
+  return work;
+}
+
+std::string work_name(const Op& op, std::span<const sim::HostWork> work) {
+  if (op.attributes().flag(kUnfoldsImage)) return "im2col";
+  if (op.attributes().flag(kInverseRoot)) return "Sqrt and Reciprocal";
+  const std::string name = op.is("FusedMatMul") ? "MatMul" : op.node.op;
+  switch (work.empty() ? HostKernel::none : work[0].kernel) {
+    case HostKernel::scalar_conv:
+      return op.attributes().integer("group", 1) > 1 ? "depthwise or grouped Conv loops" : "Conv loops";
+    case HostKernel::scalar_pool:
+    case HostKernel::scalar_matmul:
+    case HostKernel::scalar_loop: return "scalar " + name;
+    default: return name;
+  }
+}
+
+}  // namespace nnpa::stacks::onnx_mlir
