@@ -181,8 +181,15 @@ struct NamePattern::Compiled {
 
 NamePattern::NamePattern(std::string pattern) : pattern_(std::move(pattern)) {
   // A saved file has a plain name for every node, and comparing those is far quicker.
-  for (std::size_t i = 0; i < pattern_.size(); ++i) literal_ += pattern_[pattern_[i] == '\\' ? ++i : i];
-  if (literal_pattern(literal_) == pattern_) return;
+  bool is_plain = true;
+  for (std::size_t i = 0; i < pattern_.size() && is_plain; ++i) {
+    const bool escaped = pattern_[i] == '\\';
+    const char letter = pattern_[escaped ? ++i : i];
+    if (letter == '.' && !escaped) wildcards_.push_back(literal_.size());
+    is_plain = letter == '.' || escaped == (kRegexOperators.find(letter) != std::string_view::npos);
+    literal_ += letter;
+  }
+  if (is_plain) return;
   require(pattern_.size() <= kLongestPattern, "a regular expression is over the limit of ", kLongestPattern,
           " characters");
   try {
@@ -193,7 +200,18 @@ NamePattern::NamePattern(std::string pattern) : pattern_(std::move(pattern)) {
 }
 
 bool NamePattern::matches(std::string_view name) const {
-  if (!compiled_) return name == literal_;
+  if (!compiled_) {
+    if (name.size() != literal_.size()) return false;
+    const std::string_view wanted = literal_;
+    std::size_t start = 0;
+    for (const std::size_t place : wildcards_) {
+      if (name[place] == '\n' || name[place] == '\r' ||
+          name.substr(start, place - start) != wanted.substr(start, place - start))
+        return false;
+      start = place + 1;
+    }
+    return name.substr(start) == wanted.substr(start);
+  }
   const auto captures = pcre2_owned(pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
   const int result =
       pcre2_match(compiled_->code.get(), reinterpret_cast<PCRE2_SPTR>(name.empty() ? "" : name.data()),

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace nnpa::plan {
 
@@ -13,8 +14,12 @@ class NamePattern {
   /// Fails if the text is not a regular expression.
   explicit NamePattern(std::string pattern);
 
-  /// The one name that matches, if the pattern is that plain.
-  const std::string* literal() const { return compiled_ ? nullptr : &literal_; }
+  const std::string& text() const { return pattern_; }
+  /// The name that the pattern spells, if its only operator is '.', as when a name was written without
+  /// escapes.
+  const std::string* plain() const { return compiled_ ? nullptr : &literal_; }
+  /// The one name that matches, if the pattern has no operator at all.
+  const std::string* literal() const { return wildcards_.empty() ? plain() : nullptr; }
 
   /// Fails, naming the pattern, if finding the answer takes more work than the limit allows.
   bool matches(std::string_view name) const;
@@ -23,6 +28,8 @@ class NamePattern {
   struct Compiled;
 
   std::string pattern_, literal_;
+  /// The places in `literal_` where any byte but a line's end matches.
+  std::vector<std::size_t> wildcards_;
   std::shared_ptr<const Compiled> compiled_;
 };
 

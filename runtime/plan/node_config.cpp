@@ -1,12 +1,13 @@
 #include "nnpa/runtime/plan/node_config.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <unordered_map>
+#include <ranges>
 
 #include "nnpa/runtime/graph/input_file.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/graph/option_text.hpp"
 
 namespace nnpa::plan {
 namespace {
@@ -41,6 +42,8 @@ class SizeConstraint {
     require(less_ || greater_ || equal_, "'", relation, "' is not a comparison");
     bound_ = config_integer(rule.substr(relation.size()));
   }
+
+  bool asks_for_symbolic() const { return modulus_ == 0 && bound_ == -1 && equal_ && !less_ && !greater_; }
 
   bool holds(std::int64_t size) const {
     if (modulus_ != 0) size %= modulus_;
@@ -86,6 +89,9 @@ class ByIndex {
     }
   }
 
+  /// The constraints, without their indices.
+  auto all() const { return std::views::values(constraints_); }
+
   template <typename Items>
   bool hold(const Items& items) const {
     return std::ranges::all_of(constraints_, [&](const auto& entry) {
@@ -98,13 +104,10 @@ class ByIndex {
   std::vector<std::pair<std::int64_t, Constraint>> constraints_;
 };
 
-DType dtype_from_mlir(const std::string& name) {
-  // By ONNX's codes, from 1.
-  const Strings names = {"f32", "ui8", "i8",  "ui16", "i16",  "i32",          "i64",          "string",
-                         "i1",  "f16", "f64", "ui32", "ui64", "complex<f32>", "complex<f64>", "bf16"};
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail("unknown element type '", name, "'", suggestion(name, names));
-  return static_cast<DType>(found - names.begin() + 1);
+/// By ONNX's codes, from 1.
+Strings mlir_type_names() {
+  return {"f32", "ui8", "i8",  "ui16", "i16",  "i32",          "i64",          "string",
+          "i1",  "f16", "f64", "ui32", "ui64", "complex<f32>", "complex<f64>", "bf16"};
 }
 
 class OperandConstraint {
@@ -112,16 +115,34 @@ class OperandConstraint {
   explicit OperandConstraint(const ConfigJson& value) {
     expect_object(value, "an operand's constraint", {"rank", "type", "dims"});
     if (value.contains("rank")) rank_ = SizeConstraint(value["rank"]);
-    if (value.contains("type")) dtype_ = dtype_from_mlir(string_member(value, "type"));
+    if (value.contains("type")) read_type(string_member(value, "type"));
     dims_ = {value, "dims"};
+    is_empty_ = !value.contains("rank") && !value.contains("type") && !value.contains("dims");
   }
 
+  bool needs_compiled() const {
+    return is_empty_ || std::ranges::any_of(dims_.all(), &SizeConstraint::asks_for_symbolic);
+  }
+  const std::string& unknown_type() const { return unknown_type_; }
+
   bool holds(const TensorType& type) const {
+    if (is_empty_) return true;
     return type.dtype != DType::undefined && dtype_.value_or(type.dtype) == type.dtype &&
            rank_.holds(type.rank()) && dims_.hold(type.shape);
   }
 
  private:
+  void read_type(const std::string& name) {
+    const Strings names = mlir_type_names();
+    const auto found = std::ranges::find(names, name == "!onnx.String" ? "string" : name);
+    dtype_ = found == names.end() ? DType::undefined : static_cast<DType>(found - names.begin() + 1);
+    if (found == names.end())
+      unknown_type_ = text("unknown element type '", name, "'", suggestion(name, names));
+  }
+
+  /// Written as {}, it fits any operand, even an absent one.
+  bool is_empty_ = false;
+  std::string unknown_type_;
   SizeConstraint rank_;
   std::optional<DType> dtype_;
   ByIndex<SizeConstraint> dims_;
@@ -130,8 +151,9 @@ class OperandConstraint {
 NodePin read_rewrite(const ConfigJson& rewrite) {
   expect_object(rewrite, "'rewrite'", {"device", "quantize"});
   NodePin pin;
-  if (const std::string device = rewrite.contains("device") ? string_member(rewrite, "device") : "";
-      !device.empty()) {
+  std::string device = rewrite.contains("device") ? string_member(rewrite, "device") : "";
+  for (char& letter : device) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (!device.empty()) {
     if (device != "cpu" && device != "nnpa")
       fail("unknown device '", device, "'", suggestion(device, {"cpu", "nnpa"}));
     pin.on_device = device == "nnpa";
@@ -160,67 +182,30 @@ ConfigJson parse_config_json(std::string_view json) {
   }
 }
 
+ConfigRule read_rule(const ConfigJson& entry) {
+  expect_object(entry, "the entry", {"pattern"});
+  const ConfigJson& pattern = member(entry, "pattern");
+  expect_object(pattern, "'pattern'", {"match", "rewrite"});
+  const ConfigJson& match = member(pattern, "match");
+  expect_object(match, "'match'", {"node_type", "onnx_node_name", "inputs", "outputs"});
+  ConfigRule rule{NamePattern(string_member(match, "node_type"))};
+  if (match.contains("onnx_node_name")) rule.name.emplace(string_member(match, "onnx_node_name"));
+  const ByIndex<OperandConstraint> inputs(match, "inputs"), outputs(match, "outputs");
+  rule.operands_fit = [inputs, outputs](ConfigRule::Operands in, ConfigRule::Operands out) {
+    return inputs.hold(in) && outputs.hold(out);
+  };
+  rule.lists_operands = match.contains("inputs") && match.contains("outputs");
+  for (const auto* operands : {&inputs, &outputs}) {
+    for (const OperandConstraint& operand : operands->all()) {
+      rule.needs_compiled_operands |= operand.needs_compiled();
+      if (rule.unknown_type.empty()) rule.unknown_type = operand.unknown_type();
+    }
+  }
+  rule.pin = read_rewrite(member(pattern, "rewrite"));
+  return rule;
+}
+
 }  // namespace
-
-struct NodeConfig::Rule {
-  NamePattern type;
-  std::optional<NamePattern> name;
-  ByIndex<OperandConstraint> inputs, outputs;
-  NodePin pin;
-
-  bool fits(const Node& node) const {
-    // The type goes first, so that a costly name pattern is tried only where its answer matters.
-    return type.matches("onnx." + node.op) && (!name || name->matches(node.name));
-  }
-
-  static Rule read(const ConfigJson& entry) {
-    expect_object(entry, "the entry", {"pattern"});
-    const ConfigJson& pattern = member(entry, "pattern");
-    expect_object(pattern, "'pattern'", {"match", "rewrite"});
-    const ConfigJson& match = member(pattern, "match");
-    expect_object(match, "'match'", {"node_type", "onnx_node_name", "inputs", "outputs"});
-    Rule rule{NamePattern(string_member(match, "node_type"))};
-    if (match.contains("onnx_node_name")) {
-      if (const std::string name = string_member(match, "onnx_node_name"); !name.empty())
-        rule.name.emplace(name);
-    }
-    rule.inputs = {match, "inputs"};
-    rule.outputs = {match, "outputs"};
-    rule.pin = read_rewrite(member(pattern, "rewrite"));
-    return rule;
-  }
-};
-
-// A saved file has a rule for every node, so trying each rule on each node would take quadratic time.
-struct NodeConfig::Rules {
-  std::vector<Rule> in_order;
-  std::unordered_map<std::string, std::vector<std::size_t>> by_name;
-  std::vector<std::size_t> for_any_name;
-
-  void add(Rule rule) {
-    const std::string* name = rule.name ? rule.name->literal() : nullptr;
-    (name != nullptr ? by_name[*name] : for_any_name).push_back(in_order.size());
-    in_order.push_back(std::move(rule));
-  }
-
-  bool fits(std::size_t place, const Node& node) const {
-    try {
-      return in_order[place].fits(node);
-    } catch (const Error& error) {
-      fail("nnpa_ops_config[", place, "] of the configuration file, at node '", node.name,
-           "': ", error.what());
-    }
-  }
-
-  /// The places of the rules that may fit the node, in order.
-  std::vector<std::size_t> candidates(const Node& node) const {
-    const auto named = by_name.find(node.name);
-    if (named == by_name.end()) return for_any_name;
-    std::vector<std::size_t> places;
-    std::ranges::merge(named->second, for_any_name, std::back_inserter(places));
-    return places;
-  }
-};
 
 NodeConfig NodeConfig::load(const std::string& path) {
   const InputFile file(path);
@@ -237,43 +222,13 @@ NodeConfig NodeConfig::parse(std::string_view json) {
   require(!root.contains("schema") || root["schema"] == kSchema, "'schema' must be ", kSchema,
           ", the one that this version reads");
   NodeConfig config;
-  if (root.contains("compile_options")) config.compile_options_.read(option_words(root["compile_options"]));
+  if (root.contains("compile_options")) config.compile_options.read(option_words(root["compile_options"]));
   if (!root.contains("nnpa_ops_config")) return config;
   require(root["nnpa_ops_config"].is_array(), "'nnpa_ops_config' must be an array");
-  auto rules = std::make_shared<Rules>();
   for (const ConfigJson& entry : root["nnpa_ops_config"])
-    rules->add(
-        at_place(text("nnpa_ops_config[", rules->in_order.size(), "]"), [&] { return Rule::read(entry); }));
-  config.rules_ = std::move(rules);
+    config.rules.push_back(
+        at_place(text("nnpa_ops_config[", config.rules.size(), "]"), [&] { return read_rule(entry); }));
   return config;
-}
-
-NodePin NodeConfig::match(const Node& node, std::span<const TensorType> inputs,
-                          std::span<const TensorType> outputs) const {
-  if (!rules_) return {};
-  for (const std::size_t place : rules_->candidates(node)) {
-    const Rule& rule = rules_->in_order[place];
-    if (rules_->fits(place, node) && rule.inputs.hold(inputs) && rule.outputs.hold(outputs)) return rule.pin;
-  }
-  return {};
-}
-
-Strings NodeConfig::unmatched_names(std::span<const Node* const> nodes) const {
-  if (!rules_) return {};
-  const std::vector<Rule>& rules = rules_->in_order;
-  std::vector<bool> fitted(rules.size());
-  for (const Node* node : nodes) {
-    for (const std::size_t place : rules_->candidates(*node)) {
-      if (rules[place].name && !fitted[place]) fitted[place] = rules_->fits(place, *node);
-    }
-  }
-  Strings warnings;
-  for (std::size_t i = 0; i < rules.size(); ++i) {
-    if (rules[i].name && !fitted[i])
-      warnings.push_back(
-          text("nnpa_ops_config[", i, "] of the configuration file matches no node's name and type"));
-  }
-  return warnings;
 }
 
 }  // namespace nnpa::plan

@@ -1,46 +1,49 @@
-// onnx-mlir's JSON configuration file, which pins nodes to a unit and turns their quantization on or off.
+// onnx-mlir's JSON configuration file, whose rules pin nodes to a unit and turn their quantization on or off.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/options.hpp"
+#include "nnpa/runtime/graph/types.hpp"
 #include "nnpa/runtime/plan/compile_options.hpp"
 #include "nnpa/runtime/plan/name_pattern.hpp"
 
 namespace nnpa::plan {
 
-/// Immutable and cheap to copy. A default-constructed one matches nothing.
-class NodeConfig {
- public:
+/// One entry of "nnpa_ops_config".
+struct ConfigRule {
+  using Operands = std::span<const TensorType>;
+
+  /// As "onnx.MatMul".
+  NamePattern type;
+  std::optional<NamePattern> name;
+  /// An absent operand has an undefined element type, and a symbolic dimension is -1.
+  std::function<bool(Operands inputs, Operands outputs)> operands_fit;
+  NodePin pin;
+
+  /// Whether it constrains both inputs and outputs, as every rule that onnx-mlir saves does.
+  bool lists_operands = false;
+  /// Whether it has a "-1" or a {}, which describe operands as only the compiler sees them.
+  bool needs_compiled_operands = false;
+  /// Set if it names an element type that no operand can have. It says which, and what was probably meant.
+  std::string unknown_type;
+};
+
+struct NodeConfig {
   /// Of the files that the runtime writes, under the key "schema".
   static constexpr int kSchema = 1;
 
   static NodeConfig load(const std::string& path);
   static NodeConfig parse(std::string_view json);
 
-  /// What the first matching pattern asks for. An absent operand has an undefined element type.
-  NodePin match(const Node& node, std::span<const TensorType> inputs,
-                std::span<const TensorType> outputs) const;
-
-  /// A warning for each pattern that names a node and fits none of `nodes`: most likely a misspelling.
-  Strings unmatched_names(std::span<const Node* const> nodes) const;
-
-  const CompileOptions& compile_options() const { return compile_options_; }
-  std::optional<Quantization> quantization() const {
-    return compile_options_.quantization(StackKind::nnpa_sim);
-  }
-
- private:
-  struct Rule;
-  struct Rules;
-
-  std::shared_ptr<const Rules> rules_;
-  CompileOptions compile_options_;
+  CompileOptions compile_options;
+  /// The first that matches a node decides it.
+  std::vector<ConfigRule> rules;
 };
 
 }  // namespace nnpa::plan

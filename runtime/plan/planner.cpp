@@ -63,24 +63,20 @@ Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack&
                  backend::Backend& backend, CostModel& cost_model)
     : options_(options),
       analysis_(graph),
+      pins_(options, analysis_),
       stack_(&stack),
       driver_(backend),
       accelerators_(backend.accelerators()),
       cost_model_(&cost_model) {
-  if (!options_.config_file.empty()) node_config_ = NodeConfig::load(options_.config_file);
-  if (!stack.is_compiler()) warnings_ = node_config_.unmatched_names(analysis_.nodes);
-  if (!options_.quantization) options_.quantization = node_config_.quantization();
   if (stack.is_compiler()) {
     warnings_ = stack.admit(analysis_.nodes, driver_.capabilities(), options_);
     compiled_inputs_ = with_shape_information(graph.inputs, options_.shape_information);
     symbolic_inputs_ = symbolic_inputs(compiled_inputs_);
+  } else if (pins_.needs_compiled()) {
+    symbolic_inputs_ = symbolic_inputs(with_shape_information(graph.inputs, options_.shape_information));
   }
   require(!options_.quantization || driver_.capabilities().data_types.contains(isa::DataType::int8),
           "dynamic quantization needs an s8 unit, and the device '", backend.name(), "' has none");
-  for (const auto& pin : options_.pins) {
-    require(std::ranges::count(analysis_.nodes, pin.first, &Node::name) != 0, "the pinned node '", pin.first,
-            "' is not in the model");
-  }
 }
 
 std::shared_ptr<Region> Planner::plan(Remainder& remainder, const Scope& scope) {
@@ -101,25 +97,40 @@ void Planner::trim(Remainder& root) {
   keep_newest(root);
 }
 
-NodePin Planner::with_given_pin(const Node& node, NodePin pin) const {
-  if (const auto given = options_.pins.find(node.name); given != options_.pins.end()) {
-    if (given->second.on_device) pin.on_device = given->second.on_device;
-    if (given->second.quantize) pin.quantize = given->second.quantize;
-  }
-  return pin;
+// No pin stops a compiler's rewrites, since its rules apply to what they leave.
+void Planner::compile(Region& region, const Stack& compiler, const Remainder& remainder, const Scope& scope) {
+  const auto note = [&](const Node& node, const passes::ValueIds& inputs, const passes::ValueIds& outputs) {
+    pins_.note_operands(node, inputs, outputs);
+    return NodePin();
+  };
+  specialize(region, remainder, scope, analysis_, note, &symbolic_inputs_);
+  run_passes(compiler.rewrites, region.program);
 }
 
-// No pin stops a compiler's rewrites. One on a node that was merged into another holds for the result.
-void Planner::pin_compiled_nodes(passes::Program& program) const {
-  std::map<const Node*, std::vector<const Node*>> merged;
-  for (const auto& [node, target] : program.fused_into()) merged[target].push_back(node);
-  for (passes::Op* op : program.schedule()) {
-    const passes::CompiledNode& compiled = *op->origin.compiled;
-    const Node node{.name = compiled.name, .op = compiled.type};
-    NodePin pin = node_config_.match(node, compiled.inputs, compiled.outputs);
-    for (const Node* member : merged[op->origin.node]) pin = with_given_pin(*member, pin);
-    op->origin.pin = with_given_pin(*op->origin.node, pin);
+void Planner::specialize_with_pins(Region& region, const Remainder& remainder, const Scope& scope) {
+  if (stack_->is_compiler()) {
+    compile(region, *stack_, remainder, scope);
+    return pins_.pin_compiled(region.program);
   }
+  // The region is compiled on the side, only to learn which nodes the compiler's rules mean.
+  std::optional<Region> compiled;
+  if (pins_.needs_compiled() && stack_->reads_files_of != nullptr) {
+    try {
+      compile(compiled.emplace(weights_), *stack_->reads_files_of, remainder, scope);
+    } catch (const Error&) {
+      // If the fault is the model's, it shows again below.
+      compiled.reset();
+    }
+    pins_.match_compiled(compiled ? &compiled->program : nullptr);
+  }
+  specialize(region, remainder, scope, analysis_,
+             [&](const Node& node, const passes::ValueIds& inputs, const passes::ValueIds& outputs) {
+               return pins_.of(node, region.program, inputs, outputs);
+             });
+  if (!compiled) return;
+  region.rest.symbolic = std::move(compiled->rest.symbolic);
+  if (region.loop_body && compiled->loop_body)
+    region.loop_body->symbolic = std::move(compiled->loop_body->symbolic);
 }
 
 void Planner::run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const {
@@ -140,14 +151,7 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
     if (const auto given = scope.find(input.name); given != scope.end())
       at_place("with this --shapeInformation", [&] { check_input_shape(input, given->second.shape()); });
   }
-  const bool compiles = stack_->is_compiler();
-  const auto find_pin = [&](const Node& node, std::span<const TensorType> inputs,
-                            std::span<const TensorType> outputs) {
-    return compiles ? NodePin{} : with_given_pin(node, node_config_.match(node, inputs, outputs));
-  };
-  specialize(*region, remainder, scope, analysis_, find_pin, compiles ? &symbolic_inputs_ : nullptr);
-  run_passes(stack_->rewrites, region->program);
-  if (compiles) pin_compiled_nodes(region->program);
+  specialize_with_pins(*region, remainder, scope);
   run_passes(stack_->passes, region->program);
   cost_model_->begin_plan(region->program);
   region->placed = stack_->placer(region->program, {options_.placement, stack_->rules, *stack_->host_costs,

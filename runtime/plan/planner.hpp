@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "nnpa/runtime/plan/model_analysis.hpp"
-#include "nnpa/runtime/plan/node_config.hpp"
+#include "nnpa/runtime/plan/pins.hpp"
 #include "nnpa/runtime/plan/region.hpp"
 #include "nnpa/runtime/plan/stack.hpp"
 
@@ -24,6 +24,7 @@ class Planner {
   const ModelAnalysis& analysis() const { return analysis_; }
   /// What the user should know about the options.
   const Strings& warnings() const { return warnings_; }
+  const Pins& pins() const { return pins_; }
 
   /// The plan for the start of `remainder`, given the run-time values in `scope`.
   std::shared_ptr<Region> plan(Remainder& remainder, const Scope& scope);
@@ -33,15 +34,16 @@ class Planner {
  private:
   std::shared_ptr<Region> make_plan(const Remainder& remainder, const Scope& scope);
   void run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const;
-  NodePin with_given_pin(const Node& node, NodePin pin) const;
-  void pin_compiled_nodes(passes::Program& program) const;
+  void compile(Region& region, const Stack& compiler, const Remainder& remainder, const Scope& scope);
+  void specialize_with_pins(Region& region, const Remainder& remainder, const Scope& scope);
 
   SessionOptions options_;
   ModelAnalysis analysis_;
-  NodeConfig node_config_;
+  Pins pins_;
   Strings warnings_;
   /// The model's inputs as a compiler is told of them. These are empty for any other Stack.
   std::vector<ValueInfo> compiled_inputs_;
+  /// Any other Stack has these only if its pins need them.
   SymbolicScope symbolic_inputs_;
   const Stack* stack_;
   driver::Driver driver_;

@@ -153,17 +153,10 @@ class Specializer {
     const ValueIds outputs = program_.add(node, inputs, {&node});
     bind(node, outputs);
     if (first_new == program_.schedule().size()) return true;
-    const NodePin pin = find_pin_(node, types_of(inputs), types_of(outputs));
+    const NodePin pin = find_pin_(node, inputs, outputs);
     for (std::size_t i = first_new; i < program_.schedule().size(); ++i)
       program_.schedule()[i]->origin.pin = pin;
     return true;
-  }
-
-  std::vector<TensorType> types_of(const ValueIds& values) const {
-    std::vector<TensorType> types;
-    for (const ValueId value : values)
-      types.push_back(value == kAbsent ? TensorType{} : program_.type(value));
-    return types;
   }
 
   // The branch that is taken joins the nodes around it, so that fusion and placement see through the If.

@@ -9,8 +9,8 @@
 
 namespace nnpa::plan {
 
-using FindPin = std::function<NodePin(const Node&, std::span<const TensorType> inputs,
-                                      std::span<const TensorType> outputs)>;
+using FindPin =
+    std::function<NodePin(const Node&, const passes::ValueIds& inputs, const passes::ValueIds& outputs)>;
 
 /// What a compiler knows of inputs that are declared so. Dimensions of one name are provably equal.
 SymbolicScope symbolic_inputs(const std::vector<ValueInfo>& inputs);

@@ -22,6 +22,9 @@ struct Stack {
   lowering::Rules rules;
   Placer placer;
   std::shared_ptr<const lowering::HostCosts> host_costs;
+  /// The compiler whose saved configuration files this Stack understands, though it rewrites models
+  /// otherwise.
+  const Stack* reads_files_of = nullptr;
 
   // The rest is for a Stack that imitates a compiler.
 

@@ -1,8 +1,13 @@
 #include "nnpa/runtime/session/config_file.hpp"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/graph/shape_information.hpp"
+#include "nnpa/runtime/plan/compiled_names.hpp"
 #include "nnpa/runtime/plan/node_config.hpp"
 #include "nnpa/sim/settings/config.hpp"
 #include "nnpa/traces/text.hpp"
@@ -12,7 +17,7 @@ namespace {
 
 plan::CompileOptions compile_options_of(const SessionOptions& options) {
   if (options.config_file.empty()) return {};
-  return plan::NodeConfig::load(options.config_file).compile_options();
+  return plan::NodeConfig::load(options.config_file).compile_options;
 }
 
 /// "z16" or "z17", from a device's settings.
@@ -44,6 +49,83 @@ void apply_machine(const plan::CompileOptions& file, SessionOptions& options, St
                             " (-march), but the chosen device is a ", generation,
                             "; the model is compiled for that device instead"));
   }
+}
+
+Strings compile_words(const Report& report, const SessionOptions& options) {
+  Strings words;
+  if (const std::string generation = generation_among(report.device_settings); !generation.empty())
+    words.push_back("-march=" + generation);
+  if (!options.shape_information.empty()) words.push_back("--shapeInformation=" + options.shape_information);
+  if (!options.quantization) return words;
+  words.push_back("--nnpa-quant-dynamic=" + to_text(*options.quantization));
+  const Strings& types = options.quantization->op_types;
+  if (types != Quantization().op_types) words.push_back("--nnpa-quant-op-types=" + joined(types, ","));
+  return words;
+}
+
+std::string rule_text(const std::string& op, const std::string& name_pattern, const NodePin& pin) {
+  return text("\n", R"(    {"pattern": {"match": {"node_type": )", traces::json_string("onnx." + op),
+              R"(, "onnx_node_name": )", traces::json_string(name_pattern), R"(}, "rewrite": {"device": )",
+              !pin.on_device          ? R"("")"
+              : pin.on_device == true ? R"("nnpa")"
+                                      : R"("cpu")",
+              !pin.quantize          ? ""
+              : pin.quantize == true ? R"(, "quantize": true)"
+                                     : R"(, "quantize": false)",
+              "}}}");
+}
+
+/// Whether the placer shared the node's operations between the units. A pin would put them all on the device.
+bool was_split_by_choice(const Report& report, const SessionOptions& options, const NodeReport& node) {
+  const auto given = options.pins.find(node.name);
+  if (node.host_reason.empty() || (given != options.pins.end() && given->second.on_device)) return false;
+  if (std::ranges::any_of(node.operations,
+                          [](const auto& piece) { return piece.pinned_to_device.has_value(); }))
+    return false;
+  // Even with `device` placement, the range of a quantized operand is found where that is faster.
+  return report.placement == Placement::automatic || node.precision == "s8";
+}
+
+Strings rules_for_nodes(const Report& report, const SessionOptions& options) {
+  const bool quantizes = options.quantization.has_value();
+  std::set<std::string_view> split;
+  for (const NodeReport& node : report.nodes) {
+    if (was_split_by_choice(report, options, node)) split.insert(node.name);
+  }
+  const Strings quantizable = Quantization().op_types;
+  Strings rules;
+  for (const NodeReport& node : report.nodes) {
+    if (node.unit == "folded") continue;
+    NodePin pin;
+    if (!split.contains(node.name) && !split.contains(node.fused_into)) pin.on_device = node.unit == "nnpa";
+    if ((quantizes || node.precision == "s8") && std::ranges::count(quantizable, node.op) != 0)
+      pin.quantize = node.precision == "s8";
+    rules.push_back(rule_text(node.op, plan::literal_pattern(node.name), pin));
+  }
+  return rules;
+}
+
+/// As in the compiler's own files, an operation that it leaves on the CPU by its own rules has no entry. A
+/// pin would also turn off the rewrites that it tries on the way, such as a Conv's explicit Pad.
+Strings rules_for_compiler(const Report& report, bool quantizes) {
+  Strings rules;
+  for (const NodeReport& node : report.nodes) {
+    // One of the compiler's operations may be placed in pieces, as a Conv on the device after a Pad on the
+    // host.
+    std::map<std::pair<std::string, std::string>, NodePin> pins;
+    for (const NodeReport::Operation& piece : node.operations) {
+      if (piece.unit != "nnpa" && piece.pinned_to_device != false && report.placement != Placement::host)
+        continue;
+      NodePin& pin = pins[{piece.op, piece.renamed ? plan::made_up_name_pattern(piece.name)
+                                                   : plan::literal_pattern(piece.name)}];
+      pin.on_device = pin.on_device == true || piece.unit == "nnpa";
+      if (quantizes && (piece.op == "MatMul" || piece.op == "Gemm"))
+        pin.quantize = pin.quantize == true || piece.precision == "s8";
+    }
+    for (const auto& [operation, pin] : pins)
+      rules.push_back(rule_text(operation.first, operation.second, pin));
+  }
+  return rules;
 }
 
 }  // namespace
@@ -92,26 +174,15 @@ std::vector<std::string> apply_quantization_flags(SessionOptions& options,
 }
 
 std::string config_file_text(const Report& report, const SessionOptions& options) {
-  std::optional<Quantization> quantization = options.quantization;
-  if (!quantization && !options.config_file.empty())
-    quantization = plan::NodeConfig::load(options.config_file).quantization();
-  const Strings quantizable = Quantization().op_types;
-  Strings patterns;
-  for (const NodeReport& node : report.nodes) {
-    if (node.unit == "folded") continue;
-    std::string rewrite = node.unit == "nnpa" ? R"("device": "nnpa")" : R"("device": "cpu")";
-    if ((quantization || node.precision == "s8") &&
-        std::ranges::find(quantizable, node.op) != quantizable.end())
-      rewrite += node.precision == "s8" ? R"(, "quantize": true)" : R"(, "quantize": false)";
-    patterns.push_back(text("\n", R"(    {"pattern": {"match": {"node_type": )",
-                            traces::json_string("onnx." + node.op), R"(, "onnx_node_name": )",
-                            traces::json_string(plan::literal_pattern(node.name)), R"(}, "rewrite": {)",
-                            rewrite, "}}}"));
-  }
-  std::string json = text("{\n  \"schema\": ", plan::NodeConfig::kSchema, ",\n");
-  if (quantization)
-    json += text(R"(  "compile_options": ["--nnpa-quant-dynamic=)", to_text(*quantization), "\"],\n");
-  return text(json, R"(  "nnpa_ops_config": [)", joined(patterns, ","), "\n  ]\n}\n");
+  SessionOptions used = options;
+  apply_compile_options(used);
+  Strings words = compile_words(report, used);
+  for (std::string& word : words) word = traces::json_string(word);
+  const Strings rules = used.stack == StackKind::nnpa_sim
+                            ? rules_for_nodes(report, used)
+                            : rules_for_compiler(report, used.quantization.has_value());
+  return text("{\n  \"schema\": ", plan::NodeConfig::kSchema, ",\n", R"(  "compile_options": [)",
+              joined(words), "],\n", R"(  "nnpa_ops_config": [)", joined(rules, ","), "\n  ]\n}\n");
 }
 
 }  // namespace nnpa

@@ -1,5 +1,7 @@
 #include "nnpa/runtime/session/node_reports.hpp"
 
+#include "nnpa/runtime/plan/compiled_names.hpp"
+
 namespace nnpa {
 namespace {
 
@@ -34,7 +36,9 @@ NodeReport::Operation describe_operation(const passes::Program& program, const p
   return {.op = origin.compiled ? origin.compiled->type : origin.node->op,
           .name = origin.compiled ? origin.compiled->name : origin.node->name,
           .unit = placed.form ? "nnpa" : "host",
-          .precision = precision_of(program, placed)};
+          .precision = precision_of(program, placed),
+          .renamed = origin.compiled && plan::is_renamed(*origin.compiled, *origin.node),
+          .pinned_to_device = origin.pin.on_device};
 }
 
 void add_operation(const passes::Program& program, const plan::PlacedOp& placed, NodeSummary& summary) {
@@ -151,6 +155,18 @@ void report_nodes(const execution::Engine& engine, Report& report) {
                                      " values were too large for the device and were saturated"));
     }
   }
+}
+
+void report_pins(const execution::Engine& engine, Report& report) {
+  std::unordered_map<std::string_view, const NodeReport*> lines;
+  for (const NodeReport& line : report.nodes) lines.emplace(line.name, &line);
+  const auto outcome = [&](const Node& node) -> plan::NodeOutcome {
+    const auto found = lines.find(node.name);
+    if (found == lines.end()) return {};
+    const NodeReport& line = *found->second;
+    return {line.unit != "folded", line.unit == "nnpa", line.precision == "s8", line.reason};
+  };
+  std::ranges::move(engine.planner().pins().warnings(outcome), std::back_inserter(report.warnings));
 }
 
 }  // namespace nnpa

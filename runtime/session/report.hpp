@@ -45,6 +45,10 @@ struct NodeReport {
   /// What the stack's rewrites made of the node, under the type and the name that its pins know it by.
   struct Operation {
     std::string op, name, unit, precision;
+    /// Whether a compiler makes the name up, and so ends it with "_" and a number.
+    bool renamed = false;
+    /// Set if a pin chose its unit, or tried to.
+    std::optional<bool> pinned_to_device;
 
     bool operator==(const Operation&) const = default;
   };

@@ -7,6 +7,7 @@
 #include "nnpa/runtime/execution/boundary.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/plan/placement/dry_run_cost_model.hpp"
+#include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/machine_report.hpp"
 #include "nnpa/runtime/session/node_reports.hpp"
 #include "nnpa/runtime/session/noting_sink.hpp"
@@ -46,6 +47,7 @@ struct Session::State {
   State(Model loaded, SessionOptions chosen)
       : model(std::move(loaded)),
         options(std::move(chosen)),
+        option_warnings(apply_compile_options(options)),
         config(sim::Config::load(options.device, options.settings)),
         backend(config, simulator_mode(options.mode), backend::SimulatedBackend::Use::execution),
         dry_runs(config, sim::Mode::timing, backend::SimulatedBackend::Use::dry_runs),
@@ -123,6 +125,7 @@ struct Session::State {
 
   Model model;
   SessionOptions options;
+  Strings option_warnings;
   sim::Config config;
   const plan::Stack& stack = stacks::find(options.stack);
   // The backends come before the engine, whose plans they must outlive.
@@ -165,8 +168,10 @@ Report Session::report() const {
   Report report{.mode = state_->options.mode, .placement = state_->options.placement};
   report.stack = state_->options.stack;
   report_machine(state_->backend.simulator(), report);
-  report.warnings = state_->engine.planner().warnings();
+  report.warnings = state_->option_warnings;
+  std::ranges::copy(state_->engine.planner().warnings(), std::back_inserter(report.warnings));
   report_nodes(state_->engine, report);
+  report_pins(state_->engine, report);
   if (report.mode != Mode::functional) {
     translating_errors(
         [&] { report.simulated.prepare_s = traces::to_seconds(state_->engine.preparation_time()); });

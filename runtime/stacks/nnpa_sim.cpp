@@ -80,7 +80,8 @@ const plan::Stack& nnpa_sim() {
                                  .passes = all_passes(),
                                  .rules = all_rules(),
                                  .placer = plan::place_by_min_cut,
-                                 .host_costs = std::make_shared<VectorisedHostCosts>()};
+                                 .host_costs = std::make_shared<VectorisedHostCosts>(),
+                                 .reads_files_of = &onnx_mlir_today()};
   return stack;
 }
 

@@ -73,9 +73,9 @@ def test_the_trace_names_the_stack_and_describes_the_nodes(analyze, sim, traced)
     analysis = analyze(traced.vcd)
     assert analysis["stack"] == traced.report["stack"] == "nnpa-sim"
     assert "with the nnpa-sim stack: " in sim("analyze", traced.vcd).stdout.splitlines()[0]
-    reasons = {node["name"]: node["reason"] for node in traced.report["nodes"]}
-    for node in analysis["nodes"]:
-        assert node["reason"] == reasons[node["name"]] and "300" in node["shapes"]
+    reasons = [node["reason"] for node in traced.report["nodes"] if node["seconds"]]
+    for node, reason in zip(analysis["nodes"], reasons, strict=True):
+        assert node["reason"] == reason and "300" in node["shapes"]
 
 
 def test_host_work_adds_up_to_the_time_of_the_core(analyze, sim, traced, tmp_path):

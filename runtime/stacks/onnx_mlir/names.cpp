@@ -4,6 +4,7 @@
 #include <set>
 
 #include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/plan/compiled_names.hpp"
 #include "nnpa/runtime/stacks/onnx_mlir/rewrites.hpp"
 
 namespace nnpa::stacks::onnx_mlir {
@@ -19,18 +20,6 @@ std::string compiled_type(const Op& op) {
   const bool is_older_form = node.opset < 18 || node.op.starts_with("Global");
   if (op.node.op.starts_with("Reduce") && !op.is("ReduceSum") && is_older_form) return op.node.op + "V13";
   return op.node.op;
-}
-
-std::vector<TensorType> symbolic_types(const Program& program, const ValueIds& values) {
-  std::vector<TensorType> types(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i] == kAbsent) continue;
-    types[i] = {program[values[i]].operand.declared, program.shape(values[i])};
-    for (std::size_t axis = 0; axis < types[i].shape.size(); ++axis) {
-      if (!program.symbols()->shape(values[i])[axis].is_static()) types[i].shape[axis] = -1;
-    }
-  }
-  return types;
 }
 
 // A rewrite names its result after all the nodes that it matched, the last one first.
@@ -76,8 +65,8 @@ void name_operations(Program& program) {
     op->origin.compiled = std::make_shared<const passes::CompiledNode>(
         passes::CompiledNode{.type = compiled_type(*op),
                              .name = compiled_name(*op, merged),
-                             .inputs = symbolic_types(program, op->inputs),
-                             .outputs = symbolic_types(program, op->outputs)});
+                             .inputs = plan::symbolic_types(program, op->inputs),
+                             .outputs = plan::symbolic_types(program, op->outputs)});
   }
 }
 
