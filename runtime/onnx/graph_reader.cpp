@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "nnpa/runtime/graph/annotations.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/onnx/functions.hpp"
 #include "nnpa/runtime/onnx/node_checks.hpp"
@@ -95,6 +96,24 @@ ValueInfo read_value_info(const wire::Value& message) {
   return info;
 }
 
+void annotate_nodes(const wire::Graph& message, const Scope& scope, std::vector<Node>& nodes) {
+  std::unordered_map<std::string_view, Ints> shapes;
+  wire::Value value;
+  for (const std::string& bytes : message.annotations()) {
+    if (!value.ParseFromString(bytes)) continue;
+    const auto name = scope.values.find(value.name());
+    if (name == scope.values.end()) continue;
+    Ints sizes;
+    for (const wire::Value::Dimension& dim : value.type().tensor().shape().dims())
+      sizes.push_back(dim.has_size() ? dim.size() : -1);
+    if (!sizes.empty()) shapes[name->second] = std::move(sizes);
+  }
+  for (Node& node : nodes) {
+    const auto shape = node.outputs.empty() ? shapes.end() : shapes.find(node.outputs[0]);
+    if (shape != shapes.end()) node.attributes.set(kAnnotatedShape, shape->second);
+  }
+}
+
 /// The earliest files leave the kind to be seen from the contents.
 wire::Attribute::Kind kind_of(const wire::Attribute& attribute) {
   if (attribute.kind() != wire::Attribute::UNKNOWN) return attribute.kind();
@@ -149,6 +168,7 @@ class GraphReader {
       output.name = at_place("a graph's output", [&] { return scope.resolve(value.name()); });
       require(!output.name.empty(), "the output '", value.name(), "' is an absent operand");
     }
+    annotate_nodes(message, scope, graph->nodes);
     sort_nodes(graph->nodes);
     return graph;
   }

@@ -1,5 +1,6 @@
 #include "nnpa/runtime/passes/symbols/symbols.hpp"
 
+#include "nnpa/runtime/graph/annotations.hpp"
 #include "nnpa/runtime/passes/symbols/rules.hpp"
 
 namespace nnpa::passes {
@@ -13,6 +14,17 @@ Dim unknowns_in(const Symbols& symbols, const ValueIds& values) {
     if (value != kAbsent) all = all * symbols[value].depends_on;
   }
   return all;
+}
+
+// A dimension is static if the file says so, and this run bears that out. A node that the runtime has made
+// has no name, and may have copied the attribute from one with another output.
+void believe_annotation(const Node& node, const Shape& sizes, SymbolicShape& dims) {
+  const Attributes::Value* attribute = node.name.empty() ? nullptr : node.attributes.find(kAnnotatedShape);
+  const Ints* annotated = attribute != nullptr ? std::get_if<Ints>(attribute) : nullptr;
+  if (annotated == nullptr || annotated->size() != dims.size()) return;
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+    if ((*annotated)[axis] == sizes[axis]) dims[axis] = {};
+  }
 }
 
 }  // namespace
@@ -73,6 +85,7 @@ void Symbols::add_operation(const Op& op, const ValueIds& inputs) {
     const Shape& sizes = program_->shape(output);
     std::optional<SymbolicShape> dims = infer_dims(node, sizes);
     Symbolic symbolic{.shape = dims ? std::move(*dims) : guess_dims(node, sizes)};
+    if (i == 0) believe_annotation(op.node, sizes, symbolic.shape);
     if (program_->is_constant(output)) {
       if (element_count(sizes) <= kLongestShape && product(symbolic.shape).is_static()) {
         symbolic.elements = infer_elements(node, op, i);
@@ -88,12 +101,12 @@ void Symbols::add_operation(const Op& op, const ValueIds& inputs) {
 void Symbols::add_composite(const Node& node, const ValueIds& inputs, const ValueIds& outputs) {
   const ValueId output = outputs[0];
   if (output == kAbsent || std::ranges::count(inputs, output) != 0) return;
-  if (std::optional<SymbolicShape> dims =
-          infer_dims({*program_, *this, node, inputs}, program_->shape(output))) {
-    Symbolic symbolic = (*this)[output];
+  const Shape& sizes = program_->shape(output);
+  Symbolic symbolic = (*this)[output];
+  if (std::optional<SymbolicShape> dims = infer_dims({*program_, *this, node, inputs}, sizes))
     symbolic.shape = std::move(*dims);
-    set(output, std::move(symbolic));
-  }
+  believe_annotation(node, sizes, symbolic.shape);
+  set(output, std::move(symbolic));
 }
 
 }  // namespace nnpa::passes
