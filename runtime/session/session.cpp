@@ -181,9 +181,9 @@ Report Session::report() const {
   report.outputs = state_->output_types;
   report.wall.run_s = {*state_->wall_seconds};
   if (report.mode == Mode::timing && report.counters.instructions != 0) {
-    report.warnings.emplace_back(
-        "timing mode computes no values, so it cannot see a range violation or the fallback to the host that "
-        "follows one");
+    report.warnings.push_back(
+        text("timing mode computes no values, so it cannot see a range violation",
+             state_->stack.overflow.falls_back ? " or the fallback to the host that follows one" : ""));
   }
   return report;
 }

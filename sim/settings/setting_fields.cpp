@@ -156,8 +156,8 @@ void declare_onnx_mlir(FieldList& list, Settings& s) {
   add(scalar_conv, "conv_ps", "For each multiply-add of a convolution on the core");
   add(scalar_matmul, "stacked_matmul_ps", "For each multiply-add of a stacked matmul on the core");
   add(scalar_loop, "scalar_loop_ps", "For each element of a loop that is not vectorised");
-  add(scatter, "scatter_ps", "For each element that zDNN moves between an NCHW image and a stick");
-  add(allocate, "allocate_ps", "For each 4 KiB of a buffer that is allocated afresh");
+  add(scatter, "scatter_ps", "For each element that moves singly between NCHW and NHWC");
+  add(allocate, "allocate_ps", "For each page of a buffer that is allocated afresh");
   add(zdnn_tile, "zdnn_tile_ps", "For each element that zDNN tiles");
   add(zdnn_untile, "zdnn_untile_ps", "For each element that zDNN untiles");
   add(inline_tile, "inline_tile_ps", "For each element that the compiler's own code tiles");

@@ -53,8 +53,13 @@ HostKernel generated_kernel(const HostOperation& operation, HostKernel ours, con
 }  // namespace
 
 std::vector<sim::HostWork> GeneratedCode::operation(const HostOperation& operation) const {
-  std::vector<ops::Cost> costs(operation.costs.begin(), operation.costs.end());
-  for (ops::Cost& cost : costs) cost.kernel = generated_kernel(operation, cost.kernel, *version_);
+  // The loops are inline, so the parts of a Concat or a Split cost one call between them.
+  std::vector<ops::Cost> costs;
+  for (const ops::Cost& cost : operation.costs) {
+    const HostKernel kernel = generated_kernel(operation, cost.kernel, *version_);
+    if (costs.empty() || costs.back().kernel != kernel) costs.push_back({kernel});
+    costs.back().items += cost.items;
+  }
   if (operation.node.attributes.flag(kInverseRoot)) {
     const std::int64_t size = operation.outputs[0].size();
     costs = {{HostKernel::sqrt, size}, {HostKernel::divide, size}};

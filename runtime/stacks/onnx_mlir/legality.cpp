@@ -32,7 +32,7 @@ Verdict tileable(const Candidate& c) {
 
 Verdict needs_z17(const Candidate& c) {
   if (c.target.uses_z17()) return std::nullopt;
-  const std::string what = c.op.origin.compiled->type;
+  const std::string& what = c.op.node.op;
   return Objection{c.target.version.knows_z17 ? text("this generation has no function for ", what)
                                               : text("this version has no device form for ", what)};
 }
@@ -208,7 +208,9 @@ Verdict objection_to_whole(const Op& op) {
                   "the compiler takes a Gemm only if alpha and beta are 1");
   }
   if (node.op == "LSTM" || node.op == "GRU") return std::nullopt;
-  if (node.op == "Softmax" || node.op == "LogSoftmax") return Objection{"it is not over the last axis"};
+  if (node.op == "Softmax" || node.op == "LogSoftmax")
+    return Objection{op.is("Max") ? "a Max clips its input to the device's range"
+                                  : "it is not over the last axis"};
   if (node.op == "Min" || node.op == "Max") return Objection{"it has more than two operands"};
   return Objection{text("the compiler has no device form for ", node.op)};
 }

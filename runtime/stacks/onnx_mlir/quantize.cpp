@@ -9,8 +9,11 @@ namespace {
 
 // Of our own fusions, those of a matrix product with its dequantization, its rescale and its bias.
 ValueIds fuse_quantized_matmul(Program& program, const Op& op, const Target& target) {
-  if (op.is("MatMul") || op.is("FusedMatMul"))
-    return qualifies(program, op, target) ? passes::fuse_quantized_product(program, op) : ValueIds{};
+  if (op.is("MatMul") || op.is("FusedMatMul")) {
+    const std::optional<passes::Coded> weights = passes::coded_source(program, op.input(1));
+    const bool is_taken = weights && !weights->axis && qualifies(program, op, target);
+    return is_taken ? passes::fuse_quantized_product(program, op) : ValueIds{};
+  }
   if (!op.is("Mul") && !op.is("Add")) return {};
   for (ValueId value : op.inputs) {
     if (const Op* cast = program.producer(value, "Cast")) value = cast->input(0);

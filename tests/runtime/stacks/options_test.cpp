@@ -23,6 +23,15 @@ TEST(OnnxMlirRefusals, NameTheOperatorsThatItHasNoCodeFor) {
   EXPECT_EQ(compile(newer, today_z17()).count("HardSigmoid"), 1);
 }
 
+TEST(OnnxMlirRefusals, AnOperatorThatCouldBeRespelledRunsWithAWarning) {
+  Sketch m;
+  const Tensor codes = Tensor::of<std::uint8_t>({1, 1, 1, 2}, {3, 4});
+  m.op("ConvInteger", {declared(m, codes), m.constant(codes)});
+  const Compiled run = compile(m, today_z17());
+  EXPECT_EQ(run.values(), std::vector<double>{25});
+  EXPECT_THAT(run.report.warnings, Contains(HasSubstr("no code for ConvInteger")));
+}
+
 struct Layers : Sketch {
   std::string conv = op("Conv", {declared(*this, {2, 3, 4, 4}), weights({4, 3, 1, 1})});
   std::string gemm = op("MatMul", {op("Flatten", {conv}), weights({64, 16})});
@@ -65,6 +74,24 @@ TEST(OnnxMlirQuantization, IsIgnoredOrRefusedAsTheCompilerDoes) {
   EXPECT_THAT(refusal(m, quantized(today_z17(), {.per_channel_weights = true}), ErrorKind::invalid),
               HasSubstr("perChannelWeight"));
   EXPECT_THAT(refusal(m, quantized(mlir_2023()), ErrorKind::invalid), HasSubstr("no dynamic quantization"));
+}
+
+TEST(OnnxMlirQuantization, AQuantizedMatMulUsesInt8OnlyOnAZ17AndWithOneScale) {
+  for (const std::int64_t scales : {1, 2}) {
+    Sketch m;
+    const std::string step = m.number(0.01F);
+    const std::string a =
+        m.op("DequantizeLinear", {m.op("QuantizeLinear", {declared(m, {3, 2}), step}), step});
+    const std::string b =
+        m.op("DequantizeLinear", {m.constant(Tensor::of<std::int8_t>({2, 2}, {90, -7, 31, 55})),
+                                  m.constant(m.random({scales}, 0.01F, 0.02F))});
+    const std::string product = m.op("MatMul", {a, b});
+    const Compiled z17 = compile(m, today_z17());
+    EXPECT_EQ(z17.unit(product), "nnpa");
+    EXPECT_EQ(z17.node(product).precision, scales == 1 ? "s8" : "fp16");
+    EXPECT_EQ(z17.report.warnings.size(), scales == 1 ? 0 : 1);
+    EXPECT_EQ(compile(m, today_z16()).node(product).precision, "fp16");
+  }
 }
 
 TEST(OnnxMlirPins, HoldForWhatARewriteHasMadeOfTheNode) {

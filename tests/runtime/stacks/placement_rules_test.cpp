@@ -300,6 +300,7 @@ TEST(OnnxMlirSoftmax, TakesTheLastAxisAndIn2023ClipsWhatTheCpuMade) {
   EXPECT_EQ(old.unit(last), "nnpa");
   EXPECT_EQ(old.reason(inner), "it is not over the last axis");
   EXPECT_EQ(old.count("Max"), 1);
+  EXPECT_THAT(old.node(last).host_reason, HasSubstr("clips"));
   EXPECT_EQ(compile(m, today_z16()).count("Max"), 0);
 }
 

@@ -35,8 +35,8 @@ class Zoo:
         self.measured = measured_seconds()
 
     def report(self, model: str, *options: object, stack: str = "onnx-mlir-2023") -> dict[str, Any]:
-        command = [self.program, "run", self.folder / f"{model}.onnx", "--json", "-", "--mode", "timing"]
-        command += ["--device", "z16", "--stack", stack, *map(str, options)]  # type: ignore[list-item]
+        command = [str(self.program), "run", f"{self.folder / model}.onnx", "--json", "-", "--mode", "timing"]
+        command += ["--device", "z16", "--stack", stack, *map(str, options)]
         result: dict[str, Any] = json.loads(
             subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         )
