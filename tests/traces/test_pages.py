@@ -61,7 +61,7 @@ def test_reasons_shapes_and_the_stack_stay_text(browser, sim, traced, names, tmp
     browser.open(tmp_path / "page.html")
     browser.click("#nodes input")
     browser.call("Input.insertText", text="why <")
-    assert browser.each("#nodes td")[-2:] == ["what " + markup, "why " + markup]
+    assert browser.each("#nodes .detail span") == ["what " + markup, "why " + markup]
     assert browser.each("#nodes td:nth-child(2)") == ["softmax"]
     assert browser.each("img") == [] and browser.problems() == []
 

@@ -31,10 +31,10 @@ function summary() {
     analysis.detail !== "nodes" && stat(ofTotal(total.device_s), "on the device"),
     macs > 0 && [
       stat(scaled(ratio(macs, analysis.span_s), "MAC/s"), "useful, on average"),
-      stat(percent(ratio(total.padding_macs, total.issued_macs)), "of multiply-adds are padding"),
+      stat(percent(ratio(total.padding_macs, total.issued_macs)), "of MACs are padding"),
     ],
-    total.instructions > 0 && stat(scaled(total.bytes_read + total.bytes_written, "B"), "moved by the device"),
-    total.dram_bytes > 0 && stat(bytesText(total.dram_bytes), "of DRAM traffic"),
+    total.dram_bytes > 0 ? stat(bytesText(total.dram_bytes), "of DRAM traffic")
+      : total.instructions > 0 && stat(bytesText(total.bytes_read + total.bytes_written), "moved by the device"),
   ]);
 }
 
@@ -201,6 +201,8 @@ function comparisonCard() {
 }
 
 function nodesCard() {
+  const detail = (node) => (node.shapes || node.reason) &&
+    [html("span", { class: "shapes" }, node.shapes), html("span", { class: "reason" }, node.reason)];
   const places = new Map(analysis.nodes.map((node, index) => [node, index + 1]));
   const table = sortableTable([
     { title: "#", value: (node) => places.get(node) },
@@ -217,15 +219,13 @@ function nodesCard() {
     { title: "Moved", value: (node) => node.bytes_read + node.bytes_written, show: (bytes) => scaled(bytes, "B") },
     total.dram_bytes > 0 && bytesColumn("DRAM", "dram_bytes"),
     { title: "Runs", value: (node) => node.runs },
-    analysis.nodes.some((node) => node.shapes) && textColumn("Shapes", "shapes"),
-    analysis.nodes.some((node) => node.reason) && textColumn("Reason", "reason"),
-  ].filter(Boolean), analysis.nodes, { sortBy: 4, onclick: showNode });
+  ].filter(Boolean), analysis.nodes, { sortBy: 4, onclick: showNode, detail });
   const search = html("input", {
     type: "search", placeholder: "Filter", "aria-label": "Filter the nodes",
     oninput: () => table.filter((node) =>
       [node.name, node.op, boundText(node), node.shapes, node.reason].join(" ").toLowerCase().includes(search.value.toLowerCase())),
   });
-  return card("nodes", "Nodes", "Click a heading to sort, or a row to see it in the timeline", table, search);
+  return card("nodes", "Nodes", "With shapes, and why each ran where it did. Click a heading to sort, or a row to see it in the timeline", table, search);
 }
 
 function settingsCard() {

@@ -69,15 +69,17 @@ function pageHeader(title, subtitle, stats) {
 /**
  * A table that sorts on a click on a heading. A column is {title, value(row), show(value, row), text}.
  * It draws a page of rows at a time, so that tens of thousands stay quick. Its filter(test) narrows it.
+ * `detail(row)` may give the content of a second line, for text that is too long for a column.
  */
-function sortableTable(columns, rows, { sortBy = -1, onclick } = {}) {
+function sortableTable(columns, rows, { sortBy = -1, onclick, detail } = {}) {
   const PAGE = 500;
   const body = html("tbody", {});
-  const more = html("button", { onclick: () => draw(body.rows.length + PAGE) });
+  const more = html("button", { onclick: () => draw(shown + PAGE) });
   const headings = columns.map((column, index) =>
     html("th", { class: column.text ? "text" : undefined }, html("button", { onclick: () => sort(index) }, column.title)));
   let sorted = rows;
   let keep = () => true;
+  let shown = 0;
 
   function cell(column, row) {
     const value = column.value(row);
@@ -87,9 +89,14 @@ function sortableTable(columns, rows, { sortBy = -1, onclick } = {}) {
 
   function draw(count) {
     const kept = sorted.filter(keep);
-    const line = (row) =>
-      html("tr", onclick ? { class: "link", onclick: () => onclick(row) } : {}, columns.map((c) => cell(c, row)));
-    body.replaceChildren(...kept.slice(0, count).map(line));
+    const lines = (row) => {
+      const link = onclick ? { class: "link", onclick: () => onclick(row) } : {};
+      const first = html("tr", link, columns.map((c) => cell(c, row)));
+      const second = detail?.(row);
+      return second ? [first, html("tr", link, html("td", { class: "detail", colspan: columns.length }, second))] : [first];
+    };
+    body.replaceChildren(...kept.slice(0, count).flatMap(lines));
+    shown = count;
     more.hidden = kept.length <= count;
     more.textContent = `Show more (${kept.length - count} left)`;
   }
