@@ -18,9 +18,11 @@ std::string list_operands(const std::vector<TensorType>& operands) {
 std::string why_not_followed(const NodePin& pin, const Node& node, const NodeOutcome& outcome) {
   if (!pin.on_device && pin.quantize != true) return "";
   if (!outcome.ran) return text("'", node.name, "' is folded or did not run");
-  if (pin.on_device == outcome.on_device || (pin.quantize == true && outcome.quantized)) return "";
+  if (pin.on_device == false || (pin.on_device && outcome.on_device) ||
+      (pin.quantize == true && outcome.quantized))
+    return "";
   if (pin.on_device == true) return text("'", node.name, "' stays on the host (", outcome.reason, ")");
-  return pin.on_device ? "" : text("'", node.name, "' was not quantized");
+  return text("'", node.name, "' was not quantized");
 }
 
 }  // namespace
@@ -36,7 +38,8 @@ std::string Pins::near_miss(std::size_t place) const {
       return text(subject.type, " '", subject.name, subject.is_renamed ? "_N'" : "'");
     };
     if (type_and_name_fit(place, subject)) {
-      if (subject.rule && *subject.rule != place && rule.operands_fit(subject.inputs, subject.outputs))
+      if (subject.rule == place) return text(label(), " is part of a node that an earlier rule decides");
+      if (subject.rule && rule.operands_fit(subject.inputs, subject.outputs))
         return text("nnpa_ops_config[", *subject.rule, "] comes first for ", label());
       best = text(label(), " has the inputs (", list_operands(subject.inputs), ") and the outputs (",
                   list_operands(subject.outputs), ")");

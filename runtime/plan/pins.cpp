@@ -91,7 +91,8 @@ bool Pins::name_fits(const Rule& rule, const Subject& subject) const {
   // The compiler renames more nodes than we know of, so a rule that it saved is trusted about that.
   if (!rule.stem.empty() && subject.is_compiled && (subject.is_renamed || rule.lists_operands)) {
     const auto is_meant = [&](const Node* node) {
-      return stem_mentions(rule.stem, node->name) || (rule.is_for_unnamed && may_be_unnamed(*node));
+      return stem_mentions(rule.stem, node->name) ||
+             (rule.is_for_unnamed && (subject.is_renamed || may_be_unnamed(*node)));
     };
     if (std::ranges::any_of(subject.nodes, is_meant)) return true;
   }
@@ -203,9 +204,7 @@ void Pins::match_compiled(const passes::Program* program) {
   for (auto& [op, subject] : compiled_subjects(*program)) {
     subject.rule = first_match(subject);
     for (const Node* node : subject.nodes) {
-      if (!subject.rule) break;
-      std::size_t& first = compiled_matches_.try_emplace(node, *subject.rule).first->second;
-      first = std::min(first, *subject.rule);
+      if (subject.rule) compiled_matches_[node].insert(*subject.rule);
     }
     remember(std::move(subject));
   }
@@ -220,8 +219,15 @@ NodePin Pins::of(const Node& node, const passes::Program& program, const passes:
                   concrete_types(program, inputs),
                   concrete_types(program, outputs)};
   subject.rule = first_match(subject);
-  if (const auto compiled = compiled_matches_.find(&node); compiled != compiled_matches_.end())
-    subject.rule = std::min(subject.rule.value_or(compiled->second), compiled->second);
+  if (const auto compiled = compiled_matches_.find(&node); compiled != compiled_matches_.end()) {
+    subject.rule = std::min(subject.rule.value_or(rules_.size()), *compiled->second.begin());
+    // The compiler may make several operations of a node, such as a batch norm's Mul and Add, with a rule for
+    // each.
+    for (const std::size_t place : compiled->second) {
+      if (rules_[place].pin.on_device == rules_[*subject.rule].pin.on_device)
+        rules_[place].decided.insert(&node);
+    }
+  }
   const NodePin pin = decide(subject.rule, subject.nodes);
   remember(std::move(subject));
   return pin;

@@ -93,8 +93,8 @@ class Pins {
   std::vector<std::size_t> for_any_name_;
   /// The inputs and outputs of each node, in the program being compiled.
   std::unordered_map<const Node*, std::pair<passes::ValueIds, passes::ValueIds>> operands_;
-  /// On our own stack: the first rule that matched each node's compiled form, in the region being planned.
-  std::unordered_map<const Node*, std::size_t> compiled_matches_;
+  /// On our own stack: the rules that matched each node's compiled operations, in the region being planned.
+  std::unordered_map<const Node*, std::set<std::size_t>> compiled_matches_;
   /// The latest form of each subject, for the warnings.
   std::map<std::tuple<bool, std::string, std::string>, Subject> subjects_;
   mutable std::map<std::size_t, std::string> near_misses_;

@@ -75,10 +75,12 @@ std::string rule_text(const std::string& op, const std::string& name_pattern, co
               "}}}");
 }
 
-/// Whether the placer shared the node's operations between the units. A pin would put them all on the device.
+/// Whether the placer shared the node's operations between the units. A pin would put them all on one.
 bool was_split_by_choice(const Report& report, const SessionOptions& options, const NodeReport& node) {
   const auto given = options.pins.find(node.name);
-  if (node.host_reason.empty() || (given != options.pins.end() && given->second.on_device)) return false;
+  if (given != options.pins.end() && given->second.on_device) return false;
+  const auto on_device = std::ranges::count(node.operations, "nnpa", &NodeReport::Operation::unit);
+  if (on_device == 0 || on_device == std::ssize(node.operations)) return false;
   if (std::ranges::any_of(node.operations,
                           [](const auto& piece) { return piece.pinned_to_device.has_value(); }))
     return false;

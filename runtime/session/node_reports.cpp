@@ -133,6 +133,14 @@ void report_nodes(const execution::Engine& engine, Report& report) {
     line.range_violations = profile.range_violations;
     line.shape = summaries.at(node).report.shape;
     if (line.unit != "nnpa" || target != nullptr) line.host_reason.clear();
+    // A part of the node may have gone into another, as a QLinearAdd's quantizer goes into the next product.
+    if (const Node* taker = summaries.at(node).fused_into;
+        target == nullptr && taker != nullptr && report.stack == StackKind::nnpa_sim) {
+      const Node* last = fusion_target(taker, summaries);
+      const NodeReport& whole = summaries.at(last != nullptr ? last : taker).report;
+      if (whole.unit == "nnpa")
+        line.operations.push_back({node->op, node->name, whole.unit, whole.precision});
+    }
     if (target != nullptr) {
       line.operations.clear();
       line.fused_into = target->name;
@@ -164,7 +172,9 @@ void report_pins(const execution::Engine& engine, Report& report) {
     const auto found = lines.find(node.name);
     if (found == lines.end()) return {};
     const NodeReport& line = *found->second;
-    return {line.unit != "folded", line.unit == "nnpa", line.precision == "s8", line.reason};
+    const bool on_device =
+        line.unit == "nnpa" || std::ranges::count(line.operations, "nnpa", &NodeReport::Operation::unit) != 0;
+    return {line.unit != "folded", on_device, line.precision == "s8", line.reason};
   };
   std::ranges::move(engine.planner().pins().warnings(outcome), std::back_inserter(report.warnings));
 }

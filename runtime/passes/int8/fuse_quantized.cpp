@@ -122,7 +122,11 @@ void quantize_in_products(Program& program) {
     if (found != nullptr) return found->outputs == ValueIds{a.codes, a.scale, a.zero} ? found : nullptr;
     found = program.producer(a.codes, "QuantizeLinear");
     const std::optional<Coded> made = found != nullptr ? coded_result(program, *found) : std::nullopt;
-    return made && same_step(program, *made, a) && found->origin.pin.on_device != false ? found : nullptr;
+    if (!made || !same_step(program, *made, a)) return nullptr;
+    // A quantizer that is pinned to the host joins only a product that is pinned there too, and a compiler
+    // keeps the two apart even then.
+    if (found->origin.pin.on_device != false) return found;
+    return op.origin.pin.on_device == false && !op.origin.compiled ? found : nullptr;
   };
   for (const Op* op : program.schedule())
     if (quantizer_of(*op) != nullptr) ++readers[op->input(kOperandA)];

@@ -111,6 +111,17 @@ def test_only_our_stack_shows_rules_the_sizes_of_the_run(stack, pinned):
     assert on_host(plan([sized], "--stack", stack)) == pinned
 
 
+@pytest.mark.parametrize("stack", STACKS)
+def test_a_lone_batch_norm_has_a_rule_for_each_of_its_halves(stack):
+    norm = make_node("BatchNormalization", ["x", "one", "one", "one", "one"], ["y"], "bn")
+    image, channels = [1, 16, 8, 8], [16, 1, 1]
+    model = save_model([norm], [value("x", image)], [value("y")], [constant("one", np.ones(16))])
+    halves = [("Mul", "bn_5"), ("Add", "bn_0")]
+    rules = [saved_rule(op, name, [image, channels], image, device="cpu") for op, name in halves]
+    result = plan(rules, "--stack", stack, model=model)
+    assert result["nodes"][0]["reason"] == "pinned to the host" and about_rules(result) == []
+
+
 def test_a_rule_for_the_models_nodes_does_not_spread_to_the_compilers():
     assert on_host(plan([rule("(Gemm|Tanh)", device="cpu")])) == {"tanh"}
 
@@ -222,6 +233,23 @@ def test_a_file_that_we_save_repeats_the_plan(stack, options):
     second = simulate("model.onnx", "--stack", stack, "--config-file", "saved.json", *again)
     assert second["simulated"] == first["simulated"] and about_rules(second) == []
     assert (on_host(second), quantized(second)) == (on_host(first), quantized(first))
+
+
+@pytest.mark.parametrize("placement", ["auto", "host"])
+def test_a_saved_file_leaves_a_quantizer_inside_the_product_that_follows(placement):
+    step = ["scale", "zero"]
+    nodes = [
+        make_node("QuantizeLinear", ["x", *step], ["codes"], "quantize"),
+        make_node("DequantizeLinear", ["codes", *step], ["a"], "activations"),
+        make_node("DequantizeLinear", ["w", *step], ["b"], "weights"),
+        make_node("MatMul", ["a", "b"], ["y"], "mm"),
+    ]
+    weights = [constant("w", np.ones((8, 8)), np.int8), constant("scale", 0.5), constant("zero", 0, np.int8)]
+    model = save_model(nodes, [value("x", [1, 8])], [value("y")], weights)
+    first = simulate(model, "--placement", placement, "--save-config-file", "saved.json")
+    second = simulate(model, "--config-file", "saved.json")
+    assert first["nodes"][0]["fused_into"] == second["nodes"][0]["fused_into"] == "mm"
+    assert second["simulated"] == first["simulated"]
 
 
 def test_a_file_for_the_compiler_has_its_types_and_names():
