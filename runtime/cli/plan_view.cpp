@@ -51,7 +51,8 @@ std::vector<ReasonTotal> sum_by_reason(const Report& report) {
       ++total.nodes;
     };
     const bool is_on_device = node.unit == "nnpa";
-    const std::string beside = node.host_reason.empty() ? "work around the instructions" : node.host_reason;
+    const std::string beside =
+        node.host_reason.empty() ? "buffers and other work around the instructions" : node.host_reason;
     add("nnpa", is_on_device ? node.reason : "part of a node that is mainly on the host",
         node.seconds - node.layout_seconds - node.host_seconds);
     add("host", is_on_device ? beside : node.reason, node.host_seconds);
@@ -65,7 +66,8 @@ std::vector<ReasonTotal> sum_by_reason(const Report& report) {
 }
 
 std::string shape_label(const NodeReport& node) {
-  if (!node.shape) return "";
+  // Without a shape, the nodes that only ride along with another take few rows.
+  if (!node.shape || !node.fused_into.empty()) return "";
   std::vector<std::string> sizes;
   for (const std::int64_t size : *node.shape) sizes.push_back(text(size));
   return sizes.empty() ? "scalar" : joined(sizes, "x");
@@ -79,7 +81,7 @@ std::string full_reason(const NodeReport& node) {
 /// Equal for the same node of each repeat of a layer. Times are left out: the cache makes them differ.
 std::string likeness(const NodeReport& node) {
   return joined({node.op, node.unit, node.precision, shape_label(node), text(node.macs.total()),
-                 node.fused_into.empty() ? full_reason(node) : "fused"},
+                 node.fused_into.empty() ? cause_of(node.reason) : "fused", cause_of(node.host_reason)},
                 "\n");
 }
 

@@ -88,6 +88,7 @@ void SessionArguments::declare_settings(OptionList& options) {
 }
 
 void SessionArguments::settle() {
+  piped_config_ = HeldConfigFile::in_place_of_pipe(options_.config_file);
   for (const std::string& warning : apply_quantization_flags(options_, quantization_flags_))
     log_warning(warning);
 }

@@ -5,6 +5,7 @@
 
 #include "nnpa/runtime/cli/command.hpp"
 #include "nnpa/runtime/data/inputs.hpp"
+#include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/traces/output_file.hpp"
 
 namespace nnpa::cli {
@@ -20,12 +21,15 @@ class SessionArguments {
   /// --set alone.
   void declare_settings(OptionList& options);
 
-  /// Reads the quantization flags, whose meaning depends on the other options, and prints their warnings.
+  /// Call once, before get(). Reads the quantization flags, whose meaning depends on the other options, and
+  /// prints their warnings.
   void settle();
   const SessionOptions& get() const { return options_; }
 
  private:
   SessionOptions options_;
+  /// A command may open several sessions.
+  std::unique_ptr<HeldConfigFile> piped_config_;
   /// As they were typed.
   std::vector<std::string> quantization_flags_;
 };

@@ -8,6 +8,7 @@
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/plan/placement/dry_run_cost_model.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
+#include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/runtime/session/machine_report.hpp"
 #include "nnpa/runtime/session/node_reports.hpp"
 #include "nnpa/runtime/session/noting_sink.hpp"
@@ -47,6 +48,7 @@ struct Session::State {
   State(Model loaded, SessionOptions chosen)
       : model(std::move(loaded)),
         options(std::move(chosen)),
+        piped_config(HeldConfigFile::in_place_of_pipe(options.config_file)),
         option_warnings(apply_compile_options(options)),
         config(sim::Config::load(options.device, options.settings)),
         backend(config, simulator_mode(options.mode), backend::SimulatedBackend::Use::execution),
@@ -125,6 +127,7 @@ struct Session::State {
 
   Model model;
   SessionOptions options;
+  std::unique_ptr<HeldConfigFile> piped_config;
   Strings option_warnings;
   sim::Config config;
   const plan::Stack& stack = stacks::find(options.stack);

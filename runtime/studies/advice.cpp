@@ -1,14 +1,12 @@
 // Runs the searches one after another, and confirms each result in the form that the user gets.
 #include "nnpa/runtime/studies/advice.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
 
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
+#include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/runtime/studies/advice_search.hpp"
 #include "nnpa/runtime/studies/compile_options.hpp"
 #include "nnpa/traces/text.hpp"
@@ -30,26 +28,6 @@ constexpr std::array<Search, 3> kSearches{{
     {ChangeKind::quantize, "quantize", propose_quantization, 1},
 }};
 
-/// A file that has a path, and is never on a disk.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view contents) : descriptor_(memfd_create("nnpa-sim", MFD_CLOEXEC)) {
-    is_whole_ = write(descriptor_, contents.data(), contents.size()) == std::ssize(contents);
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
-  bool is_whole() const { return is_whole_; }
-  std::string path() const { return text("/proc/self/fd/", descriptor_); }
-
- private:
-  int descriptor_;
-  bool is_whole_ = false;
-};
-
 bool same_pins(const SessionOptions& a, const SessionOptions& b) {
   return std::ranges::equal(a.pins, b.pins, [](const auto& x, const auto& y) {
     return x.first == y.first && x.second.on_device == y.second.on_device &&
@@ -60,8 +38,7 @@ bool same_pins(const SessionOptions& a, const SessionOptions& b) {
 /// The search pins the model's nodes, while a file names the compiler's operations. So the time that is
 /// promised comes from a run that reads the file.
 SideRun run_from_file(Trials& trials, SessionOptions options, const std::string& config_file) {
-  const MemoryFile file(config_file);
-  if (!file.is_whole()) return {.refusal = "a temporary file could not be written"};
+  const HeldConfigFile file(config_file);
   options.pins.clear();
   options.config_file = file.path();
   return trials.simulate(options);
@@ -92,7 +69,11 @@ bool add_if_confirmed(Advice& advice, const Proposal& proposal, Trials& trials,
     }
     change.total_s = run.report->simulated.total_s;
   }
-  if (!is_worthwhile(advice.total_s, change.total_s)) return false;
+  if (!is_worthwhile(advice.total_s, change.total_s)) {
+    advice.notes.push_back(
+        text("'", change.summary, "' would save time, but not as a config file expresses it"));
+    return false;
+  }
   change.saving_s = advice.total_s - change.total_s;
   advice.total_s = change.total_s;
   advice.changes.push_back(std::move(change));

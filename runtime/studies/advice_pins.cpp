@@ -26,10 +26,10 @@ class PinSearch {
     Choice best{{}, now_};
     add_pins(best);
     for (std::optional<Choice>* other : {&cut, &all}) {
-      if (*other && is_worthwhile(best.trial.seconds(), (*other)->trial.seconds())) best = std::move(**other);
+      if (*other && is_progress(best.trial.seconds(), (*other)->trial.seconds())) best = std::move(**other);
     }
     remove_pins(best);
-    if (best.pinned.empty()) return std::nullopt;
+    if (!is_worthwhile(now_.seconds(), best.trial.seconds())) return std::nullopt;
     const std::string summary = text("pin ", groups_.describe(best.pinned), " to the CPU");
     return Proposal{std::move(best.trial), {ChangeKind::pins, summary, groups_.names(best.pinned)}};
   }
@@ -108,7 +108,7 @@ class PinSearch {
         if (!trials_.has_time()) return;
         pinned.insert(best.pinned.begin(), best.pinned.end());
         std::optional<Choice> choice = attempt(std::move(pinned));
-        if (!choice || !is_worthwhile(best.trial.seconds(), choice->trial.seconds())) continue;
+        if (!choice || !is_progress(best.trial.seconds(), choice->trial.seconds())) continue;
         best = std::move(*choice);
         has_improved = true;
       }

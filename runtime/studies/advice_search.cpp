@@ -2,8 +2,13 @@
 
 namespace nnpa {
 
+bool is_progress(double before_s, double after_s) {
+  constexpr double kLeastSaving = 0.0005;
+  return after_s < before_s * (1 - kLeastSaving);
+}
+
 bool is_worthwhile(double before_s, double after_s) {
-  constexpr double kLeastSaving = 0.001;
+  constexpr double kLeastSaving = 0.005;
   return after_s < before_s * (1 - kLeastSaving);
 }
 
@@ -27,7 +32,7 @@ std::optional<Trial> Trials::attempt(SessionOptions options) {
 
 bool Trials::improve(Trial& best, SessionOptions options) {
   std::optional<Trial> trial = attempt(std::move(options));
-  if (!trial || !is_worthwhile(best.seconds(), trial->seconds())) return false;
+  if (!trial || !is_progress(best.seconds(), trial->seconds())) return false;
   best = std::move(*trial);
   return true;
 }

@@ -13,7 +13,9 @@ struct Trial {
   double seconds() const { return report.simulated.total_s; }
 };
 
-/// Whether going from one latency to the other is worth a user's trouble.
+/// Whether a search should take the step from one latency to the other.
+bool is_progress(double before_s, double after_s);
+/// Whether a whole change saves enough to be worth a user's trouble.
 bool is_worthwhile(double before_s, double after_s);
 
 /// Simulates one model and its inputs under many options, within a limit on real time.
@@ -29,7 +31,7 @@ class Trials {
   SideRun simulate(const SessionOptions& options);
   /// Nothing if the options are refused, or the run would not end within the present search's time.
   std::optional<Trial> attempt(SessionOptions options);
-  /// Replaces `best` if the options are worthwhile.
+  /// Replaces `best` if the options are progress.
   bool improve(Trial& best, SessionOptions options);
 
   /// The search may use this share of the time that is left. Its first attempt may use all of that.

@@ -85,7 +85,7 @@ std::optional<Proposal> propose_shapes(Trials& trials, const Trial& now) {
     std::vector<std::string> fewer = fixed;
     std::erase(fewer, name);
     std::optional<Trial> trial = trials.attempt(fixing(fewer));
-    if (!trial || is_worthwhile(trial->seconds(), best->seconds())) continue;
+    if (!trial || is_progress(trial->seconds(), best->seconds())) continue;
     best = std::move(trial);
     fixed = std::move(fewer);
   }

@@ -5,9 +5,6 @@
 
 namespace nnpa {
 
-/// A pipe gives its text only once, and opening it again may wait for ever.
-bool can_be_read_again(const std::string& path);
-
 /// The options with the machine, the shapes and the quantization that their file adds. A bad file, or one
 /// that can be read only once, is left for the session.
 SessionOptions with_compile_options(const SessionOptions& options);

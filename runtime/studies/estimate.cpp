@@ -47,7 +47,11 @@ class LargeTensorGuard {
 std::string first_cause(const std::string& message) {
   const std::vector<std::string> lines = split_list(message, "\n");
   if (lines.empty()) return "it could not be simulated";
-  return lines.size() > 1 && lines[0].ends_with(':') ? text(lines[0], " ", lines[1]) : lines[0];
+  const std::string cause =
+      lines.size() > 1 && lines[0].ends_with(':') ? text(lines[0], " ", lines[1]) : lines[0];
+  // A long one ends in a list of quoted names, which a run on that stack will give.
+  constexpr std::size_t kLongest = 120;
+  return cause.size() > kLongest ? cause.substr(0, cause.find(": '")) : cause;
 }
 
 struct OutOfTime {};

@@ -1,6 +1,6 @@
 #include "nnpa/runtime/studies/side_run.hpp"
 
-#include "nnpa/runtime/studies/compile_options.hpp"
+#include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/traces/log/silence.hpp"
 
 namespace nnpa {

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -186,12 +185,14 @@ def test_says_why_there_is_no_estimate():
     assert "perChannelWeight" in reason_for_no_estimate(DEMO, "--nnpa-quant-dynamic=perChannelWeight")
 
 
-def test_a_config_file_in_a_pipe_is_read_once():
-    reader, writer = os.pipe()
-    os.write(writer, b"{}")
-    os.close(writer)
-    assert "only once" in reason_for_no_estimate(DEMO, "--config-file", "/dev/stdin", stdin=reader)
-    os.close(reader)
+def test_files_in_pipes_are_read_once():
+    rule = {"pattern": {"match": {"node_type": "onnx.Conv"}, "rewrite": {"device": "cpu"}}}
+    Path("c.json").write_text(text := json.dumps({"nnpa_ops_config": [rule]}))
+    piped = nnpa_sim("run", DEMO, "--config-file", "/dev/stdin", "--json", "-", input=text).stdout
+    assert json.loads(piped)["estimate"] == report("run", DEMO, "--config-file", "c.json")["estimate"]
+    assert "/dev/stdin" in nnpa_sim("run", DEMO, "--config-file", "/dev/stdin", input="{", status=2).stderr
+    device = nnpa_sim("device", "z16").stdout
+    assert "only once" in reason_for_no_estimate(DEMO, "--device", "/dev/stdin", input=device)
 
 
 def test_the_estimate_does_not_compute_a_network_to_learn_a_shape():

@@ -1,5 +1,7 @@
 """The stacks, the estimate and the advice from Python."""
 
+import os
+
 import nnpa_sim
 import numpy as np
 import pytest
@@ -48,3 +50,12 @@ def test_following_the_advice_gives_the_promised_time(model, tmp_path):
     path.write_text(advice["config_file"])
     after = InferenceSession(model, stack="onnx-mlir", config_file=path).simulate()
     assert after["simulated"]["total_s"] == advice["total_s"] < advice["before_s"]
+
+
+def test_a_config_file_may_be_a_pipe(model):
+    reader, writer = os.pipe()
+    os.write(writer, b'{"compile_options": ["-march=z16"]}')
+    os.close(writer)
+    session = InferenceSession(model, config_file=f"/dev/fd/{reader}")
+    os.close(reader)
+    assert session.simulate()["device"]["name"] == "z16"
