@@ -46,7 +46,7 @@ ValueId Program::widen(ValueId value) {
 }
 
 ValueIds Program::add(const Node& node, const ValueIds& inputs, Origin origin) {
-  origin_ = origin;
+  origin_ = std::move(origin);
   ValueIds outputs = instantiate(node, inputs);
   // An fp32 result stands for a half-precision one where the operands did.
   const auto half = std::ranges::find_if(

@@ -1,5 +1,6 @@
 // Which dimensions of an operator's output are static, and which are provably those of an operand.
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "nnpa/runtime/passes/symbols/rules.hpp"
@@ -32,8 +33,8 @@ SymbolicShape broadcast_dims(const SymbolicNode& node, std::span<const std::size
 }
 
 SymbolicShape elementwise_dims(const SymbolicNode& node, const Shape& sizes) {
-  std::vector<std::size_t> all;
-  for (std::size_t i = 0; i < node.inputs.size(); ++i) all.push_back(i);
+  std::vector<std::size_t> all(node.inputs.size());
+  std::iota(all.begin(), all.end(), 0);
   return broadcast_dims(node, all, sizes.size());
 }
 

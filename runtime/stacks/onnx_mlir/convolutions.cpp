@@ -6,10 +6,13 @@
 namespace nnpa::stacks::onnx_mlir {
 namespace {
 
+bool is_float_conv(const Program& program, const Op& op) {
+  return op.is("Conv") && program.dtype(op.outputs[0]) == DType::float32 &&
+         program.type(op.input(0)).size() > 0 && program.type(op.outputs[0]).size() > 0;
+}
+
 bool is_unfit_conv(const Program& program, const Op& op, const Target& target) {
-  return op.is("Conv") && program.dtype(op.outputs[0]) == DType::float32 && !users_objection(op, target) &&
-         program.type(op.input(0)).size() > 0 && program.type(op.outputs[0]).size() > 0 &&
-         window_objection(program, op);
+  return is_float_conv(program, op) && !users_objection(op, target) && window_objection(program, op);
 }
 
 ops::Window window_of(const Program& program, const Op& conv) {
@@ -71,12 +74,17 @@ ValueIds pad_explicitly(Program& program, const Op& op, const Target& target) {
 }
 
 ValueIds multiply_patches(Program& program, const Op& op, const Target& target) {
-  if (!is_unfit_conv(program, op, target) || op.attributes().integer("group", 1) != 1) return {};
+  const bool has_im2col = target.version.turns_conv_into_matmul;
+  const bool for_cpu = target.placement == Placement::host && op.origin.pin.on_device != true;
+  const bool applies =
+      for_cpu ? is_float_conv(program, op) : has_im2col && is_unfit_conv(program, op, target);
+  if (!applies || op.attributes().integer("group", 1) != 1) return {};
   const Shape input = program.shape(op.input(0)), weights = program.shape(op.input(1));
   const ops::Window window = window_of(program, op);
   const bool is_pointwise = all_are(window.kernel, 1) && all_are(window.strides, 1) && !has_pads(window);
   const bool is_one_image = input[0] == 1 && program.symbols()->shape(op.input(0))[0].is_static();
-  if (!is_pointwise && (input.size() != 4 || !(is_one_image || target.uses_z17()))) return {};
+  const bool unfolds = has_im2col && input.size() == 4 && (for_cpu || is_one_image || target.uses_z17());
+  if (!is_pointwise && !unfolds) return {};
 
   const std::int64_t depth = element_count(weights) / weights[0];
   Shape columns{depth, element_count(window.output)};
@@ -85,7 +93,8 @@ ValueIds multiply_patches(Program& program, const Op& op, const Target& target) 
       program.reshape(is_pointwise ? op.input(0) : unfolded(program, op.input(0), window), columns);
   const ValueId product = program.op("MatMul", {program.reshape(op.input(1), {weights[0], depth}), patches});
   program[product].producer->remark =
-      text("the compiler made a MatMul of it, because ", window_objection(program, op)->reason);
+      text("the compiler made a MatMul of it",
+           for_cpu ? "" : ", because " + window_objection(program, op)->reason);
   const ValueId image = reshape_like(program, product, op.outputs[0]);
   if (op.input(2) == kAbsent) return {image};
   Shape by_channel(input.size() - 1, 1);

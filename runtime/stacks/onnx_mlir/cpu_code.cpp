@@ -1,5 +1,6 @@
 #include "nnpa/runtime/stacks/onnx_mlir/cpu_code.hpp"
 
+#include "nnpa/runtime/ops/quantized/quantized_product.hpp"
 #include "nnpa/runtime/passes/symbols/rules.hpp"
 #include "nnpa/runtime/stacks/onnx_mlir/rewrites.hpp"
 #include "nnpa/runtime/stacks/stacks.hpp"
@@ -29,19 +30,19 @@ bool is_vectorised(const HostOperation& operation) {
   return true;
 }
 
-bool is_tiled_matmul(const HostOperation& operation, const Version& version) {
-  const bool is_quantized = operation.node.op == "QuantizedMatMul";
-  const auto is_matrix = [](const ops::Operand& operand) { return operand.type.rank() <= 2; };
-  return version.vectorises_stacked_matmul ||
-         (is_quantized ? operation.outputs[0].rank() <= 2 : std::ranges::all_of(operation.inputs, is_matrix));
+// Its fast code takes a matrix by a matrix or a stack, and two stacks that are provably alike.
+bool has_fast_matmul(const Program& program, const Op& op) {
+  const ValueId a = op.input(0), b = op.input(op.is("QuantizedMatMul") ? ops::kOperandB : 1);
+  const Shape &left = program.shape(a), &right = program.shape(b);
+  if (const std::size_t rank = std::min(left.size(), right.size()); rank <= 2) return rank == 2;
+  const passes::SymbolicShape& dims = program.symbols()->shape(a);
+  return left.size() == right.size() && std::equal(left.begin(), left.end() - 2, right.begin()) &&
+         std::equal(dims.begin(), dims.end() - 2, program.symbols()->shape(b).begin());
 }
 
 HostKernel generated_kernel(const HostOperation& operation, HostKernel ours, const Version& version) {
   const std::string& op = operation.node.op;
-  if (sim::is_matmul(ours)) {
-    if (op.ends_with("Conv") || op == "ConvTranspose") return HostKernel::scalar_conv;
-    return op.ends_with("MatMul") && !is_tiled_matmul(operation, version) ? HostKernel::scalar_matmul : ours;
-  }
+  if (sim::is_matmul(ours) && (op.ends_with("Conv") || op == "ConvTranspose")) return HostKernel::scalar_conv;
   if (op == "MaxPool" || op == "AveragePool")
     return ours == HostKernel::reduce ? HostKernel::scalar_pool : ours;
   if (ours == HostKernel::erf && version.has_polynomial_erf) return HostKernel::tanh;
@@ -81,10 +82,19 @@ sim::HostWork GeneratedCode::conversion(lowering::Conversion conversion, const i
   return work;
 }
 
+std::vector<sim::HostWork> cpu_work(const lowering::HostCosts& costs, const Program& program, const Op& op) {
+  std::vector<sim::HostWork> work = lowering::host_work(costs, program, op);
+  if (!op.node.op.ends_with("MatMul") || has_fast_matmul(program, op)) return work;
+  for (sim::HostWork& part : work) {
+    if (sim::is_matmul(part.kernel)) part.kernel = HostKernel::scalar_matmul;
+  }
+  return work;
+}
+
 std::string work_name(const Op& op, std::span<const sim::HostWork> work) {
   if (op.attributes().flag(kUnfoldsImage)) return "im2col";
   if (op.attributes().flag(kInverseRoot)) return "Sqrt and Reciprocal";
-  const std::string name = op.is("FusedMatMul") ? "MatMul" : op.node.op;
+  std::string name = op.is("FusedMatMul") ? "MatMul" : op.node.op;
   switch (work.empty() ? HostKernel::none : work[0].kernel) {
     case HostKernel::scalar_conv:
       return op.attributes().integer("group", 1) > 1 ? "depthwise or grouped Conv loops" : "Conv loops";

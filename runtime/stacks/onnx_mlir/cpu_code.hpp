@@ -17,6 +17,10 @@ class GeneratedCode final : public lowering::HostCosts {
   const Version* version_;
 };
 
+/// As lowering::host_work, with what the choice of a loop owes to symbolic dimensions.
+std::vector<sim::HostWork> cpu_work(const lowering::HostCosts& costs, const passes::Program& program,
+                                    const passes::Op& op);
+
 /// What a trace calls the operation's work, as in "scalar MaxPool".
 std::string work_name(const passes::Op& op, std::span<const sim::HostWork> work);
 

@@ -1,5 +1,6 @@
 #include "nnpa/runtime/stacks/onnx_mlir/placer.hpp"
 
+#include "nnpa/runtime/stacks/onnx_mlir/cpu_code.hpp"
 #include "nnpa/runtime/stacks/onnx_mlir/forms.hpp"
 #include "nnpa/runtime/stacks/onnx_mlir/legality.hpp"
 #include "nnpa/runtime/stacks/onnx_mlir/neighbours.hpp"
@@ -37,7 +38,7 @@ class QualifyingPlacer {
 
  private:
   PlacedOp judge(const Op& op) {
-    PlacedOp placed{.op = &op, .host_work = lowering::host_work(context_.host_costs, program_, op)};
+    PlacedOp placed{.op = &op, .host_work = cpu_work(context_.host_costs, program_, op)};
     if (Verdict verdict =
             op.is_view() ? Objection{"changes only the shape"} : objection_to(program_, op, target_)) {
       placed.reason = std::move(verdict->reason);

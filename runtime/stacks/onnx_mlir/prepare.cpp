@@ -103,8 +103,7 @@ void drop_idle_pins(Program& program, const Target& target) {
 
 void prepare_for_device(Program& program, const Target& target) {
   program.rewrite([&](Program&, const Op& op) { return pad_explicitly(program, op, target); });
-  if (target.version.turns_conv_into_matmul)
-    program.rewrite([&](Program&, const Op& op) { return multiply_patches(program, op, target); });
+  program.rewrite([&](Program&, const Op& op) { return multiply_patches(program, op, target); });
   program.rewrite([&](Program&, const Op& op) { return fuse_for_device(program, op, target); });
   if (!target.version.saturates) guard_softmaxes(program, target);
 }

@@ -16,7 +16,7 @@ struct Version {
   bool rebuilds_gelu = false;
   /// A scalar factor after a MatMul moves into its weights, and HardSwish becomes a HardSigmoid and a Mul.
   bool has_later_rewrites = false;
-  /// A Conv of one group that the device cannot take becomes a MatMul.
+  /// A Conv of one group that the device cannot take becomes a MatMul, through im2col if need be.
   bool turns_conv_into_matmul = false;
 
   // Placement.
@@ -32,8 +32,6 @@ struct Version {
   bool saturates = false;
   /// It generates its own conversions instead of calling zDNN, and so can merge them with other loops.
   bool generates_conversions = false;
-  /// A CPU MatMul of stacks is vectorised, like one of two matrices.
-  bool vectorises_stacked_matmul = false;
   /// Erf is a vectorised polynomial, which costs what Tanh does.
   bool has_polynomial_erf = false;
   bool asks_for_huge_pages = false;
@@ -61,7 +59,6 @@ inline constexpr Version kToday{
     .builds_softplus = true,
     .saturates = true,
     .generates_conversions = true,
-    .vectorises_stacked_matmul = true,
     .asks_for_huge_pages = true,
 };
 

@@ -24,7 +24,30 @@ TEST(OnnxMlirCpuCode, LoopsArePricedByTheirItems) {
   EXPECT_EQ(items_of(m, mlir_2023(), "conv_ps", "depthwise or grouped Conv loops"), 4 * 5 * 5 * 9);
   EXPECT_EQ(items_of(m, mlir_2023(), "stacked_matmul_ps", "scalar MatMul"), 4 * 7 * 7 * 2);
   EXPECT_EQ(items_of(m, mlir_2023(), "scalar_loop_ps", "scalar Mul"), 4 * 7 * 7);
-  EXPECT_EQ(compile(m, today_z16()).count("scalar MatMul"), 0);
+}
+
+TEST(OnnxMlirCpuCode, AMatMulOfStacksIsFastOnlyIfTheyAreProvablyAlike) {
+  for (SessionOptions target : every_target()) {
+    target.placement = Placement::host;
+    for (const std::string other : {"n", "m"}) {
+      Sketch m;
+      m.op("MatMul", {declared(m, {2, 4, 8}, {"n"}), declared(m, {2, 8, 4}, {other})});
+      EXPECT_EQ(compile(m, target).count(other == "n" ? "MatMul" : "scalar MatMul"), 1);
+    }
+  }
+}
+
+TEST(OnnxMlirCpuCode, WithoutAnAcceleratorAConvBecomesAMatMul) {
+  Sketch m;
+  const std::string pointwise = m.op("Conv", {declared(m, {2, 3, 6, 6}, {"batch"}), m.weights({4, 3, 1, 1})});
+  m.op("Conv", {pointwise, m.weights({5, 4, 3, 3}), m.weights({5})}, {{"pads", Ints{1, 1, 1, 1}}});
+  for (SessionOptions target : every_target()) {
+    target.placement = Placement::host;
+    const Compiled run = compile(m, target, 1e-6);
+    const int loops = target.stack == StackKind::onnx_mlir_2023 ? 1 : 0;
+    EXPECT_EQ(run.count("Conv loops"), loops);
+    EXPECT_EQ(run.count("MatMul"), 2 - loops);
+  }
 }
 
 TEST(OnnxMlirCpuCode, OnlyScalarLoopsShareABuffer) {
