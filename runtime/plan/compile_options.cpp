@@ -56,7 +56,7 @@ void CompileOptions::read(const Strings& words) {
     const std::string value = end == std::string::npos ? "" : word.substr(end + 1);
     // An option that must have a value may take it from the next word.
     const auto required_value = [&] {
-      if (end != std::string::npos) return value;
+      if (end != std::string::npos) return word.substr(end + 1);
       require(i + 1 < words.size(), "'", word, "' needs a value");
       return words[++i];
     };

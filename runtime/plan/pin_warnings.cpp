@@ -66,6 +66,7 @@ std::string Pins::explain_miss(std::size_t place,
   // Rules are never tried on some nodes: those that are folded, and those that steer the run, such as a loop.
   std::string cause = rule.name ? "matches no node's name and type" : "matches no node's type";
   for (const Node* node : model_->nodes) {
+    if (rule.name && rule.name->plain() != nullptr && !rule.name->matches(node->name)) continue;
     if (!type_and_name_fit(place, {"onnx." + node->op, node->name})) continue;
     const NodeOutcome result = outcome(*node);
     const bool steers = result.ran && std::ranges::none_of(subjects_, [&](const auto& entry) {

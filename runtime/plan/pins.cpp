@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <unordered_set>
 
 #include "nnpa/runtime/graph/messages.hpp"
@@ -136,8 +137,8 @@ NodePin Pins::decide(std::optional<std::size_t> rule, const std::vector<const No
     rules_[*rule].decided.insert(nodes.begin(), nodes.end());
   }
   // The first node is the one that the operation is booked to, so its pin has the last word.
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    const auto given = given_.find((*node)->name);
+  for (const Node* node : std::views::reverse(nodes)) {
+    const auto given = given_.find(node->name);
     if (given == given_.end()) continue;
     if (given->second.on_device) pin.on_device = given->second.on_device;
     if (given->second.quantize) pin.quantize = given->second.quantize;

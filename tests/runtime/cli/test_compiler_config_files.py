@@ -122,6 +122,38 @@ def test_a_lone_batch_norm_has_a_rule_for_each_of_its_halves(stack):
     assert result["nodes"][0]["reason"] == "pinned to the host" and about_rules(result) == []
 
 
+@pytest.mark.parametrize("stack", ["nnpa-sim", "onnx-mlir"])
+def test_rules_list_the_operands_that_the_compiler_has(stack):
+    nodes = [
+        make_node("LSTM", ["x", "w", "w"], ["", "h"], "lstm", hidden_size=16),
+        make_node("LayerNormalization", ["h", "gain"], ["n"], "norm"),
+        make_node("Div", ["n", "root"], ["a"], "div"),
+        make_node("Erf", ["a"], ["b"], "erf"),
+        make_node("Add", ["b", "one"], ["c"], "add"),
+        make_node("Mul", ["n", "c"], ["d"], "mul"),
+        make_node("Mul", ["d", "half"], ["e"], "mul_1"),
+        make_node("Flatten", ["e"], ["f"], "flatten", axis=2),
+        make_node("Gemm", ["f", "v"], ["y"], "gemm", transB=1),
+    ]
+    arrays = {"w": np.ones((1, 64, 16)), "gain": np.ones(16), "v": np.ones((8, 16))}
+    weights = [constant(*item) for item in (arrays | {"root": 2**0.5, "one": 1, "half": 0.5}).items()]
+    model = save_model(nodes, [value("x", [5, "batch", 16])], [value("y")], weights)
+    state = [1, -1, 16]
+    entries = [
+        ("LSTM", "lstm", [[5, -1, 16], [1, 64, 16], [1, 64, 16], *[None] * 5], [None, state, None]),
+        ("LayerNormalization", "norm", [state, [16], None], [state, None, None]),
+        ("Gelu", "mul_1_9", [state], [state]),
+        ("Gemm", "gemm", [[-1, 16], [8, 16], None], [[-1, 8]]),
+    ]
+    rules = [
+        rule(op, name, {"inputs": operands(inputs), "outputs": operands(outputs)}, device="cpu")
+        for op, name, inputs, outputs in entries
+    ]
+    result = plan(rules, "--stack", stack, model=model)
+    assert about_rules(result) == [] and {node["unit"] for node in result["nodes"]} == {"host"}
+    assert sum("fused_into" in node for node in result["nodes"]) == 4
+
+
 def test_a_rule_for_the_models_nodes_does_not_spread_to_the_compilers():
     assert on_host(plan([rule("(Gemm|Tanh)", device="cpu")])) == {"tanh"}
 
