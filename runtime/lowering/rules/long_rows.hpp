@@ -6,8 +6,23 @@
 
 namespace nnpa::lowering {
 
-void softmax_rows(const DeviceCall& call, const isa::TensorView& input, const isa::TensorView& output,
-                  isa::SoftmaxActivation activation);
+/// The stretches into which rows of `columns` elements are cut. There is one if they fit the device.
+struct Stretches {
+  std::uint32_t length, count;
+
+  Stretches(const isa::QueryBlock& device, std::uint32_t columns)
+      : length(even_step(columns, device.limits().e1, isa::kStickCells)),
+        count(isa::ceil_div(columns, length)) {}
+
+  /// One stretch of a tensor whose E4 is one.
+  isa::TensorView of(const isa::TensorView& entry, std::uint32_t index) const {
+    return column_slice(entry, index * length, length);
+  }
+};
+
+/// A cell of a matrix, for the host.
+std::uint16_t* cell_at(const isa::TensorView& view, std::uint64_t row, std::uint64_t column);
+double value_at(const DeviceCall& call, const isa::TensorView& view, std::uint64_t row, std::uint64_t column);
 
 /// The least or the greatest value of each row.
 void reduce_rows(const DeviceCall& call, const isa::TensorView& input, const isa::TensorView& output,

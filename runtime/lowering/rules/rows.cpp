@@ -1,11 +1,10 @@
-// Functions of a whole row: softmax and layer normalisation.
+// Layer normalisation.
 #include "nnpa/runtime/lowering/rules/long_rows.hpp"
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 
 namespace nnpa::lowering {
 namespace {
 
-using isa::Function;
 using isa::TensorView;
 
 // The shape as (before the axis, from the axis on).
@@ -14,21 +13,8 @@ Shape flattened_at(const Shape& shape, std::int64_t axis) {
   return {element_count(shape) / length, length};
 }
 
-// Other axes have been moved to the end by then.
-DeviceForm lower_softmax(Lowering& node) {
-  const Tiling tiling = node.rows(0);
-  const auto activation =
-      node.op().is("LogSoftmax") ? isa::SoftmaxActivation::log : isa::SoftmaxActivation::none;
-  return {.inputs = {tiling},
-          .outputs = {tiling},
-          .run = [=](DeviceCall& call) { softmax_rows(call, call.in(0), call.out(), activation); },
-          .note = tiling.e1.extent > node.limits().e1
-                      ? "in two passes, since its rows are over the device's limit"
-                      : ""};
-}
-
 DeviceForm lower_layer_norm(Lowering& node) {
-  node.need_function(Function::layernorm, "LAYERNORM");
+  node.need_function(isa::Function::layernorm, "LAYERNORM");
   need(!node.uses_output(1) && !node.uses_output(2), "its statistics are outputs too");
   const Shape& shape = node.shape(0);
   const Shape flat =
@@ -56,16 +42,16 @@ DeviceForm lower_layer_norm(Lowering& node) {
             if (regroups) call.copy_rows(call.in(0), x);
             normalize_rows(call, x, normalized, parameters);
             if (regroups) call.copy_rows(normalized, regrouped);
-            call.map(Function::batchnorm, {regrouped, call.weights(gain), call.weights(bias)}, call.out());
+            call.map(isa::Function::batchnorm, {regrouped, call.weights(gain), call.weights(bias)},
+                     call.out());
           }};
 }
 
 }  // namespace
 
 void add_row_rules(Rules& rules) {
-  rules.insert({{"Softmax", {lower_softmax}},
-                {"LogSoftmax", {lower_softmax}},
-                {"LayerNormalization", {lower_layer_norm}}});
+  add_softmax_rules(rules);
+  rules["LayerNormalization"] = {lower_layer_norm};
 }
 
 }  // namespace nnpa::lowering

@@ -10,7 +10,9 @@ void add_elementwise_rules(Rules& rules);
 void add_matmul_rules(Rules& rules);
 void add_convolution_rules(Rules& rules);
 void add_pooling_rules(Rules& rules);
+/// Softmax, and layer normalisation.
 void add_row_rules(Rules& rules);
+void add_softmax_rules(Rules& rules);
 void add_recurrent_rules(Rules& rules);
 void add_int8_rules(Rules& rules);
 

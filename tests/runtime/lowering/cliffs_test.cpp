@@ -146,6 +146,7 @@ TEST_P(Cliffs, TimeFollowsTheWork) {
   for (const std::int64_t size : {walk.limit + 1, prime_from(walk.limit + further)}) {
     const double work = std::pow(static_cast<double>(size) / static_cast<double>(walk.limit), walk.power);
     const double jump = seconds(walk, size) / at_limit / work;
+    std::printf("JUMP %s %s %ld %.3f\n", walk.name, walk.device, size, jump);
     EXPECT_LT(jump, walk.split_cost) << "at " << size;
     EXPECT_GT(jump, 1 / kSplitCost) << "at " << size << ": is a part left out?";
   }

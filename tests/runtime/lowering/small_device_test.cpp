@@ -184,10 +184,17 @@ TEST_P(Splitting, FunctionsOfARow) {
 }
 
 TEST_P(Splitting, ASoftmaxWhoseStretchesAreFarApart) {
-  Sketch model;
-  Tensor values = model.random({3, 700}, -9000, -8000);
-  for (const std::int64_t at : {5, 700 + 350, 1400 + 699, 1400 + 70}) values.data<float>()[at] = 4096;
-  expect_right(model, {model.op("Softmax", {model.input(values)})});
+  constexpr std::int64_t kLength = 700;
+  for (const std::int64_t rows : {3, 100}) {
+    Sketch model;
+    // The results of all but a row's peaks underflow, so nothing else says what a stretch's sum is.
+    Tensor values = model.random({rows, kLength}, -9000, -8000);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (std::int64_t peaks = from(1, 4); peaks > 0; --peaks)
+        values.data<float>()[row * kLength + from(0, kLength - 1)] = static_cast<float>(from(500, 502));
+    }
+    expect_right(model, {model.op("Softmax", {model.input(values)})});
+  }
 }
 
 TEST_P(Splitting, Attention) {
