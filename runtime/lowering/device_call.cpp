@@ -54,9 +54,9 @@ TensorView DeviceCall::scratch(isa::Dims dims, isa::DataType type) const {
   return view;
 }
 
-TensorView DeviceCall::tile(const float* source, const Tiling& tiling) {
+TensorView DeviceCall::tile(const float* source, const Tiling& tiling, std::optional<sim::Address> array) {
   const TensorView view = scratch(tiling.dims());
-  const driver::ConversionCounts counts = context_->tile(source, tiling, view.data);
+  const driver::ConversionCounts counts = context_->tile(source, tiling, view.data, array);
   if (counts.non_finite != 0 && context_->overflow().falls_back) throw RangeViolation();
   saturated_ += counts.saturated;
   return view;
@@ -65,14 +65,16 @@ TensorView DeviceCall::tile(const float* source, const Tiling& tiling) {
 void DeviceCall::pad(const TensorView& source, const TensorView& target, std::uint32_t top,
                      std::uint32_t left, float fill) const {
   const std::uint64_t bytes = used_bytes(target);
-  context_->run_on_host(traces::HostActivity::layout, "pad", {sim::HostKernel::copy, bytes, 2 * bytes});
+  context_->run_on_host(traces::HostActivity::layout, "pad", {sim::HostKernel::copy, bytes, 2 * bytes},
+                        {sim::reading(source), sim::writing(target)});
   if (context_->computes_values()) driver::pad(source, target, top, left, context_->driver().cell(fill));
 }
 
 void DeviceCall::copy_rows(const TensorView& source, const TensorView& target) const {
   const std::uint64_t rows = std::uint64_t{source.dims.e4} * source.dims.e2;
   const std::uint64_t bytes = used_bytes(source);
-  context_->run_on_host(traces::HostActivity::layout, "move rows", {sim::HostKernel::copy, bytes, 2 * bytes});
+  context_->run_on_host(traces::HostActivity::layout, "move rows", {sim::HostKernel::copy, bytes, 2 * bytes},
+                        {sim::reading(source), sim::writing(target)});
   if (!context_->computes_values()) return;
   const auto stick = [](const TensorView& view, std::uint64_t row, std::uint64_t column) {
     return view.data + view.offset(row / view.dims.e2, 0, row % view.dims.e2, column);
@@ -87,7 +89,8 @@ void DeviceCall::copy_rows(const TensorView& source, const TensorView& target) c
 void DeviceCall::fill_rows(const TensorView& target,
                            const std::function<float(std::uint64_t)>& number) const {
   const std::uint64_t bytes = used_bytes(target);
-  context_->run_on_host(traces::HostActivity::layout, "fill rows", {sim::HostKernel::copy, bytes, bytes});
+  context_->run_on_host(traces::HostActivity::layout, "fill rows", {sim::HostKernel::copy, bytes, bytes},
+                        {sim::writing(target)});
   if (!context_->computes_values()) return;
   for (std::uint64_t row = 0; row < target.dims.e2; ++row) {
     const std::uint16_t cell = finite_cell(number(row));

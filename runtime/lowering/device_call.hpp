@@ -57,7 +57,7 @@ class DeviceCall {
   isa::TensorView weights(const WeightsHandle& weights) const;
   isa::TensorView scratch(isa::Dims dims, isa::DataType type = isa::DataType::float16) const;
   /// Converts a host array into scratch memory.
-  isa::TensorView tile(const float* source, const Tiling& tiling);
+  isa::TensorView tile(const float* source, const Tiling& tiling, std::optional<sim::Address> array = {});
   /// Copies `source` into the middle of `target`, on the host, with `fill` around it.
   void pad(const isa::TensorView& source, const isa::TensorView& target, std::uint32_t top,
            std::uint32_t left, float fill) const;
@@ -143,5 +143,16 @@ isa::TensorView stack_slice(isa::TensorView view, std::uint32_t first, std::uint
 isa::TensorView column_slice(isa::TensorView view, std::uint32_t first, std::uint32_t count);
 /// The bytes of a feature tensor's sticks, without the padding of its pages.
 std::uint64_t used_bytes(const isa::TensorView& view);
+
+/// These name an array in scratch memory, which has the same place in simulated memory in every mode. A form
+/// must therefore ask for the same scratch with and without values.
+template <typename T>
+sim::Access reading(const T* scratch, std::uint64_t count) {
+  return sim::reading(sim::Address::of(scratch), count * sizeof(T));
+}
+template <typename T>
+sim::Access writing(const T* scratch, std::uint64_t count) {
+  return sim::writing(sim::Address::of(scratch), count * sizeof(T));
+}
 
 }  // namespace nnpa::lowering

@@ -23,10 +23,10 @@ void DeviceContext::charge(Conversion conversion, std::string_view what, const s
               {tiles ? on_host : sim::reading(view), tiles ? sim::writing(view) : on_host});
 }
 
-driver::ConversionCounts DeviceContext::tile(const float* source, const Tiling& tiling,
-                                             std::byte* target) const {
+driver::ConversionCounts DeviceContext::tile(const float* source, const Tiling& tiling, std::byte* target,
+                                             std::optional<sim::Address> array) const {
   const isa::TensorView view = tiling.view(target);
-  charge(Conversion::tile, view);
+  charge(Conversion::tile, view, array);
   return computes_values() ? write_cells(source, tiling, view, cell_format(), overflow_.saturation)
                            : driver::ConversionCounts{};
 }

@@ -48,8 +48,9 @@ class DeviceContext {
   std::byte* scratch(std::uint64_t bytes);
   void release_scratch() { scratch_used_ = 0; }
 
-  /// These convert an array that is in the cache, and charge the conversion as layout time.
-  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target) const;
+  /// These convert an array, and charge the conversion as layout time.
+  driver::ConversionCounts tile(const float* source, const Tiling& tiling, std::byte* target,
+                                std::optional<sim::Address> array = {}) const;
   void untile(const std::byte* source, const Tiling& tiling, float* target) const;
   /// Charges for a conversion that the caller does itself. `array` is where the host's array lies in
   /// simulated memory; without it, the array is taken to be in the cache.

@@ -27,6 +27,30 @@ void for_each_line(const isa::TensorView& view, const Visit& visit) {
   }
 }
 
+// Where the cells of a box that are within the tensor lie.
+std::vector<sim::Access> ranges_of(const isa::TensorView& whole, const Box& box, bool is_write) {
+  const auto within = [](std::int64_t first, std::int64_t size, std::int64_t limit) {
+    const std::int64_t start = std::clamp<std::int64_t>(first, 0, limit);
+    return std::pair(start, static_cast<std::uint32_t>(std::clamp(first + size, start, limit) - start));
+  };
+  const auto planes = within(box.e3, box.size.e3, whole.dims.e3);
+  const auto rows = within(box.e2, box.size.e2, whole.dims.e2);
+  // Whole planes follow one another, and so make one range.
+  const bool joins = rows.second == whole.dims.e2;
+  std::vector<sim::Access> ranges;
+  if (planes.second == 0 || rows.second == 0) return ranges;
+  isa::TensorView starts = whole;
+  starts.dims = {box.size.e4, joins ? 1 : planes.second, 1, box.size.e1};
+  for_each_line(starts, [&](std::int64_t e4, std::int64_t e3, std::int64_t e1) {
+    std::byte* const start =
+        whole.data + whole.offset(box.e4 + e4, planes.first + e3, rows.first, box.e1 + e1);
+    ranges.push_back(joins ? sim::reading({.dims = {1, planes.second, rows.second, 1}, .data = start})
+                           : reading(start, rows.second * isa::kStickBytes));
+    ranges.back().is_write = is_write;
+  });
+  return ranges;
+}
+
 }  // namespace
 
 Temporary::Temporary(const DeviceCall& call, isa::Dims dims, isa::DataType type)
@@ -49,15 +73,17 @@ Part::Part(const DeviceCall& call, const isa::TensorView& whole, const Box& box)
   }
 }
 
-void Part::charge() const {
+void Part::charge(bool stores) const {
+  std::vector<sim::Access> accesses = ranges_of(whole_, box_, stores);
+  accesses.push_back(stores ? sim::reading(view_) : sim::writing(view_));
   const std::uint64_t bytes = used_bytes(view_);
-  call_->context().run_on_host(traces::HostActivity::layout, "move part",
-                               {sim::HostKernel::copy, bytes, 2 * bytes});
+  call_->context().backend().run_on_host(traces::HostActivity::layout, "move part",
+                                         {sim::HostKernel::copy, bytes, 2 * bytes}, accesses);
 }
 
 const isa::TensorView& Part::load(float fill) const {
   if (!copy_) return view_;
-  charge();
+  charge(/*stores=*/false);
   if (!call_->context().computes_values()) return view_;
   const std::uint16_t border = call_->context().driver().cell(fill);
   const std::int64_t rows = box_.size.e2;
@@ -79,7 +105,7 @@ const isa::TensorView& Part::load(float fill) const {
 
 void Part::store() const {
   if (!copy_) return;
-  charge();
+  charge(/*stores=*/true);
   if (!call_->context().computes_values()) return;
   for_each_line(view_, [&](std::int64_t e4, std::int64_t e3, std::int64_t e1) {
     std::memcpy(whole_.data + whole_.offset(box_.e4 + e4, box_.e3 + e3, box_.e2, box_.e1 + e1),

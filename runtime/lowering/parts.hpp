@@ -70,7 +70,7 @@ class Part {
   void store() const;
 
  private:
-  void charge() const;
+  void charge(bool stores) const;
 
   const DeviceCall* call_;
   isa::TensorView whole_, view_;

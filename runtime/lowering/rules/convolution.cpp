@@ -168,12 +168,12 @@ DeviceForm lower_conv_transpose(Lowering& node) {
     DeviceContext& context = call.context();
     auto* buffer = reinterpret_cast<float*>(context.scratch(cells * sizeof(float)));
     context.run_on_host(traces::HostActivity::layout, "spread",
-                        {sim::HostKernel::gather, cells, cells * sizeof(float)});
+                        {sim::HostKernel::gather, cells, cells * sizeof(float)}, {writing(buffer, cells)});
     if (context.computes_values()) {
       std::fill_n(buffer, cells, 0.0F);
       kernels::strided_copy(input, sizeof(float), call.host_in(0).bytes(), dense, buffer + corner, steps);
     }
-    convolve(call, call.tile(buffer, tiling));
+    convolve(call, call.tile(buffer, tiling, sim::Address::of(buffer)));
   };
   return {.outputs = {tile_image(node.output_shape())},
           .run = run,

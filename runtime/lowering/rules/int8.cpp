@@ -53,12 +53,17 @@ class S8Product {
                      weights_ ? call.weights(weights_) : product_.tile_b(call)};
     if (!product_.offset_a) return codes;
     const std::int64_t columns = product_.b_stack * product_.n;
-    if (!weights_)
-      charge_host(call, "column sums", HostKernel::reduce, columns * product_.k, columns * product_.k);
+    std::int32_t* sums = weights_ ? nullptr : host_scratch<std::int32_t>(call, columns);
+    if (!weights_) {
+      charge_host(call, "column sums", HostKernel::reduce, columns * product_.k, columns * product_.k,
+                  {sim::reading(codes.b)});
+    }
     if (!call.context().computes_values()) return codes;
     if (weights_ && !fixed_sums_->empty()) return {codes.a, codes.b, fixed_sums_->data()};
-    if (weights_) fixed_sums_->resize(columns);
-    std::int32_t* sums = weights_ ? fixed_sums_->data() : host_scratch<std::int32_t>(call, columns);
+    if (weights_) {
+      fixed_sums_->resize(columns);
+      sums = fixed_sums_->data();
+    }
     product_.sum_columns(codes.b, sums);
     return {codes.a, codes.b, sums};
   }
@@ -158,10 +163,11 @@ class RescaledProduct {
     const Tiling tiling{.stack = {{count, product_->n}}, .e1 = {product_->n, 1}};
     if (!fixed_rows_) {
       charge_host(call, "rescale rows", HostKernel::arithmetic, 2 * count * product_->n,
-                  8 * count * product_->n);
-      return call.tile(rows, tiling);
+                  8 * count * product_->n, {writing(rows, count * product_->n)});
+      return call.tile(rows, tiling, sim::Address::of(rows));
     }
     const TensorView view = call.scratch(tiling.dims());
+    charge_host(call, "", HostKernel::none, 0, 0, {sim::writing(view)});
     if (call.context().computes_values()) write_cells(rows, tiling, view, call.context().cell_format());
     return view;
   }
@@ -279,7 +285,8 @@ DeviceForm lower_find_scale(Lowering& node) {
     for (const isa::ReduceOp op : {isa::ReduceOp::min, isa::ReduceOp::max}) {
       const TensorView reduced = call.scratch(extremes.dims());
       reduce_rows(call, call.in(0), reduced, op);
-      charge_host(call, "read extremes", HostKernel::gather, rows, rows * isa::kStickBytes);
+      charge_host(call, "read extremes", HostKernel::gather, rows, rows * isa::kStickBytes,
+                  {sim::reading(reduced)});
       if (call.context().computes_values())
         read_cells(reduced.data, extremes, found + (op == isa::ReduceOp::max ? rows : 0),
                    call.context().cell_format());

@@ -57,15 +57,17 @@ DeviceForm lower_dequantized(Lowering& node) {
   const auto run = [equivalent, given = node.program().dtype(node.op().input(kOperandA)),
                     codes = codes_type_of_a(node), has_zero = node.has(kZeroA),
                     size = element_count(node.shape(kOperandA))](DeviceCall& call) {
-    const std::byte* bytes = codes_of_a(call, given, codes, has_zero, size);
+    const HostCodes bytes = codes_of_a(call, given, codes, has_zero, size);
     auto* values = host_scratch<float>(call, size);
-    charge_host(call, "dequantize", sim::HostKernel::dequantize, size, 5 * size);
+    charge_host(call, "dequantize", sim::HostKernel::dequantize, size, 5 * size,
+                {bytes.reading, writing(values, size)});
     if (call.context().computes_values()) {
       const float scale = *call.host_in(kScaleA).data<float>();
       const std::int32_t zero = has_zero ? ops::code_at(call.host_in(kZeroA)) : 0;
-      ops::dequantize_as(codes, bytes, {scale, zero}, values, size);
+      ops::dequantize_as(codes, reinterpret_cast<const std::byte*>(bytes.data), {scale, zero}, values, size);
     }
-    std::array<isa::TensorView, 3> inputs{call.tile(values, equivalent.inputs[0].value())};
+    std::array<isa::TensorView, 3> inputs{
+        call.tile(values, equivalent.inputs[0].value(), sim::Address::of(values))};
     for (std::size_t i = 1; i < equivalent.constant_inputs.size(); ++i)
       if (equivalent.constant_inputs[i]) inputs[i] = call.weights(equivalent.constant_inputs[i]);
     DeviceCall inner(call.context(), inputs, {&call.out(), 1}, {}, {});

@@ -32,22 +32,23 @@ bool is_centred(const Lowering& node, ops::QuantizedInput zero, DType codes) {
   return true;
 }
 
-isa::TensorView tile_codes(const DeviceCall& call, const std::int8_t* dense, isa::Layout layout,
+isa::TensorView tile_codes(const DeviceCall& call, const HostCodes& dense, isa::Layout layout,
                            const Tiling& tiling) {
   isa::TensorView view{layout, isa::DataType::int8, tiling.dims()};
   view.data = call.context().scratch(view.bytes());
   const std::int64_t cells = converted_cells(view);
-  charge_host(call, "tile", HostKernel::copy, cells, 2 * cells);
-  if (call.context().computes_values()) write_codes(dense, tiling, view);
+  charge_host(call, "tile", HostKernel::copy, cells, 2 * cells, {dense.reading, sim::writing(view)});
+  if (call.context().computes_values()) write_codes(dense.data, tiling, view);
   return view;
 }
 
 }  // namespace
 
 void charge_host(const DeviceCall& call, const char* name, HostKernel kernel, std::int64_t items,
-                 std::int64_t bytes) {
+                 std::int64_t bytes, std::initializer_list<sim::Access> accesses) {
   call.context().run_on_host(traces::HostActivity::layout, name,
-                             {kernel, static_cast<std::uint64_t>(items), static_cast<std::uint64_t>(bytes)});
+                             {kernel, static_cast<std::uint64_t>(items), static_cast<std::uint64_t>(bytes)},
+                             accesses);
 }
 
 DType codes_type_of_a(const Lowering& node) {
@@ -56,16 +57,18 @@ DType codes_type_of_a(const Lowering& node) {
   return node.has(kZeroA) ? node.program().dtype(node.op().input(kZeroA)) : DType::int8;
 }
 
-const std::byte* codes_of_a(const DeviceCall& call, DType given, DType codes, bool has_zero,
-                            std::int64_t size) {
-  if (given == DType::float32) charge_host(call, "quantize", HostKernel::quantize, size, 5 * size);
-  if (!call.context().computes_values()) return nullptr;
-  if (given != DType::float32) return call.host_in(kOperandA).bytes();
-  auto* made = host_scratch<std::byte>(call, size);
-  const ops::QuantizationStep step{*call.host_in(kScaleA).data<float>(),
-                                   has_zero ? ops::code_at(call.host_in(kZeroA)) : 0};
-  ops::quantize_as(codes, call.host_in(kOperandA).data<float>(), step, made, size);
-  return made;
+HostCodes codes_of_a(const DeviceCall& call, DType given, DType codes, bool has_zero, std::int64_t size) {
+  const bool has_values = call.context().computes_values();
+  if (given != DType::float32) return {has_values ? call.host_in(kOperandA).data<std::int8_t>() : nullptr};
+  auto* made = host_scratch<std::int8_t>(call, size);
+  charge_host(call, "quantize", HostKernel::quantize, size, 5 * size, {writing(made, size)});
+  if (has_values) {
+    const ops::QuantizationStep step{*call.host_in(kScaleA).data<float>(),
+                                     has_zero ? ops::code_at(call.host_in(kZeroA)) : 0};
+    ops::quantize_as(codes, call.host_in(kOperandA).data<float>(), step, reinterpret_cast<std::byte*>(made),
+                     size);
+  }
+  return {made, reading(made, size)};
 }
 
 CodeProduct::CodeProduct(const Lowering& node)
@@ -141,7 +144,8 @@ std::int64_t CodeProduct::excess(const DeviceCall& call, std::int64_t column, st
   return za * sum_of_b - k * zb * (za + 1);
 }
 
-void CodeProduct::arrange_a(DeviceCall& call, const std::int8_t* codes, std::int8_t* rows) const {
+void CodeProduct::arrange_a(DeviceCall& call, const std::int8_t* codes, std::int8_t* pixels,
+                            std::int8_t* rows) const {
   const std::int64_t pitch = depth();
   const std::uint8_t shift = codes_a_ == DType::uint8 ? kSignBit : 0;
   if (!convolution_) {
@@ -151,7 +155,6 @@ void CodeProduct::arrange_a(DeviceCall& call, const std::int8_t* codes, std::int
   } else {
     const ops::Patches& patches = convolution_->patches;
     const std::int64_t channels = convolution_->channels, plane = patches.plane_size();
-    auto* pixels = host_scratch<std::int8_t>(call, channels * plane);
     std::fill_n(rows, a_stack * m * pitch, static_cast<std::int8_t>(zero_a(call) ^ shift));
     for (std::int64_t image = 0; image < a_stack; ++image) {
       kernels::strided_copy(std::array{plane, channels}, 1, codes + image * channels * plane,
@@ -167,16 +170,17 @@ void CodeProduct::arrange_a(DeviceCall& call, const std::int8_t* codes, std::int
 }
 
 isa::TensorView CodeProduct::tile_a(DeviceCall& call) const {
-  const auto* codes =
-      reinterpret_cast<const std::int8_t*>(codes_of_a(call, given_a_, codes_a_, has_zero_a_, size_a_));
+  HostCodes codes = codes_of_a(call, given_a_, codes_a_, has_zero_a_, size_a_);
   if (convolution_ || transpose_a_ || doubled || codes_a_ == DType::uint8) {
     const std::int64_t size = element_count(std::array{a_stack, m, depth()});
-    if (convolution_ || transpose_a_)
-      charge_host(call, "transpose", HostKernel::gather, size_a_, 2 * size_a_);
-    charge_host(call, convolution_ ? "unfold" : "arrange", HostKernel::copy, size, size_a_ + size);
     auto* rows = host_scratch<std::int8_t>(call, size);
-    if (call.context().computes_values()) arrange_a(call, codes, rows);
-    codes = rows;
+    auto* pixels = convolution_ ? host_scratch<std::int8_t>(call, size_a_ / a_stack) : nullptr;
+    if (convolution_ || transpose_a_)
+      charge_host(call, "transpose", HostKernel::gather, size_a_, 2 * size_a_, {codes.reading});
+    charge_host(call, convolution_ ? "unfold" : "arrange", HostKernel::copy, size, size_a_ + size,
+                {codes.reading, writing(rows, size)});
+    if (call.context().computes_values()) arrange_a(call, codes.data, pixels, rows);
+    codes = {rows, reading(rows, size)};
   }
   return tile_codes(call, codes, isa::Layout::feature, rows_);
 }
@@ -200,13 +204,14 @@ void CodeProduct::arrange_b(const Tensor& codes, const Tensor& zeros, std::int8_
 
 isa::TensorView CodeProduct::tile_b(DeviceCall& call) const {
   const std::int64_t size = b_stack * depth() * n;
-  charge_host(call, "arrange", convolution_ || transpose_b_ ? HostKernel::gather : HostKernel::copy, size,
-              2 * size);
   auto* matrices = host_scratch<std::int8_t>(call, size);
+  charge_host(call, "arrange", convolution_ || transpose_b_ ? HostKernel::gather : HostKernel::copy, size,
+              2 * size, {writing(matrices, size)});
   static const Tensor none;
   if (call.context().computes_values())
     arrange_b(call.host_in(kOperandB), has_zero_b_ ? call.host_in(kZeroB) : none, matrices);
-  return tile_codes(call, matrices, isa::Layout::weights, tile_matrices({b_stack, depth(), n}));
+  return tile_codes(call, {matrices, reading(matrices, size)}, isa::Layout::weights,
+                    tile_matrices({b_stack, depth(), n}));
 }
 
 WeightsHandle CodeProduct::constant_b(Lowering& node) const {

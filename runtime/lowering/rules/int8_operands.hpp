@@ -48,7 +48,8 @@ class CodeProduct {
   std::int64_t depth() const { return doubled ? 2 * k : k; }
   void shape_matmul(const Lowering& node, bool may_stay_real);
   void shape_convolution(const Lowering& node, bool may_stay_real);
-  void arrange_a(DeviceCall& call, const std::int8_t* codes, std::int8_t* rows) const;
+  /// `pixels` has room for one image of a convolution.
+  void arrange_a(DeviceCall& call, const std::int8_t* codes, std::int8_t* pixels, std::int8_t* rows) const;
   /// Writes a dense b_stack x depth x n array. `zeros` may be no tensor.
   void arrange_b(const Tensor& codes, const Tensor& zeros, std::int8_t* matrices) const;
 
@@ -72,11 +73,17 @@ T* host_scratch(const DeviceCall& call, std::int64_t count) {
 
 /// Charges the host for work that feeds the device or reads its results.
 void charge_host(const DeviceCall& call, const char* name, sim::HostKernel kernel, std::int64_t items,
-                 std::int64_t bytes);
+                 std::int64_t bytes, std::initializer_list<sim::Access> accesses = {});
 
-/// A's codes: A itself, or what quantizing it on the host gives. Null without values.
-const std::byte* codes_of_a(const DeviceCall& call, DType given, DType codes, bool has_zero,
-                            std::int64_t size);
+struct HostCodes {
+  /// Not to be read without values.
+  const std::int8_t* data = nullptr;
+  /// It is empty for an operand of the node, whose address only the executor knows.
+  sim::Access reading;
+};
+
+/// A's codes: A itself, or what quantizing it on the host gives.
+HostCodes codes_of_a(const DeviceCall& call, DType given, DType codes, bool has_zero, std::int64_t size);
 
 /// The type of A's codes.
 DType codes_type_of_a(const Lowering& node);

@@ -14,7 +14,8 @@ void pool_moments(const DeviceCall& call, const TensorView& row, const TensorVie
   const Stretches stretches(call.device(), row.dims.e1);
   const std::uint64_t cells = 2 * std::uint64_t{stretches.count};
   call.context().run_on_host(traces::HostActivity::compute, "pool moments",
-                             {sim::HostKernel::gather, cells, cells * isa::kStickBytes});
+                             {sim::HostKernel::gather, cells, cells * isa::kStickBytes},
+                             {sim::writing(means), sim::writing(variances)});
   const auto average = [&](const auto& term) {
     double sum = 0;
     for (std::uint32_t i = 0; i < stretches.count; ++i) {

@@ -66,8 +66,9 @@ class Sequences {
       : call_(call), steps_(dims.e4), batch_(dims.e2), width_(dims.e1) {}
 
   // Each sequence from its own last step to its first, so that a forward run stands for a reverse one.
-  void reverse(float* values) const {
-    for_each([&](std::int64_t row, std::int64_t length) {
+  // `place` names the array, if it is scratch.
+  void reverse(float* values, const sim::Access& place = {}) const {
+    for_each(place, [&](std::int64_t row, std::int64_t length) {
       for (std::int64_t step = 0; step < length / 2; ++step) {
         std::swap_ranges(at(values, step, row), at(values, step, row) + width_,
                          at(values, length - 1 - step, row));
@@ -77,7 +78,7 @@ class Sequences {
 
   // Keeps each sequence's own last state, if `last` is given, and zeroes what follows it.
   void cut(float* states, float* last) const {
-    for_each([&](std::int64_t row, std::int64_t length) {
+    for_each({}, [&](std::int64_t row, std::int64_t length) {
       if (last != nullptr) std::fill_n(at(last, 0, row), width_, 0.0F);
       if (last != nullptr && length > 0) std::copy_n(at(states, length - 1, row), width_, at(last, 0, row));
       for (std::int64_t step = length; step < steps_; ++step)
@@ -91,10 +92,10 @@ class Sequences {
   }
 
   template <typename Visit>
-  void for_each(const Visit& visit) const {
+  void for_each(const sim::Access& place, const Visit& visit) const {
     const std::uint64_t bytes = steps_ * batch_ * width_ * sizeof(float);
     call_.context().run_on_host(traces::HostActivity::compute, "sequence lengths",
-                                {sim::HostKernel::copy, bytes, bytes});
+                                {sim::HostKernel::copy, bytes, bytes}, {place});
     for (std::int64_t row = 0; call_.context().computes_values() && row < batch_; ++row) {
       const std::int64_t length = call_.host_in(kLengths).values<std::int32_t>()[row];
       require(length >= 0 && length <= steps_, "the sequence length ", length, " is outside 0 to ", steps_);
@@ -110,8 +111,8 @@ TensorView tile_reversed(DeviceCall& call, const Tiling& tiling) {
   const Tensor& x = call.host_in(kX);
   auto* copy = reinterpret_cast<float*>(call.context().scratch(x.byte_size()));
   if (call.context().computes_values()) std::copy_n(x.data<float>(), x.size(), copy);
-  Sequences(call, tiling.dims()).reverse(copy);
-  return call.tile(copy, tiling);
+  Sequences(call, tiling.dims()).reverse(copy, writing(copy, x.size()));
+  return call.tile(copy, tiling, sim::Address::of(copy));
 }
 
 DeviceForm lower_rnn(Lowering& node) {

@@ -131,7 +131,8 @@ class Softmax {
     const std::uint64_t searched = std::min(group_, x.dims.e1) + (groups_ ? isa::kStickCells : 0);
     const std::uint64_t cells = x.dims.e2 * searched;
     call.context().run_on_host(traces::HostActivity::compute, "softmax sums",
-                               {sim::HostKernel::reduce, cells, cells * isa::cell_bytes(x.type)});
+                               {sim::HostKernel::reduce, cells, cells * isa::cell_bytes(x.type)},
+                               {sim::reading(masses ? masses->view() : x)});
     for (std::uint32_t row = 0; call.context().computes_values() && row < x.dims.e2; ++row) {
       const std::uint32_t group = masses ? greatest_column(masses->view(), row, 0, isa::kStickCells) : 0;
       const std::uint32_t column = greatest_column(x, row, group * group_, group_);

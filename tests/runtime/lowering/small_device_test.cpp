@@ -50,8 +50,9 @@ class SmallDevice final : public backend::Backend {
     }
     return real_.execute_side_by_side(instructions);
   }
-  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work) override {
-    real_.run_on_host(activity, what, work);
+  void run_on_host(traces::HostActivity activity, std::string_view what, const sim::HostWork& work,
+                   std::span<const sim::Access> accesses) override {
+    real_.run_on_host(activity, what, work, accesses);
   }
   isa::Extensions extensions() const override { return real_.extensions(); }
   std::string name() const override { return "small"; }

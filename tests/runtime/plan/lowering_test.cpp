@@ -220,6 +220,26 @@ TEST(Lowering, GruStopsEachSequenceAtItsLength) {
   }
 }
 
+// Scratch that a form asked for only with values would move its other buffers, and so change what is cached.
+TEST(Lowering, Int8PassesUseTheSameMemoryInEveryMode) {
+  Sketch model;
+  const std::string image = model.op("Conv", {model.input({2, 5, 30, 30}), model.weights({70, 5, 3, 3})});
+  const std::string rows = model.op("MatMul", {image, model.weights({28, 90})});
+  model.output(model.op("MatMul", {rows, model.input({90, 40})}));
+  for (const int cache_bytes : {1 << 20, 1 << 21, 1 << 28}) {
+    SessionOptions options{.settings = {text("memory.cache_bytes=", cache_bytes)},
+                           .placement = Placement::device,
+                           .quantization = Quantization{.symmetric_weights = false}};
+    const Report full = model.run(options).report;
+    options.mode = Mode::timing;
+    const Report timed = model.run(options).report;
+    EXPECT_GT(full.macs.s8, 0U);
+    EXPECT_EQ(timed.simulated.total_s, full.simulated.total_s) << cache_bytes;
+    EXPECT_EQ(timed.simulated.cold_s, full.simulated.cold_s) << cache_bytes;
+    EXPECT_EQ(timed.simulated.dram_bytes, full.simulated.dram_bytes) << cache_bytes;
+  }
+}
+
 TEST(Lowering, AttentionHeadsStayTiled) {
   Sketch model;
   const std::string x = model.input({2, 16, 128});
