@@ -64,6 +64,15 @@ const std::optional<Tiling>& Lowering::producer_tiling(std::size_t input) const 
   return op_->input(input) < std::ssize(*tilings_) ? tilings_->at(op_->input(input)) : none;
 }
 
+RowLimit Lowering::max_rows(std::int64_t length) const {
+  const std::int64_t most = most_rows(driver().capabilities(), length);
+  if (length <= limits().e1) return {most};
+  // A softmax passes over such long rows more than once, so an entry should stay in the cache meanwhile. It
+  // still needs enough rows to repay a matmul's reading of its weights.
+  constexpr std::int64_t kCachedCells = std::int64_t{32} << 20, kRowsWorthTheWeights = 512;
+  return {most, std::min(most, std::max(kCachedCells / length, kRowsWorthTheWeights))};
+}
+
 Tiling Lowering::fresh_rows(const Shape& shape) const {
   return tile_rows(shape, max_rows(shape.empty() ? 1 : shape.back()));
 }
@@ -71,8 +80,8 @@ Tiling Lowering::fresh_rows(const Shape& shape) const {
 Tiling Lowering::rows(std::size_t input, std::int64_t length) const {
   const std::optional<Tiling>& tiling = producer_tiling(input);
   const bool grows = !shape(input).empty() && length > shape(input).back();
-  const std::int64_t most = grows ? max_rows(length) : limits().e2;
-  Tiling fresh = grows ? tile_rows(shape(input), most) : fresh_rows(shape(input));
+  const std::int64_t most = grows ? max_rows(length).most : limits().e2;
+  Tiling fresh = grows ? tile_rows(shape(input), max_rows(length)) : fresh_rows(shape(input));
   if (!tiling || !holds_rows(*tiling, shape(input)) || tiling->e2.extent > most) return fresh;
   return tiling->e2.extent >= std::min(fresh.e2.extent, kRowsWorthAPage) ? *tiling : fresh;
 }

@@ -78,7 +78,7 @@ class Lowering {
   /// device.
   Tiling rows(std::size_t input, std::int64_t length = 0) const;
   /// How many rows of this length one entry of E4 may have.
-  std::int64_t max_rows(std::int64_t length) const { return most_rows(driver().capabilities(), length); }
+  RowLimit max_rows(std::int64_t length) const;
   /// tile_rows, within the device's limits.
   Tiling fresh_rows(const Shape& shape) const;
 

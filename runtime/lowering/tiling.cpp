@@ -97,21 +97,21 @@ Tiling tile_image(const Shape& shape) {
   return shape.size() == 4 ? tile_axes(shape, 2, 3, 1) : tile_axes(shape, kNoAxis, 2, 1);
 }
 
-Tiling tile_rows(const Shape& shape, std::int64_t max_rows) {
+Tiling tile_rows(const Shape& shape, RowLimit limit) {
   // Matrices stay apart if they can: attention then takes its heads without a copy.
   const Tiling matrices = tile_matrices(shape);
-  if (matrices.e2.extent >= kRowsWorthAPage) return cut_rows(matrices, max_rows);
+  if (matrices.e2.extent >= kRowsWorthAPage) return cut_rows(matrices, limit);
   const std::int64_t length = matrices.e1.extent;
-  return cut_rows(tile_matrices({element_count(shape) / length, length}), max_rows);
+  return cut_rows(tile_matrices({element_count(shape) / length, length}), limit);
 }
 
-Tiling cut_rows(Tiling tiling, std::int64_t max_rows) {
+Tiling cut_rows(Tiling tiling, RowLimit limit) {
   constexpr std::int64_t kRowsPerRepeat = 64;
   const Run rows = tiling.e2;
-  if (rows.extent <= max_rows) return tiling;
+  if (rows.extent <= limit.most) return tiling;
   // Entries start `step` rows apart, and each is longer than that by the remainder.
-  std::int64_t step = rows.extent / ((rows.extent + max_rows - 1) / max_rows);
-  while (rows.extent % step > std::min(max_rows - step, step / kRowsPerRepeat)) --step;
+  std::int64_t step = rows.extent / ((rows.extent + limit.cut_to - 1) / limit.cut_to);
+  while (rows.extent % step > std::min(limit.cut_to - step, step / kRowsPerRepeat)) --step;
   tiling.stack.push_back({rows.extent / step, step * rows.stride});
   tiling.stack = merged(tiling.stack);
   tiling.e2 = make_run(step + rows.extent % step, rows.stride);

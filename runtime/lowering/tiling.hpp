@@ -33,6 +33,11 @@ struct Tiling {
 /// With fewer rows than this in E2, most of each page is padding and a matmul reloads its weights too often.
 inline constexpr std::int64_t kRowsWorthAPage = 16;
 
+/// An entry of E4 may have `most` rows. If there are more, they are cut into entries of at most `cut_to`.
+struct RowLimit {
+  std::int64_t most, cut_to = most;
+};
+
 /// Stands for a device dimension of size one.
 inline constexpr int kNoAxis = -1;
 
@@ -42,14 +47,15 @@ Tiling tile_axes(const Shape& shape, int e3, int e2, int e1);
 Tiling tile_matrices(const Shape& shape);
 /// (N, C, H, W) or (N, C, W) as (N, H, W, C).
 Tiling tile_image(const Shape& shape);
-/// The last axis as E1, and the rows spread over E4 and E2 so that few are padding and E2 is at most
-/// `max_rows`.
-Tiling tile_rows(const Shape& shape, std::int64_t max_rows);
+/// The last axis as E1, and the rows spread over E4 and E2 so that few are padding and E2 is within
+/// the limit.
+Tiling tile_rows(const Shape& shape, RowLimit limit);
+inline Tiling tile_rows(const Shape& shape, std::int64_t max_rows) { return tile_rows(shape, RowLimit{max_rows}); }
 
-/// If E2 is over `max_rows`, cuts it into entries of E4, which become the innermost run of the stack. Entries
+/// If E2 is over the limit, cuts it into entries of E4, which become the innermost run of the stack. Entries
 /// must be alike, so where the rows do not divide evenly, each ends with the first few rows of the next, at
 /// most one in 64. Unlike padding, such rows hold real values, and any function of a row may run over them.
-Tiling cut_rows(Tiling tiling, std::int64_t max_rows);
+Tiling cut_rows(Tiling tiling, RowLimit limit);
 /// Whether a run of the stack steps by fewer rows than E2 has, so that its entries share some.
 bool overlaps(const Tiling& tiling, Run run);
 

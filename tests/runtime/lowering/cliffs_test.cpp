@@ -107,7 +107,7 @@ std::vector<Walk> walks() {
       {"SoftmaxRows", "z16", kDimension, "Softmax", [](N n) { return Shapes{{n, 100}}; }},
       {"SoftmaxBytes", "z17", kCells / 4096, "Softmax", [](N n) { return Shapes{{n, 4096}}; }},
       {"SoftmaxLength", "z16", kDimension, "Softmax", [](N n) { return Shapes{{64, n}}; }, 1, {}, 1, false, kSecondPassCost},
-      {"SoftmaxLength", "z17", kZ17Columns, "LogSoftmax", [](N n) { return Shapes{{2, n}}; }, 1, {}, 1, false, kSecondPassCost},
+      {"SoftmaxLength", "z17", kZ17Columns, "LogSoftmax", [](N n) { return Shapes{{128, n}}; }, 1, {}, 1, false, kSecondPassCost},
       {"NormRows", "z17", kDimension, "LayerNormalization", [=](N n) { return norm(n, 128); }},
       {"NormLength", "z17", kZ17Columns, "LayerNormalization", [=](N n) { return norm(2, n); }},
       {"ReduceRows", "z17", kZ17Rows, "ReduceMax", [](N n) { return Shapes{{n, 10}}; }},

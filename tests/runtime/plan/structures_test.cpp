@@ -125,7 +125,7 @@ TEST(Tiling, CutRowsCoversEveryRowAndRepeatsFew) {
   for (int round = 0; round < 2000; ++round) {
     const std::int64_t most = std::int64_t{32} << random() % 16;
     const auto rows = static_cast<std::int64_t>(most + 1 + random() % (most << random() % 10));
-    const Tiling cut = cut_rows(tile_matrices({rows, 1}), most);
+    const Tiling cut = cut_rows(tile_matrices({rows, 1}), {most});
     SCOPED_TRACE(testing::Message() << rows << " rows, at most " << most);
     ASSERT_EQ(cut.stack.size(), 1U);
     const lowering::Run entries = cut.stack[0];
