@@ -125,9 +125,11 @@ void CodeProduct::shape_convolution(const Lowering& node, bool may_stay_real) {
   n = shape.out_channels;
   k = shape.filter_size;
   a_stack = shape.batch;
-  rows_ = tile_matrices({a_stack, m, depth()});
-  output = tile_axes({a_stack, n, m}, kNoAxis, 2, 1);
-  if (may_stay_real && shape.patches.is_identity()) real_a = tile_axes({a_stack, k, m}, kNoAxis, 2, 1);
+  const RowLimit limit = node.max_rows(depth());
+  rows_ = cut_rows(tile_matrices({a_stack, m, depth()}), limit);
+  output = cut_rows(tile_axes({a_stack, n, m}, kNoAxis, 2, 1), limit);
+  if (may_stay_real && shape.patches.is_identity())
+    real_a = cut_rows(tile_axes({a_stack, k, m}, kNoAxis, 2, 1), limit);
 }
 
 std::int32_t CodeProduct::zero_a(const DeviceCall& call) const {

@@ -16,7 +16,7 @@ constexpr double kSplitCost = 1.25;
 // A pool only reads its input once, so a copy of that shows.
 constexpr double kCopyCost = 1.5;
 // A softmax over rows that are too long has to pass over them again.
-constexpr double kSecondPassCost = 2.2;
+constexpr double kSecondPassCost = 1.8;
 
 // Timing mode never asks for the elements.
 Tensor unread(const Shape& shape) {
@@ -25,20 +25,27 @@ Tensor unread(const Shape& shape) {
 
 using Shapes = std::vector<Shape>;
 
+struct Details {
+  /// The operands from this one on are constants.
+  std::size_t inputs = 1;
+  Attributes attributes;
+  /// The work grows with this power of the size.
+  int power = 1;
+  bool quantized = false;
+  /// Following gigabytes through the cache takes seconds, so such a walk gets a cache that holds everything.
+  bool huge = false;
+  double cost = kSplitCost;
+};
+
 struct Walk {
   const char* name;
   const char* device;
   /// The largest size that needs no such split.
   std::int64_t limit;
   std::string op;
-  /// The operands for a size. Those from `first_constant` on are constants.
+  /// The operands for a size.
   std::function<Shapes(std::int64_t)> shapes;
-  std::size_t first_constant = 1;
-  Attributes attributes;
-  /// The work grows with this power of the size.
-  int power = 1;
-  bool quantized = false;
-  double split_cost = kSplitCost;
+  Details details;
 };
 
 void PrintTo(const Walk& walk, std::ostream* out) { *out << walk.name; }  // NOLINT(*-identifier-naming)
@@ -47,14 +54,15 @@ double seconds(const Walk& walk, std::int64_t size) {
   Sketch model;
   Strings operands;
   for (const Shape& shape : walk.shapes(size)) {
-    operands.push_back(operands.size() < walk.first_constant ? model.input(unread(shape))
+    operands.push_back(operands.size() < walk.details.inputs ? model.input(unread(shape))
                                                              : model.constant(unread(shape)));
   }
   if (walk.op == "ReduceMax") operands.push_back(model.ints({-1}));
-  const std::string node = model.output(model.op(walk.op, operands, walk.attributes));
+  const std::string node = model.output(model.op(walk.op, operands, walk.details.attributes));
   if (walk.op == "Attention") model.graph.nodes.back().opset = 23;
   SessionOptions options{.device = walk.device, .mode = Mode::timing, .placement = Placement::device};
-  if (walk.quantized) options.quantization.emplace();
+  if (walk.details.huge) options.settings = {text("memory.cache_bytes=", std::int64_t{1} << 36)};
+  if (walk.details.quantized) options.quantization.emplace();
   const Outcome outcome = model.run(options);
   EXPECT_EQ(outcome.node(node).unit, "nnpa") << size << ": " << outcome.node(node).reason;
   EXPECT_EQ(outcome.report.macs.host, 0U) << size;
@@ -79,61 +87,85 @@ std::vector<Walk> walks() {
   };
   const auto attention = [](N n) { return Shapes(3, {1, 1, n, 64}); };
   const auto norm = [](N rows, N length) { return Shapes{{rows, length}, {length}}; };
-  // clang-format off
   return {
-      {"AddRows", "z16", kDimension, "Add", [](N n) { return Shapes{{n, 128}, {128}}; }, 2},
-      {"AddColumns", "z16", kDimension, "Add", [](N n) { return Shapes{{8, n}, {8, n}}; }, 2},
-      {"AddStack", "z17", kDimension, "Add", [](N n) { return Shapes{{n, 16, 8}, {8}}; }, 2},
+      // clang-format off
+      {"AddRows", "z16", kDimension, "Add", [](N n) { return Shapes{{n, 128}, {128}}; }, {.inputs = 2}},
+      {"AddColumns", "z16", kDimension, "Add", [](N n) { return Shapes{{8, n}, {8, n}}; }, {.inputs = 2}},
+      {"AddStack", "z17", kDimension, "Add", [](N n) { return Shapes{{n, 16, 8}, {8}}; }, {.inputs = 2}},
       {"TanhShortMatrices", "z16", kDimension, "Tanh", [](N n) { return Shapes{{n, 3, 64}}; }},
-      {"TanhBytes", "z17", kCells / 4096, "Tanh", [](N n) { return Shapes{{n, 4096}}; }},
+      {"TanhBytes", "z17", kCells / 4096, "Tanh", [](N n) { return Shapes{{n, 4096}}; }, {.huge = true}},
       {"MatmulRows", "z16", kDimension, "MatMul", [](N n) { return Shapes{{n, 256}, {256, 256}}; }},
       {"MatmulRowsTwice", "z16", 2 * kDimension, "MatMul", [](N n) { return Shapes{{n, 768}, {768, 768}}; }},
       {"MatmulRows", "z17", kZ17Rows, "MatMul", [](N n) { return Shapes{{n, 128}, {128, 64}}; }},
-      {"MatmulStackedRows", "z16", kDimension, "MatMul", [](N n) { return Shapes{{3, n, 128}, {3, 128, 128}}; }, 2},
+      {"MatmulStackedRows", "z16", kDimension, "MatMul", [](N n) { return Shapes{{3, n, 128}, {3, 128, 128}}; },
+       {.inputs = 2}},
       {"MatmulDepth", "z16", kDimension, "MatMul", [](N n) { return Shapes{{8, n}, {n, 256}}; }},
-      {"MatmulDepthOfInputs", "z16", kDimension, "MatMul", [](N n) { return Shapes{{8, n}, {n, 256}}; }, 2},
-      {"MatmulDepthOfTallInputs", "z16", kDimension, "MatMul", [](N n) { return Shapes{{256, n}, {n, 256}}; }, 2},
+      {"MatmulDepthOfInputs", "z16", kDimension, "MatMul", [](N n) { return Shapes{{8, n}, {n, 256}}; },
+       {.inputs = 2}},
+      {"MatmulDepthOfTallInputs", "z16", kDimension, "MatMul", [](N n) { return Shapes{{256, n}, {n, 256}}; },
+       {.inputs = 2}},
       {"MatmulDepth", "z17", kZ17Rows, "MatMul", [](N n) { return Shapes{{8, n}, {n, 64}}; }},
       {"MatmulColumns", "z16", kDimension, "MatMul", [](N n) { return Shapes{{8, 256}, {256, n}}; }},
       {"MatmulColumns", "z17", kZ17Columns, "MatMul", [](N n) { return Shapes{{8, 64}, {64, n}}; }},
-      {"MatmulStack", "z16", kDimension, "MatMul", [](N n) { return Shapes{{n, 4, 8}, {n, 8, 4}}; }, 2},
+      {"MatmulStack", "z16", kDimension, "MatMul", [](N n) { return Shapes{{n, 4, 8}, {n, 8, 4}}; },
+       {.inputs = 2}},
       {"MatmulJoinedStack", "z16", kDimension / 16, "MatMul", [](N n) { return Shapes{{n, 16, 512}, {512, 512}}; }},
-      {"MatmulBytes", "z17", kCells / 4096, "MatMul", [](N n) { return Shapes{{n, 4096}, {4096, 64}}; }},
-      {"GemmTransposedA", "z16", kDimension, "Gemm", [](N n) { return Shapes{{128, n}, {128, 128}}; }, 1, transposes_a},
-      {"GemmTransposedB", "z16", kDimension, "Gemm", [](N n) { return Shapes{{8, n}, {128, n}}; }, 1, transposes_b},
-      {"Int8Rows", "z17", kZ17Rows, "MatMul", [](N n) { return Shapes{{n, 128}, {128, 64}}; }, 1, {}, 1, true},
-      {"Int8Columns", "z17", kZ17Columns, "MatMul", [](N n) { return Shapes{{8, 64}, {64, n}}; }, 1, {}, 1, true},
-      {"Int8Positions", "z17", 1024, "Conv", [](N n) { return Shapes{{1, 16, 1024, n}, {64, 16, 3, 3}}; }, 1, same_2d, 1, true},
+      {"MatmulBytes", "z17", kCells / 4096, "MatMul", [](N n) { return Shapes{{n, 4096}, {4096, 64}}; },
+       {.huge = true}},
+      {"GemmTransposedA", "z16", kDimension, "Gemm", [](N n) { return Shapes{{128, n}, {128, 128}}; },
+       {.attributes = transposes_a}},
+      {"GemmTransposedB", "z16", kDimension, "Gemm", [](N n) { return Shapes{{8, n}, {128, n}}; },
+       {.attributes = transposes_b}},
+      {"Int8Rows", "z17", kZ17Rows, "MatMul", [](N n) { return Shapes{{n, 128}, {128, 64}}; },
+       {.quantized = true}},
+      {"Int8Columns", "z17", kZ17Columns, "MatMul", [](N n) { return Shapes{{8, 64}, {64, n}}; },
+       {.quantized = true}},
+      {"Int8Positions", "z17", 1024, "Conv", [](N n) { return Shapes{{1, 16, 1024, n}, {64, 16, 3, 3}}; },
+       {.attributes = same_2d, .quantized = true}},
       {"SoftmaxRows", "z16", kDimension, "Softmax", [](N n) { return Shapes{{n, 100}}; }},
-      {"SoftmaxBytes", "z17", kCells / 4096, "Softmax", [](N n) { return Shapes{{n, 4096}}; }},
-      {"SoftmaxLength", "z16", kDimension, "Softmax", [](N n) { return Shapes{{64, n}}; }, 1, {}, 1, false, kSecondPassCost},
-      {"SoftmaxLength", "z17", kZ17Columns, "LogSoftmax", [](N n) { return Shapes{{128, n}}; }, 1, {}, 1, false, kSecondPassCost},
+      {"SoftmaxBytes", "z17", kCells / 4096, "Softmax", [](N n) { return Shapes{{n, 4096}}; },
+       {.huge = true}},
+      {"SoftmaxLength", "z16", kDimension, "Softmax", [](N n) { return Shapes{{64, n}}; },
+       {.cost = kSecondPassCost}},
+      {"SoftmaxLength", "z17", kZ17Columns, "LogSoftmax", [](N n) { return Shapes{{128, n}}; },
+       {.cost = kSecondPassCost}},
       {"NormRows", "z17", kDimension, "LayerNormalization", [=](N n) { return norm(n, 128); }},
       {"NormLength", "z17", kZ17Columns, "LayerNormalization", [=](N n) { return norm(2, n); }},
       {"ReduceRows", "z17", kZ17Rows, "ReduceMax", [](N n) { return Shapes{{n, 10}}; }},
       {"ReduceLength", "z17", kZ17Columns, "ReduceMax", [](N n) { return Shapes{{2, n}}; }},
-      {"Attention", "z16", kDimension, "Attention", attention, 3, {}, 2, false, kSecondPassCost},
-      {"AttentionBytes", "z17", 46336, "Attention", attention, 3, {}, 2},
-      {"ConvBatch", "z16", kDimension, "Conv", [](N n) { return Shapes{{n, 8, 8}, {8, 8, 3}}; }, 1, same_1d},
-      {"ConvWidth", "z16", kDimension, "Conv", [](N n) { return Shapes{{1, 128, n}, {128, 128, 3}}; }, 1, same_1d},
-      {"ConvWidth", "z17", kZ17Rows, "Conv", [](N n) { return Shapes{{1, 32, n}, {32, 32, 3}}; }, 1, same_1d},
-      {"ConvHeight", "z17", kDimension, "Conv", [](N n) { return Shapes{{1, 32, n, 20}, {32, 32, 3, 3}}; }, 1, same_2d},
+      {"Attention", "z16", kDimension, "Attention", attention,
+       {.inputs = 3, .power = 2, .huge = true, .cost = kSecondPassCost}},
+      {"AttentionBytes", "z17", 46336, "Attention", attention, {.inputs = 3, .power = 2, .huge = true}},
+      {"ConvBatch", "z16", kDimension, "Conv", [](N n) { return Shapes{{n, 8, 8}, {8, 8, 3}}; },
+       {.attributes = same_1d}},
+      {"ConvWidth", "z16", kDimension, "Conv", [](N n) { return Shapes{{1, 128, n}, {128, 128, 3}}; },
+       {.attributes = same_1d}},
+      {"ConvWidth", "z17", kZ17Rows, "Conv", [](N n) { return Shapes{{1, 32, n}, {32, 32, 3}}; },
+       {.attributes = same_1d}},
+      {"ConvHeight", "z17", kDimension, "Conv", [](N n) { return Shapes{{1, 32, n, 20}, {32, 32, 3, 3}}; },
+       {.attributes = same_2d}},
       {"ConvBytes", "z17", kCells / 64 / 4096, "Conv", [](N n) { return Shapes{{1, 64, n, 4096}, {64, 64, 1, 1}}; }},
       {"ConvInputs", "z16", kDimension, "Conv", [](N n) { return Shapes{{2, n, 40}, {64, n, 3}}; }},
       {"ConvOutputs", "z16", kDimension, "Conv", [](N n) { return Shapes{{2, 64, 40}, {n, 64, 3}}; }},
       {"ConvTransposeWidth", "z16", kDimension - 4, "ConvTranspose", [](N n) { return Shapes{{1, 64, n}, {64, 64, 3}}; }},
-      {"PoolWidth", "z16", kPoolSide, "MaxPool", [](N n) { return Shapes{{1, 64, 64, n}}; }, 1, halves},
-      {"PoolHeight", "z17", kPoolSide, "AveragePool", [](N n) { return Shapes{{1, 64, n, 64}}; }, 1, smooths},
-      {"PoolChannels", "z16", kDimension, "MaxPool", [](N n) { return Shapes{{2, n, 4, 4}}; }, 1, halves},
-      {"PoolBatch", "z17", kDimension, "MaxPool", [](N n) { return Shapes{{n, 8, 4, 4}}; }, 1, halves},
-      {"GlobalPool", "z17", kPoolSide, "GlobalAveragePool", [](N n) { return Shapes{{4, 768, n}}; }, 1, {}, 1, false, kCopyCost},
+      {"PoolWidth", "z16", kPoolSide, "MaxPool", [](N n) { return Shapes{{1, 64, 64, n}}; },
+       {.attributes = halves}},
+      {"PoolHeight", "z17", kPoolSide, "AveragePool", [](N n) { return Shapes{{1, 64, n, 64}}; },
+       {.attributes = smooths}},
+      {"PoolChannels", "z16", kDimension, "MaxPool", [](N n) { return Shapes{{2, n, 4, 4}}; },
+       {.attributes = halves}},
+      {"PoolBatch", "z17", kDimension, "MaxPool", [](N n) { return Shapes{{n, 8, 4, 4}}; },
+       {.attributes = halves}},
+      {"GlobalPool", "z17", kPoolSide, "GlobalAveragePool", [](N n) { return Shapes{{4, 768, n}}; },
+       {.cost = kCopyCost}},
       {"LstmSteps", "z17", kDimension, "LSTM", [=](N n) { return lstm(n, 1, 8, 8); }},
       {"LstmBatch", "z16", kDimension, "LSTM", [=](N n) { return lstm(3, n, 64, 64); }},
       {"LstmFeatures", "z16", kDimension, "LSTM", [=](N n) { return lstm(3, 8, n, 64); }},
-      {"LstmGates", "z16", kDimension / 4, "LSTM", [=](N n) { return lstm(2, 8, 64, n); }, 1, {}, 2},
-      {"LstmBytes", "z17", kCells / 4096 / 1024, "LSTM", [=](N n) { return lstm(n, 4096, 8, 256); }},
+      {"LstmGates", "z16", kDimension / 4, "LSTM", [=](N n) { return lstm(2, 8, 64, n); }, {.power = 2}},
+      {"LstmBytes", "z17", kCells / 4096 / 1024, "LSTM", [=](N n) { return lstm(n, 4096, 8, 256); },
+       {.huge = true}},
+      // clang-format on
   };
-  // clang-format on
 }
 
 class Cliffs : public testing::TestWithParam<Walk> {};
@@ -144,10 +176,11 @@ TEST_P(Cliffs, TimeFollowsTheWork) {
   const double at_limit = seconds(walk, walk.limit);
   const auto further = static_cast<std::int64_t>(2 + random() % (walk.limit / 8));
   for (const std::int64_t size : {walk.limit + 1, prime_from(walk.limit + further)}) {
-    const double work = std::pow(static_cast<double>(size) / static_cast<double>(walk.limit), walk.power);
+    const double work =
+        std::pow(static_cast<double>(size) / static_cast<double>(walk.limit), walk.details.power);
     const double jump = seconds(walk, size) / at_limit / work;
-    std::printf("JUMP %s %s %ld %.3f\n", walk.name, walk.device, size, jump);
-    EXPECT_LT(jump, walk.split_cost) << "at " << size;
+    RecordProperty(text("cost_at_", size), text(jump));
+    EXPECT_LT(jump, walk.details.cost) << "at " << size;
     EXPECT_GT(jump, 1 / kSplitCost) << "at " << size << ": is a part left out?";
   }
 }
