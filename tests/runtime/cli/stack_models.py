@@ -6,11 +6,11 @@ from cli_support import constant, save_model, value
 from onnx.helper import make_node
 
 
-def weights(name, *shape):
+def weights(name: str, *shape: int) -> onnx.TensorProto:
     return constant(name, np.random.default_rng(len(name)).standard_normal(shape) / np.sqrt(shape[0]))
 
 
-def scaled_products(rows="batch", width=256, path="scaled.onnx"):
+def scaled_products(rows: int | str = "batch", width: int = 256, path: str = "scaled.onnx") -> str:
     """The Mul by a vector joins the products on the device only if `rows` is static."""
     nodes = [
         make_node("MatMul", ["x", "w"], ["a"], name="first"),
@@ -28,7 +28,7 @@ def scaled_products(rows="batch", width=256, path="scaled.onnx"):
     )
 
 
-def large_and_tiny_products(rows=512, width=1024, path="mixed.onnx"):
+def large_and_tiny_products(rows: int = 512, width: int = 1024, path: str = "mixed.onnx") -> str:
     """The product "large" belongs on the device. Each "tiny" one costs more to send there than to compute."""
     nodes, last = [make_node("MatMul", ["x", "w"], ["y"], name="large")], "t"
     for layer in range(6):
@@ -46,7 +46,7 @@ def large_and_tiny_products(rows=512, width=1024, path="mixed.onnx"):
     )
 
 
-def microsoft_model(path="microsoft.onnx"):
+def microsoft_model(path: str = "microsoft.onnx") -> str:
     node = make_node("Gelu", ["x"], ["y"], name="gelu", domain="com.microsoft")
     model = onnx.load(save_model([node], [value("x", [4, 64])], [value("y")], path=path))
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
