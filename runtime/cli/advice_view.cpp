@@ -42,9 +42,11 @@ std::string view_estimate(const std::optional<Estimate>& estimate) {
   const std::string stack = to_text(estimate->stack);
   if (!estimate->simulated)
     return text("\nNo estimate for ", stack, ": ", traces::printable(estimate->reason), "\n");
-  return text("\nEstimate for ", stack,
-              ", IBM's compiler: ", traces::format_time(estimate->simulated->total_s), " ('plan --stack ",
-              stack, "' shows why, and what to change)\n");
+  std::string view =
+      text("\nEstimate for ", stack, ", IBM's compiler: ", traces::format_time(estimate->simulated->total_s),
+           " ('plan --stack ", stack, "' shows why, and what to change)\n");
+  for (const std::string& warning : estimate->warnings) view += text("  ", traces::printable(warning), "\n");
+  return view;
 }
 
 std::string view_advice(const Advice& advice, const AdviceOptions& options, bool is_saved) {

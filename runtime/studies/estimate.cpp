@@ -1,6 +1,7 @@
 #include "nnpa/runtime/studies/estimate.hpp"
 
 #include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/side_run.hpp"
 #include "nnpa/traces/text.hpp"
@@ -62,9 +63,11 @@ std::string Estimate::to_json() const {
   using traces::json_number;
   const std::string start = text(R"({"stack": ")", to_text(stack), R"(", )");
   if (!simulated) return text(start, R"("reason": )", traces::json_string(reason), "}");
+  Strings quoted;
+  for (const std::string& warning : warnings) quoted.push_back(traces::json_string(warning));
   return text(start, R"("total_s": )", json_number(simulated->total_s), R"(, "device_s": )",
               json_number(simulated->device_s), R"(, "layout_s": )", json_number(simulated->layout_s),
-              R"(, "host_s": )", json_number(simulated->host_s), "}");
+              R"(, "host_s": )", json_number(simulated->host_s), R"(, "warnings": [)", joined(quoted), "]}");
 }
 
 Estimate estimate_onnx_mlir(const Model& model, const Inputs& inputs, const EstimateOptions& options) {
@@ -84,6 +87,10 @@ Estimate estimate_onnx_mlir(const Model& model, const Inputs& inputs, const Esti
                                   });
     if (run.report) {
       estimate.simulated = run.report->simulated;
+      // Warnings about the compiler start with its name. The others are the run's own to give.
+      std::ranges::copy_if(
+          run.report->warnings, std::back_inserter(estimate.warnings),
+          [&](const std::string& warning) { return warning.starts_with(to_text(estimate.stack)); });
     } else {
       estimate.reason = guard.has_refused()
                             ? "its plan depends on the values of large tensors; use --stack onnx-mlir"

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "nnpa/runtime/session/session.hpp"
 
@@ -24,6 +25,8 @@ struct Estimate {
   std::optional<Report::Simulated> simulated;
   /// If there are no times, one short line that says why.
   std::string reason;
+  /// What the times assume, such as that an operator which the compiler lacks is spelled in another way.
+  std::vector<std::string> warnings;
 
   std::string to_json() const;
 };

@@ -1,6 +1,7 @@
 #include "nnpa/runtime/stacks/onnx_mlir/admission.hpp"
 
 #include <map>
+#include <set>
 
 #include "nnpa/runtime/graph/messages.hpp"
 
@@ -15,7 +16,8 @@ constexpr std::string_view kNeverCompiled =
     "Multinomial NegativeLogLikelihoodLoss Optional OptionalGetElement OptionalHasElement RandomUniform "
     "RandomUniformLike RoiAlign STFT SequenceErase SequenceMap SimplifiedLayerNormalization SplitToSequence "
     "StringNormalizer SwiGLU TensorScatter TfIdfVectorizer";
-// All that it has of the domain ai.onnx.ml.
+// All that it has of the domain ai.onnx.ml. A program can run the rest around the compiled part
+// of a pipeline, so they get a warning and no refusal.
 constexpr std::string_view kClassicalOperators = "Binarizer CategoryMapper Scaler";
 // It has no code for these either. But an exporter can spell each of them with operators that it does have,
 // so what they would cost then is worth knowing.
@@ -39,8 +41,11 @@ std::string some_names(const Strings& names) {
 
 void check_operators(const Version& version, std::span<const Node* const> nodes, Strings& warnings) {
   std::map<std::string, Strings> refused, respelled;
+  std::set<std::string> left_out;
   for (const Node* node : nodes) {
-    if (!is_compiled(version, *node)) {
+    if (!is_compiled(version, *node) && node->domain == "ai.onnx.ml") {
+      left_out.insert(node->op);
+    } else if (!is_compiled(version, *node)) {
       refused[ops::qualified_name(*node)].push_back("'" + node->name + "'");
     } else if (is_listed(kNeedsRespelling, node->op)) {
       respelled[node->op].push_back("'" + node->name + "'");
@@ -51,6 +56,12 @@ void check_operators(const Version& version, std::span<const Node* const> nodes,
   if (!list.empty())
     unsupported(version.name,
                 " could not compile this model, since it has no code for these operators:", list);
+  if (!left_out.empty()) {
+    warnings.push_back(
+        text(version.name, " has no code for ", joined({left_out.begin(), left_out.end()}),
+             " of ai.onnx.ml, so it could not compile this file as it is; the time assumes that your "
+             "program runs those nodes itself, as fast as nnpa-sim's own stack"));
+  }
   for (const auto& [op, names] : respelled) {
     warnings.push_back(text(version.name, " has no code for ", op, " (", some_names(names),
                             "), so it would compile this model only once that is spelled with simpler "

@@ -20,6 +20,7 @@ def other_domains(case):
     model = onnx.load(MODELS / case / "model.onnx", load_external_data=False)
     return {node.domain for node in model.graph.node} - {
         "",
+        "ai.onnx.ml",
         *(function.domain for function in model.functions),
     }
 
@@ -54,3 +55,14 @@ def test_a_saturated_mask_is_warned_of_and_changes_only_the_padding(case, tmp_pa
     difference = np.load(tmp_path / "output_0.npy").astype(np.float64) - want
     errors = np.linalg.norm(difference, axis=-1) / np.linalg.norm(want.astype(np.float64), axis=-1)
     assert errors[mask == 1].max() < float(CASES[case]["device"]) < errors[mask == 0].min()
+
+
+def test_classical_operators_that_it_lacks_are_warned_of_in_the_estimate_too():
+    command = [os.environ["NNPA_SIM"], "run", MODELS / "exported/sklearn_gbdt_fp32/model.onnx", "--json", "-"]
+    ours, theirs = (
+        json.loads(subprocess.run([*command, "--stack", stack], capture_output=True, check=True).stdout)
+        for stack in ["nnpa-sim", "onnx-mlir"]
+    )
+    (warning,) = ours["estimate"]["warnings"]
+    assert "no code for TreeEnsembleClassifier" in warning
+    assert warning in theirs["warnings"]
