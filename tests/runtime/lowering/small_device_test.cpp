@@ -169,9 +169,10 @@ TEST_P(Splitting, FunctionsOfARow) {
     Sketch model;
     // A ramp gives the stretches of a row very different shares of its sum. Its values fit a cell exactly.
     Tensor values = model.random(shape, 0, 16);
-    for (std::int64_t i = 0; i < values.size(); ++i)
-      values.data<float>()[i] =
-          (std::floor(values.data<float>()[i]) - static_cast<float>(i % shape[2] / 16)) / 4;
+    for (std::int64_t i = 0; i < values.size(); ++i) {
+      const std::int64_t ramp = i % shape[2] / 16;
+      values.data<float>()[i] = (std::floor(values.data<float>()[i]) - static_cast<float>(ramp)) / 4;
+    }
     const std::string x = model.input(values);
     Strings outputs{model.op("Softmax", {x}), model.op("LogSoftmax", {x})};
     if (is_z17()) {
