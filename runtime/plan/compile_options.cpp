@@ -62,6 +62,7 @@ void CompileOptions::read(const Strings& words) {
     };
     if (name == "march") march = required_value();
     if (name == "mcpu") mcpu = required_value();
+    if (name == "maccel") maccel = required_value();
     if (name == "shapeInformation") shape_information = required_value();
     if (name == "nnpa-quant-dynamic") quantization_schemes.push_back(value);
     if (name == "nnpa-quant-op-types") quantized_types.push_back(value);

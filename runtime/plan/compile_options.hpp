@@ -11,7 +11,7 @@ namespace nnpa::plan {
 
 struct CompileOptions {
   /// The last value given for each.
-  std::string march, mcpu, shape_information;
+  std::string march, mcpu, maccel, shape_information;
   /// The value of each --nnpa-quant-dynamic and of each --nnpa-quant-op-types, in order.
   Strings quantization_schemes, quantized_types;
 

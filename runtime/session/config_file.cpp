@@ -55,6 +55,9 @@ Strings compile_words(const Report& report, const SessionOptions& options) {
   Strings words;
   if (const std::string generation = generation_among(report.device_settings); !generation.empty())
     words.push_back("-march=" + generation);
+  // Without an accelerator the compiler makes other code than for operations that are pinned to the CPU.
+  if (options.stack != StackKind::nnpa_sim && report.placement == Placement::host)
+    words.emplace_back("-maccel=NONE");
   if (!options.shape_information.empty()) words.push_back("--shapeInformation=" + options.shape_information);
   if (!options.quantization) return words;
   words.push_back("--nnpa-quant-dynamic=" + to_text(*options.quantization));
@@ -136,6 +139,7 @@ std::vector<std::string> apply_compile_options(SessionOptions& options) {
   const plan::CompileOptions file = compile_options_of(options);
   Strings warnings;
   apply_machine(file, options, warnings);
+  if (file.maccel == "NONE" && options.placement == Placement::automatic) options.placement = Placement::host;
   if (options.shape_information.empty()) {
     options.shape_information = file.shape_information;
     if (!file.shape_information.empty())
