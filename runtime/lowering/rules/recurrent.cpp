@@ -20,42 +20,78 @@ void need_plain_cell(const Lowering& node, bool lstm) {
   need(!attributes.has("clip") && !attributes.flag("input_forget") && !node.has(kPeepholes),
        "the device has no clip, coupled gates or peepholes");
   need(lstm || attributes.flag("linear_before_reset"), "the device's GRU is that with linear_before_reset");
-  need(node.is_constant(kW) && node.is_constant(kR) && (!node.has(kBias) || node.is_constant(kBias)),
-       "its weights are not constant");
 }
 
-// Turns (directions, gates * units, depth) into the device's (directions, 1, depth, gates * padded units).
-WeightsHandle gate_weights(Lowering& node, ValueId weights, bool lstm) {
-  Program& program = node.program();
-  const Shape shape = program.shape(weights);
-  // ONNX has input, output, forget, cell.
-  const Ints order = lstm ? Ints{2, 0, 3, 1} : Ints{0, 1, 2};
-  const std::int64_t gates = std::ssize(order);
-  const std::int64_t units = shape[1] / gates;
-  const auto padded = static_cast<std::int64_t>(isa::round_up(units, isa::kStickCells));
-  ValueId value = program.reshape(weights, {shape[0], gates, units, shape[2]});
-  value = program.op("Gather", {value, program.ints(order)}, {{"axis", std::int64_t{1}}});
-  value = program.op("Pad", {value, program.ints({0, 0, 0, 0, 0, 0, padded - units, 0})});
-  return node.weights(value, tile_axes({shape[0], gates * padded, shape[2]}, kNoAxis, 2, 1));
-}
+// Makes (directions, gates * units, depth) the device's (directions, 1, depth, gates * padded units). The
+// bias holds two such operands of depth one, and `half` says which is meant.
+class GateWeights {
+ public:
+  GateWeights(Lowering& node, RnnInput input, std::int64_t half = 0)
+      : input_(input),
+        half_(half),
+        // ONNX has input, output, forget, cell.
+        order_(node.op().is("LSTM") ? Ints{2, 0, 3, 1} : Ints{0, 1, 2}),
+        directions_(node.shape(kR)[0]),
+        units_(node.shape(kR)[2]),
+        padded_(static_cast<std::int64_t>(isa::round_up(units_, isa::kStickCells))),
+        depth_(input == kBias ? 1 : node.shape(input)[2]),
+        tiling_(tile_axes({directions_, gates() * padded_, depth_}, kNoAxis, 2, 1)) {
+    if (!node.has(input)) {
+      constant_ = node.filled(0, tiling_.dims());
+    } else if (node.is_constant(input)) {
+      constant_ = node.weights(arranged(node.program(), node.op().input(input)), tiling_);
+    }
+  }
+
+  // What is no constant is arranged and tiled on every call.
+  TensorView view(DeviceCall& call) const {
+    if (constant_) return call.weights(constant_);
+    const std::uint64_t count = directions_ * gates() * padded_ * depth_, bytes = count * sizeof(float);
+    auto* buffer = reinterpret_cast<float*>(call.context().scratch(bytes));
+    call.context().run_on_host(traces::HostActivity::layout, "arrange gates",
+                               {sim::HostKernel::copy, bytes, bytes});
+    if (call.context().computes_values()) {
+      std::fill_n(buffer, count, 0.0F);
+      arrange(call.host_in(input_).data<float>(), buffer);
+    }
+    return call.tile(buffer, tiling_);
+  }
+
+ private:
+  std::int64_t gates() const { return std::ssize(order_); }
+
+  ValueId arranged(Program& program, ValueId value) const {
+    const std::int64_t length = gates() * units_;
+    if (input_ == kBias) value = program.slice(value, 1, half_ * length, (half_ + 1) * length);
+    value = program.reshape(value, {directions_, gates(), units_, depth_});
+    value = program.op("Gather", {value, program.ints(order_)}, {{"axis", std::int64_t{1}}});
+    return program.op("Pad", {value, program.ints({0, 0, 0, 0, 0, 0, padded_ - units_, 0})});
+  }
+
+  void arrange(const float* source, float* target) const {
+    const std::int64_t halves = input_ == kBias ? 2 : 1;
+    for (std::int64_t direction = 0; direction < directions_; ++direction) {
+      for (std::int64_t gate = 0; gate < gates(); ++gate) {
+        const std::int64_t from = (direction * halves + half_) * gates() + order_[gate];
+        std::copy_n(source + from * units_ * depth_, units_ * depth_,
+                    target + (direction * gates() + gate) * padded_ * depth_);
+      }
+    }
+  }
+
+  RnnInput input_;
+  std::int64_t half_;
+  Ints order_;
+  std::int64_t directions_, units_, padded_, depth_;
+  Tiling tiling_;
+  WeightsHandle constant_;
+};
 
 struct RnnWeights {
-  WeightsHandle input, hidden, input_bias, hidden_bias;
+  GateWeights input, hidden, input_bias, hidden_bias;
 
-  RnnWeights(Lowering& node, bool lstm)
-      : input(gate_weights(node, node.op().input(kW), lstm)),
-        hidden(gate_weights(node, node.op().input(kR), lstm)) {
-    const isa::Dims dims = input->spec().dims;
-    const std::int64_t length = node.shape(kW)[1];
-    const auto bias = [&](std::int64_t half) {
-      if (!node.has(kBias)) return node.filled(0, {dims.e4, 1, 1, dims.e1});
-      const ValueId part =
-          node.program().slice(node.op().input(kBias), 1, half * length, (half + 1) * length);
-      return gate_weights(node, node.program().reshape(part, {dims.e4, length, 1}), lstm);
-    };
-    input_bias = bias(0);
-    hidden_bias = bias(1);
-  }
+  explicit RnnWeights(Lowering& node)
+      : input(node, kW), hidden(node, kR), input_bias(node, kBias, 0), hidden_bias(node, kBias, 1) {}
 };
 
 // The device runs every sequence to the end, so the host applies sequence lengths around it.
@@ -115,7 +151,7 @@ TensorView tile_reversed(DeviceCall& call, const Tiling& tiling) {
   return call.tile(copy, tiling, sim::Address::of(copy));
 }
 
-DeviceForm lower_rnn(Lowering& node) {
+DeviceForm lower_rnn_of_any_weights(Lowering& node) {
   const bool lstm = node.op().is("LSTM");
   need_plain_cell(node, lstm);
   const std::string named = node.attributes().string("direction", "forward");
@@ -147,15 +183,15 @@ DeviceForm lower_rnn(Lowering& node) {
   const std::array given{node.has(kInitialH), node.has(kInitialC)};
   const std::array wanted{node.uses_output(kY), node.uses_output(kLastH), node.uses_output(kLastC)};
   const WeightsHandle zeros = given[0] && (given[1] || !lstm) ? nullptr : node.filled(0, state);
-  form.run = [=, weights = RnnWeights(node, lstm)](DeviceCall& call) {
+  form.run = [=, weights = RnnWeights(node)](DeviceCall& call) {
     driver::RnnCall rnn{.cell = lstm ? driver::RnnCell::lstm : driver::RnnCell::gru,
                         .direction = reverses ? driver::RnnDirection::forward : direction,
                         .input = reverses ? tile_reversed(call, x) : call.in(kX),
                         .h0 = given[0] ? call.in(kInitialH) : call.weights(zeros),
-                        .weights = call.weights(weights.input),
-                        .biases = call.weights(weights.input_bias),
-                        .hidden_weights = call.weights(weights.hidden),
-                        .hidden_biases = call.weights(weights.hidden_bias)};
+                        .weights = weights.input.view(call),
+                        .biases = weights.input_bias.view(call),
+                        .hidden_weights = weights.hidden.view(call),
+                        .hidden_biases = weights.hidden_bias.view(call)};
     const TensorView states =
         cuts ? call.scratch(y.dims())
              : (wanted[kY] ? call.out(kY) : (wanted[kLastH] ? call.out(kLastH) : call.scratch(state)));
@@ -183,7 +219,18 @@ DeviceForm lower_rnn(Lowering& node) {
   return form;
 }
 
+DeviceForm lower_rnn(Lowering& node) {
+  need_plain_cell(node, node.op().is("LSTM"));
+  need(node.is_constant(kW) && node.is_constant(kR) && (!node.has(kBias) || node.is_constant(kBias)),
+       "its weights are not constant");
+  return lower_rnn_of_any_weights(node);
+}
+
 }  // namespace
+
+void add_recurrent_rules_for_any_weights(Rules& rules) {
+  rules.insert({{"LSTM", {lower_rnn_of_any_weights}}, {"GRU", {lower_rnn_of_any_weights}}});
+}
 
 void add_recurrent_rules(Rules& rules) { rules.insert({{"LSTM", {lower_rnn}}, {"GRU", {lower_rnn}}}); }
 

@@ -15,6 +15,8 @@ void add_row_rules(Rules& rules);
 void add_softmax_rules(Rules& rules);
 void add_recurrent_rules(Rules& rules);
 void add_int8_rules(Rules& rules);
+/// In place of add_recurrent_rules: weights that are no constants are taken too, and tiled on every call.
+void add_recurrent_rules_for_any_weights(Rules& rules);
 
 /// The form of any operation that only changes a shape.
 DeviceForm lower_view(Lowering& node);

@@ -12,7 +12,8 @@ bool is_float_conv(const Program& program, const Op& op) {
 }
 
 bool is_unfit_conv(const Program& program, const Op& op, const Target& target) {
-  return is_float_conv(program, op) && !users_objection(op, target) && window_objection(program, op);
+  return is_float_conv(program, op) && !users_objection(op, target) &&
+         window_objection(program, op, target.version);
 }
 
 ops::Window window_of(const Program& program, const Op& conv) {
@@ -94,7 +95,7 @@ ValueIds multiply_patches(Program& program, const Op& op, const Target& target) 
   const ValueId product = program.op("MatMul", {program.reshape(op.input(1), {weights[0], depth}), patches});
   program[product].producer->remark =
       text("the compiler made a MatMul of it",
-           for_cpu ? "" : ", because " + window_objection(program, op)->reason);
+           for_cpu ? "" : ", because " + window_objection(program, op, target.version)->reason);
   const ValueId image = reshape_like(program, product, op.outputs[0]);
   if (op.input(2) == kAbsent) return {image};
   Shape by_channel(input.size() - 1, 1);

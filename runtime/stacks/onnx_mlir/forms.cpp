@@ -1,6 +1,8 @@
 #include "nnpa/runtime/stacks/onnx_mlir/forms.hpp"
 
 #include "nnpa/runtime/lowering/rules/rules.hpp"
+#include "nnpa/runtime/lowering/rules/sliding.hpp"
+#include "nnpa/runtime/passes/patterns.hpp"
 #include "nnpa/runtime/passes/symbols/symbols.hpp"
 
 namespace nnpa::stacks::onnx_mlir {
@@ -92,8 +94,16 @@ DeviceForm inverse_root_function(Lowering& node) {
 
 DeviceForm stacked_softmax(Lowering& node) {
   const Tiling tiling = lowering::tile_matrices(node.shape(0));
-  const auto activation =
-      node.op().is("LogSoftmax") ? isa::SoftmaxActivation::log : isa::SoftmaxActivation::none;
+  const bool takes_log = node.op().is("LogSoftmax");
+  // The compiler has a Softmax and a Log, and above rank 3 a Reshape keeps it from fusing them.
+  if (takes_log && node.shape(0).size() > 3) {
+    return {.inputs = {tiling}, .outputs = {tiling}, .run = [](DeviceCall& call) {
+              const TensorView shares = call.scratch(call.out().dims);
+              call.submit({Function::softmax, {call.in(0)}, {shares}});
+              call.map(Function::log, {shares}, call.out());
+            }};
+  }
+  const auto activation = takes_log ? isa::SoftmaxActivation::log : isa::SoftmaxActivation::none;
   return {.inputs = {tiling}, .outputs = {tiling}, .run = [=](DeviceCall& call) {
             call.submit({Function::softmax, {call.in(0)}, {call.out()}, {.softmax_activation = activation}});
           }};
@@ -112,13 +122,45 @@ DeviceForm stacked_matmul(Lowering& node) {
   const std::uint32_t columns = form.outputs[0]->dims().e1;
   lowering::WeightsHandle zeros;
   if (node.has(2)) {
-    form.inputs.emplace_back(lowering::tile_matrices({columns}));
+    Tiling bias = lowering::tile_matrices({columns});
+    if (const std::uint32_t matrices = form.inputs[1]->dims().e4; matrices > 1) bias.stack = {{matrices, 0}};
+    form.inputs.emplace_back(bias);
   } else {
     zeros = node.filled(0, {form.inputs[1]->dims().e4, 1, 1, columns});
   }
   form.run = [=](DeviceCall& call) {
     call.matmul({call.in(0), call.in(1), zeros ? call.weights(zeros) : call.in(2), call.out(),
                  isa::MatmulOp::add, transposes[0], transposes[1]});
+  };
+  return form;
+}
+
+// Our own rule wants constant weights. The compiler also takes others, and tiles them on every inference.
+DeviceForm convolution_by_any_weights(Lowering& node) {
+  if (node.is_constant(1) && (!node.has(2) || node.is_constant(2))) {
+    lowering::Rules ours;
+    lowering::add_convolution_rules(ours);
+    return ours.at("Conv").lower(node);
+  }
+  const Shape shape = node.shape(1);
+  const lowering::Sliding sliding(ops::resolve_window(node.attributes(), node.shape(0), {shape[2], shape[3]}),
+                                  node.shape(0));
+  isa::Parameters parameters = sliding.parameters(false);
+  if (passes::fused_bounds(node.op())) parameters.conv_activation = isa::ConvActivation::relu;
+  // A kernel lies in memory as does a feature tensor that has all the taps in E3.
+  const Tiling taps = lowering::tile_axes({shape[0], shape[1], shape[2] * shape[3]}, 2, 1, 0);
+  const isa::Dims dims = lowering::tile_axes(shape, 3, 1, 0).dims();
+  DeviceForm form{.inputs = {lowering::tile_image(node.shape(0)), taps},
+                  .outputs = {lowering::tile_image(node.output_shape())}};
+  if (node.has(2)) form.inputs.emplace_back(lowering::tile_matrices({shape[0]}));
+  form.run = [=, zeros = node.has(2) ? nullptr : node.filled(0, {1, 1, 1, dims.e1})](DeviceCall& call) {
+    TensorView kernel = call.in(1);
+    kernel.layout = isa::Layout::kernel;
+    kernel.dims = dims;
+    call.submit({Function::convolution,
+                 {call.in(0), kernel, zeros ? call.weights(zeros) : call.in(2)},
+                 {call.out()},
+                 parameters});
   };
   return form;
 }
@@ -149,11 +191,12 @@ lowering::Rules device_forms(const Version& version) {
       {"Softmax", {stacked_softmax}},
       {"LogSoftmax", {stacked_softmax}},
       {"FusedMatMul", {stacked_matmul}},
+      {"Conv", {convolution_by_any_weights}},
   };
   // For the rest the compiler issues what our own stack does. These calls replace none of the above.
   for (const auto add :
        {lowering::add_elementwise_rules, lowering::add_convolution_rules, lowering::add_pooling_rules,
-        lowering::add_recurrent_rules, lowering::add_int8_rules}) {
+        lowering::add_recurrent_rules_for_any_weights, lowering::add_int8_rules}) {
     lowering::Rules ours;
     add(ours);
     rules.merge(ours);

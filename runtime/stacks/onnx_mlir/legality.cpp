@@ -73,10 +73,21 @@ Dim unproven(const passes::SymbolicShape& a, const passes::SymbolicShape& b, std
   return all;
 }
 
+// The compiler takes a Gemm apart only after it has expanded constants. To it, any Add that follows a product
+// of two matrices is part of a Gemm.
+bool adds_gemms_addend(const Candidate& c) {
+  return c.op.is("Add") && std::ranges::any_of(c.op.inputs, [&](ValueId value) {
+           const Op* product = c.program.producer(value, "FusedMatMul");
+           return product != nullptr && c.program[value].uses == 1 && product->input(2) == kAbsent &&
+                  c.program.shape(value).size() == 2;
+         });
+}
+
 Verdict arithmetic(const Candidate& c) {
   if (const Verdict verdict = tileable(c)) return verdict;
   if (c.symbols.provably_same_shape(c.op.input(0), c.op.input(1))) return std::nullopt;
-  const bool expands_constants = !c.op.is("Min") && !c.op.is("Max") && c.op.origin.node->op != "Sum";
+  const bool expands_constants =
+      !c.op.is("Min") && !c.op.is("Max") && c.op.origin.node->op != "Sum" && !adds_gemms_addend(c);
   for (const auto& [constant, other] : passes::both_orders(c.op)) {
     if (!expands_constants || !c.program.is_constant(constant) ||
         c.program.shape(other) != c.program.shape(c.op.outputs[0])) {
@@ -110,7 +121,14 @@ Verdict matrix_ranks(const Candidate& c, std::size_t right) {
   return blame_symbols(open, "keeps the compiler from proving that the two stacks are alike");
 }
 
-Verdict matmul(const Candidate& c) { return matrix_ranks(c, 1); }
+Verdict matmul(const Candidate& c) {
+  if (const ValueId addend = gemm_addend(c.program, c.op); addend != kAbsent) {
+    const Shape& shape = c.program.shape(addend);
+    if (shape.size() < 2 && shape != c.sizes(2))
+      return Objection{"the compiler takes no Gemm that adds one number to all its columns"};
+  }
+  return matrix_ranks(c, 1);
+}
 
 Verdict quantized_matmul(const Candidate& c) {
   if (!c.target.has_int8())
@@ -126,7 +144,7 @@ Verdict softmax(const Candidate& c) {
   return unless(c.rank(0) >= 2, "the compiler does not take a vector operand to the device");
 }
 
-Verdict window(const Candidate& c) { return window_objection(c.program, c.op); }
+Verdict window(const Candidate& c) { return window_objection(c.program, c.op, c.target.version); }
 
 Verdict mean(const Candidate& c) {
   constexpr std::int64_t kLargestSide = 1024;
@@ -135,6 +153,9 @@ Verdict mean(const Candidate& c) {
     return Objection{
         "the compiler takes only a mean over an image's height and width that keeps its dimensions"};
   }
+  if (c.op.origin.node->op == "ReduceMean" && c.op.attributes().ints("axes") != Ints{2, 3})
+    return Objection{
+        "the compiler takes a ReduceMean only up to opset 17, and with its axes written as 2, 3"};
   if (std::max(c.sizes(0)[2], c.sizes(0)[3]) > kLargestSide)
     return Objection{text("over a limit of the device: it pools maps of up to ", kLargestSide, " a side")};
   const Dim sides = c.dims(0)[2] * c.dims(0)[3];
@@ -148,7 +169,7 @@ Verdict extremum(const Candidate& c) {
                 "the compiler takes only a reduction of the last axis that keeps its dimensions");
 }
 
-// The lowering rule checks the gates and the weights, as the compiler does.
+// The lowering rule checks the gates, as the compiler does.
 Verdict recurrent(const Candidate& c) {
   constexpr std::size_t kLengths = 4;
   constexpr std::int64_t kLargestLstm = 8192, kLargestGru = 10880;
@@ -216,11 +237,12 @@ Verdict objection_to_whole(const Op& op) {
 }
 
 // A dimension over the device's limit, a static one if there is any. The compiler splits a MatMul's rows and
-// columns if it knows them, and flattens the stack of a MatMul or a Softmax.
+// columns if it knows them, but not a Gemm's, and flattens the stack of a MatMul or a Softmax.
 std::optional<Dim> oversize_dimension(const Candidate& c) {
   const isa::Dims limits = c.target.device.limits();
   const bool multiplies = c.op.node.op.ends_with("MatMul");
   const bool flattens = multiplies || c.op.node.op.ends_with("Softmax");
+  const bool splits = multiplies && !is_gemm(c.program, c.op);
   const std::size_t right = c.op.is("QuantizedMatMul") ? ops::kOperandB : 1;
   std::optional<Dim> found;
   for (const std::size_t input : {std::size_t{0}, right}) {
@@ -235,8 +257,8 @@ std::optional<Dim> oversize_dimension(const Candidate& c) {
     const std::size_t rank = sizes.size();
     const bool keeps_rows =
         (input == 0) != c.op.attributes().flag(input == 0 ? "transpose_a" : "transpose_b");
-    if (rank >= 1) check(rank - 1, 1, limits.e1, multiplies && !keeps_rows);
-    if (rank >= 2) check(rank - 2, 1, limits.e2, multiplies && keeps_rows);
+    if (rank >= 1) check(rank - 1, 1, limits.e1, splits && !keeps_rows);
+    if (rank >= 2) check(rank - 2, 1, limits.e2, splits && keeps_rows);
     if (rank >= 3 && flattens) check(0, rank - 2, limits.e4, false);
     for (std::size_t axis = 0; !flattens && axis + 2 < rank; ++axis) check(axis, 1, limits.e4, false);
   }

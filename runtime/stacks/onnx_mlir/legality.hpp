@@ -34,6 +34,6 @@ bool exceeds_limit_at_run_time(const Program& program, const Op& op, const Targe
 Objection blame_symbols(const passes::Dim& dim, std::string_view effect);
 
 /// For Conv and the pools.
-Verdict window_objection(const Program& program, const Op& op);
+Verdict window_objection(const Program& program, const Op& op, const Version& version);
 
 }  // namespace nnpa::stacks::onnx_mlir

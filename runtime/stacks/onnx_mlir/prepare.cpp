@@ -34,14 +34,27 @@ ValueIds arrange_transposes(Program& program, const Op& op, const Target& target
   return {program.op("nnpa::FusedMatMul", inputs, attributes)};
 }
 
+// A Gemm's bias is fused only if it is a vector. A matrix is added afterwards, even if it has one row.
+ValueIds detach_matrix_bias(Program& program, const Op& op, const Target& target) {
+  const ValueId addend = gemm_addend(program, op);
+  if (addend == kAbsent || program.shape(addend).size() != 2 || !qualifies(program, op, target)) return {};
+  return {program.op("Add", {program.repeat(op, {op.input(0), op.input(1)})[0], addend})};
+}
+
+// The compiler repeats the bias for each matrix of a stack, which it can do only as it expands any constant.
+bool takes_bias(const Program& program, const Op& product, ValueId addend, const Target& target) {
+  return program.shape(product.input(1)).size() == 2 ||
+         (target.version.fuses_bias_of_stacks && program.symbols()->is_constant(addend) &&
+          program.symbols()->is_static(product.outputs[0]));
+}
+
 // Above rank 3 a Reshape stands between the MatMul and the Add.
 ValueIds fuse_bias(Program& program, const Op& op, const Target& target) {
   if (program.shape(op.outputs[0]).size() > 3) return {};
   for (const auto& [value, addend] : passes::both_orders(op)) {
     const Op* product = device_producer(program, value, "FusedMatMul", target);
-    if (ValueIds fused = product != nullptr ? add_as_bias(program, *product, addend) : ValueIds{};
-        !fused.empty())
-      return fused;
+    if (product == nullptr || !takes_bias(program, *product, addend, target)) continue;
+    if (ValueIds fused = add_as_bias(program, *product, addend); !fused.empty()) return fused;
   }
   return {};
 }
@@ -59,9 +72,26 @@ ValueIds fuse_inverse_root(Program& program, const Op& op, const Target& target)
                      {{std::string(kInverseRoot), std::int64_t{1}}})};
 }
 
+// Here too a Reshape stands between the two above rank 3.
+ValueIds fuse_log_softmax(Program& program, const Op& op, const Target& target) {
+  const Op* softmax = device_producer(program, op.input(0), "Softmax", target);
+  if (softmax == nullptr || program.shape(op.input(0)).size() > 3) return {};
+  return {program.op("LogSoftmax", {softmax->input(0)}, {{"axis", std::int64_t{-1}}})};
+}
+
+// Exporters write an absent mask as a zero that is expanded to a symbolic shape.
+bool adds_expanded_zero(const Program& program, const Op& op) {
+  const Op* expand = op.is("Add") || op.is("Sub") ? program[op.input(1)].producer : nullptr;
+  return expand != nullptr && expand->is("Expand") && program.symbols()->is_constant(expand->input(0)) &&
+         passes::scalar_value(program, expand->input(0)) == 0.0 &&
+         program.symbols()->provably_same_shape(op.input(0), op.outputs[0]);
+}
+
 ValueIds fuse_for_device(Program& program, const Op& op, const Target& target) {
   if (program.dtype(op.outputs[0]) != DType::float32 || users_objection(op, target)) return {};
   if (op.is("MatMul") || op.is("FusedMatMul")) return arrange_transposes(program, op, target);
+  if (adds_expanded_zero(program, op)) return {op.input(0)};
+  if (op.is("Log")) return fuse_log_softmax(program, op, target);
   if (op.is("Add")) return fuse_bias(program, op, target);
   if (op.is("Reciprocal") || op.is("Div")) return fuse_inverse_root(program, op, target);
   const Op* conv = op.is("Relu") ? device_producer(program, op.input(0), "Conv", target) : nullptr;
@@ -104,6 +134,7 @@ void drop_idle_pins(Program& program, const Target& target) {
 void prepare_for_device(Program& program, const Target& target) {
   program.rewrite([&](Program&, const Op& op) { return pad_explicitly(program, op, target); });
   program.rewrite([&](Program&, const Op& op) { return multiply_patches(program, op, target); });
+  program.rewrite([&](Program&, const Op& op) { return detach_matrix_bias(program, op, target); });
   program.rewrite([&](Program&, const Op& op) { return fuse_for_device(program, op, target); });
   if (!target.version.saturates) guard_softmaxes(program, target);
 }

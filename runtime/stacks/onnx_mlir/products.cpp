@@ -16,7 +16,15 @@ ValueIds make_gemm(Program& program, const Op& op) {
   if (!op.is("Add")) return {};
   for (const auto& [value, addend] : passes::both_orders(op)) {
     const Op* product = lone_product(program, value);
-    if (product == nullptr || program.shape(product->input(0)).size() != 2) continue;
+    if (product == nullptr || program.shape(product->input(0)).size() != 2 ||
+        program.shape(product->input(1)).size() != 2) {
+      continue;
+    }
+    if (product->input(2) == kAbsent && program.dtype(addend) == DType::float32 &&
+        program.shape(addend).size() < 2 && program.type(addend).size() == 1) {
+      program.attribute_to(*product);
+      return add_as_bias(program, *product, passes::as_vector(program, addend, program.shape(value).back()));
+    }
     if (ValueIds fused = add_as_bias(program, *product, addend); !fused.empty()) return fused;
   }
   return {};
@@ -109,12 +117,29 @@ ValueIds fold_scale(Program& program, const Op& op, const Version& version) {
 ValueIds add_as_bias(Program& program, const Op& product, ValueId addend) {
   const Shape& result = program.shape(product.outputs[0]);
   if (program.dtype(addend) != DType::float32 || product.input(2) != kAbsent ||
-      program.shape(product.input(1)).size() != 2 || program.shape(addend) != Shape{result.back()}) {
+      program.shape(addend) != Shape{result.back()}) {
     return {};
   }
   program.attribute_to(product);
   return {
       program.op("nnpa::FusedMatMul", {product.input(0), product.input(1), addend}, product.attributes())};
+}
+
+bool is_gemm(const Program& program, const Op& op) {
+  return op.is("FusedMatMul") && op.origin.compiled->type == "Gemm" &&
+         program.shape(op.outputs[0]).size() == 2;
+}
+
+ValueId gemm_addend(const Program& program, const Op& op) {
+  ValueId addend = is_gemm(program, op) ? op.input(2) : kAbsent;
+  while (addend != kAbsent) {
+    const Op* before = program[addend].producer;
+    if (before == nullptr || before->origin.node != op.origin.node ||
+        !(before->is_view() || before->is("Expand")))
+      break;
+    addend = before->input(0);
+  }
+  return addend;
 }
 
 void fold_into_products(Program& program, const Version& version) {

@@ -30,8 +30,12 @@ void prepare_for_device(Program& program, const Target& target);
 
 /// A view of `value` with the shape of `like`, and the same symbolic dimensions.
 ValueId reshape_like(Program& program, ValueId value, ValueId like);
-/// Adds `addend` to a float MatMul as its bias, if that is a vector over the columns of a 2-D right operand.
+/// Adds `addend` to a float MatMul as its bias, if that is a vector over its columns.
 ValueIds add_as_bias(Program& program, const Op& product, ValueId addend);
+/// Whether the compiler has this product as a Gemm. The operations must have been named.
+bool is_gemm(const Program& program, const Op& op);
+/// A Gemm's bias as the model gives it, before it was made a vector. Otherwise kAbsent.
+ValueId gemm_addend(const Program& program, const Op& op);
 
 /// Attributes that mark what a rewrite has made: the Pow that stands for 1 / sqrt(x), and the Gather that
 /// unfolds an image into patches.

@@ -26,6 +26,12 @@ struct Version {
   bool fills_scalar_divisor = false;
   /// A Softplus between two device operations is built from the device's functions.
   bool builds_softplus = false;
+  /// A constant bias is fused into a MatMul whose right operand is a stack too.
+  bool fuses_bias_of_stacks = false;
+  /// A pool may have a symbolic height and width, if its padding does not have to be worked out from them.
+  bool pools_any_size = false;
+  /// So may a ConvTranspose, and a Conv whose auto_pad is SAME_UPPER.
+  bool convolves_any_size = false;
 
   // Conversions and CPU code.
   /// Tiling clamps what is too large. Without that, a Max on the CPU guards each Softmax.
@@ -46,6 +52,7 @@ inline constexpr Version k2023{
         "MeanVarianceNormalization Mish QLinearMatMul RMSNormalization RotaryEmbedding Shrink "
         "SoftmaxCrossEntropyLoss Swish ThresholdedRelu",
     .fills_scalar_divisor = true,
+    .pools_any_size = true,
     .has_polynomial_erf = true,
 };
 
@@ -57,6 +64,8 @@ inline constexpr Version kToday{
     .turns_conv_into_matmul = true,
     .knows_z17 = true,
     .builds_softplus = true,
+    .fuses_bias_of_stacks = true,
+    .convolves_any_size = true,
     .saturates = true,
     .generates_conversions = true,
     .asks_for_huge_pages = true,

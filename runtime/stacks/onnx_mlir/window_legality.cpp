@@ -21,9 +21,17 @@ bool has_device_padding(const ops::Window& window, const Shape& input) {
   return none || same;
 }
 
+bool takes_any_size(const Op& op, const Version& version) {
+  if (op.is("ConvTranspose")) return version.convolves_any_size;
+  const bool is_same = op.attributes().string("auto_pad", "") == "SAME_UPPER";
+  if (op.is("Conv")) return version.convolves_any_size && is_same;
+  const auto is_zero = [](std::int64_t pad) { return pad == 0; };
+  return version.pools_any_size && (is_same || std::ranges::all_of(op.attributes().ints("pads"), is_zero));
+}
+
 }  // namespace
 
-Verdict window_objection(const Program& program, const Op& op) {
+Verdict window_objection(const Program& program, const Op& op, const Version& version) {
   const Attributes& attributes = op.attributes();
   const Shape& input = program.shape(op.input(0));
   const bool pools = !op.is("Conv") && !op.is("ConvTranspose");
@@ -52,7 +60,7 @@ Verdict window_objection(const Program& program, const Op& op) {
     return Objection{
         text("over a limit of the device: it pools maps of up to ", kLargestPooledSide, " a side")};
   const passes::SymbolicShape& dims = program.symbols()->shape(op.input(0));
-  if (const passes::Dim sides = dims[2] * dims[3]; !sides.is_static())
+  if (const passes::Dim sides = dims[2] * dims[3]; !sides.is_static() && !takes_any_size(op, version))
     return blame_symbols(sides, "leaves the height or the width open");
   return std::nullopt;
 }
