@@ -190,7 +190,8 @@ void DeviceCall::matmul(const MatmulCall& call, const MatmulInstruction& instruc
   const MatmulSplitter splitter(*this, instruction_for, stretches_of_b);
   const bool joinable = splitter.joinable(call) > 1;
   could_join_stack_ |= joinable;
-  joinable&& strategy_.joins_stack ? splitter.issue_joined(call) : splitter.issue(call);
+  if (joinable && strategy_.joins_stack) return splitter.issue_joined(call);
+  splitter.issue(call);
 }
 
 void DeviceCall::matmul(const MatmulCall& call) const { matmul(call, driver::matmul_instruction); }

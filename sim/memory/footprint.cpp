@@ -17,11 +17,11 @@ bool contains(const Box& outer, const Box& inner) {
       });
 }
 
-/// Lengthens a box of many short ranges along E2, to a few pages a range and a small part of the cache.
+/// Lengthens a box along E2, to no more than 16 pages a range and an eighth of the cache.
 Box with_following_rows(const isa::TensorView& tensor, Box box, std::uint64_t cache_bytes) {
-  constexpr std::uint64_t kManyRanges = 8, kMostRows = 4 * isa::kSticksPerPage, kPartOfCache = 32;
+  constexpr std::uint64_t kMostRows = 16 * isa::kSticksPerPage, kPartOfCache = 8;
   const std::uint64_t ranges = firmware::packed_sticks(tensor, {box.dims.e4, box.dims.e3, 1, box.dims.e1});
-  if (ranges < kManyRanges || tensor.layout == isa::Layout::generic) return box;
+  if (tensor.layout == isa::Layout::generic) return box;
   const std::uint64_t rows = std::min({kMostRows, cache_bytes / kPartOfCache / isa::kStickBytes / ranges,
                                        std::uint64_t{tensor.dims.e2 - box.origin.e2}});
   box.dims.e2 = std::max(box.dims.e2, static_cast<std::uint32_t>(rows));

@@ -153,7 +153,7 @@ def test_the_estimate_is_a_run_under_onnx_mlir(command, options):
     want = report("run", model, *options, *MLIR)
     assert "estimate" not in want
     got = report(command, model, *options)["estimate"]
-    assert got == {"stack": "onnx-mlir", **{part: want["simulated"][part] for part in PARTS}}
+    assert got == {"stack": "onnx-mlir", "warnings": [], **{part: want["simulated"][part] for part in PARTS}}
     assert "Estimate for onnx-mlir" in nnpa_sim(command, model, *options).stdout
 
 

@@ -93,7 +93,10 @@ Instruction logarithm(std::uint64_t output_address = 0x2000) {
 }
 
 TEST(Peripheral, TakesTheModelsTimeOrTheBusesAndReportsARangeViolation) {
-  EXPECT_EQ(bench().issue(logarithm()), time_of(bench().accelerator.simulator().config(), logarithm()));
+  // The cache knows the input by the platform's address, so only the first instruction has to fetch it.
+  const Picoseconds warm = time_of(bench().accelerator.simulator().config(), logarithm());
+  EXPECT_GT(bench().issue(logarithm()), warm);
+  EXPECT_EQ(bench().issue(logarithm()), warm);
   EXPECT_EQ(bench().read(Accelerator::kStatusRegister), 0);
   EXPECT_EQ(bench().read(Accelerator::kFunctionRegister), Accelerator::kRangeViolation | 32);
   std::uint16_t last_cell = 0;
