@@ -120,8 +120,6 @@ BlockStep MatrixSchedule::step(std::uint64_t tile, std::uint64_t index) const {
     // An operand that all stacks share is set up only for the first. B and the bias are shared together.
     step.operands_to_set_up = kStackOperands - (a_stack == stack ? 0 : 1) - (b_stack == stack ? 0 : 2);
   }
-  const bool rereads_b = position != 0 || b_stack != stack;
-  step.is_reread = {column != 0 || a_stack != stack, rereads_b, rereads_b};
   return step;
 }
 

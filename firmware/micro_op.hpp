@@ -41,7 +41,6 @@ struct MicroOp {
   // Loads and stores.
   std::uint8_t operand = 0;
   std::uint64_t memory_bytes = 0, pages = 0;
-  bool is_reread = false;
 
   // Compute.
   Work work;

@@ -142,7 +142,6 @@ void Program::emit_inputs(const BlockStep& step, MicroOp& compute) {
     region = region_of(i, step.boxes[i]);
     if (!slots.is_held) {
       MicroOp& load = append_transfer(Queue::load, i, region);
-      load.is_reread = step.is_reread[i];
       after(load, Queue::compute) = slots.free_after[slots.current];
     }
     slots.free_after[slots.current] = ring(Queue::compute).emitted;

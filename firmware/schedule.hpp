@@ -48,8 +48,6 @@ struct BlockStep {
   bool writes_outputs = true;
   /// Not zero in the first step of a matrix or image: how many of its kStackOperands must be set up.
   std::uint8_t operands_to_set_up = 0;
-  /// By input: whether the instruction has read these elements before.
-  std::array<bool, kInputs> is_reread{};
 };
 
 /// How the scratchpad is shared out: by operand, and last for the running state.

@@ -100,7 +100,6 @@ BlockStep VectorSchedule::step(std::uint64_t tile, std::uint64_t index) const {
                .sticks = isa::ceil_div(cell_sticks(box.dims), passes_)};
   step.fold = pass == 0 ? fold_of(index, pieces_) : (pass == 1 ? Fold::second_pass : Fold::done);
   step.writes_outputs = passes_ > 1 ? step.fold == Fold::done : index + 1 == pieces_;
-  step.is_reread[0] = pass != 0;
   return step;
 }
 
