@@ -94,7 +94,7 @@ def timing(bench: Bench) -> Iterator[Row]:
     """warm inference with timing alone"""
     # The model runs on one thread, so the most threads are the hardest yardstick.
     return beside_onnx_runtime(
-        replace(bench, threads=[max(bench.threads)]), "`timing` mode", 0.25, "--mode", "timing"
+        replace(bench, threads=[max(bench.threads)]), "`timing` mode", 0.1, "--mode", "timing"
     )
 
 
