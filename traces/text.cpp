@@ -81,6 +81,12 @@ std::string json_string(std::string_view text) {
   return out;
 }
 
+std::string json_strings(const std::vector<std::string>& texts) {
+  std::string out = "[";
+  for (const std::string& text : texts) append_json_string(out.append(out.size() > 1 ? ", " : ""), text);
+  return out + ']';
+}
+
 std::string json_number(double value) {
   if (!std::isfinite(value)) return "null";
   std::array<char, 32> digits{};

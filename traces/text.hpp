@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace nnpa::traces {
 
@@ -10,6 +11,8 @@ namespace nnpa::traces {
 /// UTF-8 becomes the four characters \xNN.
 void append_json_string(std::string& out, std::string_view text);
 std::string json_string(std::string_view text);
+/// A JSON array of such strings, on one line.
+std::string json_strings(const std::vector<std::string>& texts);
 /// The shortest JSON number that reads back as `value`, or null if it is not finite.
 std::string json_number(double value);
 

@@ -45,9 +45,8 @@ class SweepCommand : public ModelCommand {
     options.add(
         "--vary", "KEY=A,B,C",
         "a device setting, a dimension, shape.INPUT, device, stack, placement, quantization (off, on, or "
-        "options "
-        "joined "
-        "by +) or quant-op-types; 16:128:16 and 1:256:x2 are ranges; repeat it for a cross product",
+        "options joined by +) or quant-op-types; 16:128:16 and 1:256:x2 are ranges; repeat it for a cross "
+        "product",
         [this](const std::string& word) { axes_.push_back(parse_sweep_axis(word)); }, Option::Kind::repeated);
     options.add("--jobs", "N", "worker processes (default: one for each core)", run_.workers, 0, 1024);
     options.add("--shard", "I/N", "run only every Nth point, from point I; I counts from 0",

@@ -50,9 +50,6 @@ Tiling tile_image(const Shape& shape);
 /// The last axis as E1, and the rows spread over E4 and E2 so that few are padding and E2 is within
 /// the limit.
 Tiling tile_rows(const Shape& shape, RowLimit limit);
-inline Tiling tile_rows(const Shape& shape, std::int64_t max_rows) {
-  return tile_rows(shape, RowLimit{max_rows});
-}
 
 /// If E2 is over the limit, cuts it into entries of E4, which become the innermost run of the stack. Entries
 /// must be alike, so where the rows do not divide evenly, each ends with the first few rows of the next, at

@@ -182,13 +182,12 @@ std::vector<std::string> apply_quantization_flags(SessionOptions& options,
 std::string config_file_text(const Report& report, const SessionOptions& options) {
   SessionOptions used = options;
   apply_compile_options(used);
-  Strings words = compile_words(report, used);
-  for (std::string& word : words) word = traces::json_string(word);
   const Strings rules = used.stack == StackKind::nnpa_sim
                             ? rules_for_nodes(report, used)
                             : rules_for_compiler(report, used.quantization.has_value());
-  return text("{\n  \"schema\": ", plan::NodeConfig::kSchema, ",\n", R"(  "compile_options": [)",
-              joined(words), "],\n", R"(  "nnpa_ops_config": [)", joined(rules, ","), "\n  ]\n}\n");
+  return text("{\n  \"schema\": ", plan::NodeConfig::kSchema, ",\n", R"(  "compile_options": )",
+              traces::json_strings(compile_words(report, used)), ",\n", R"(  "nnpa_ops_config": [)",
+              joined(rules, ","), "\n  ]\n}\n");
 }
 
 }  // namespace nnpa

@@ -83,16 +83,10 @@ bool add_if_confirmed(Advice& advice, const Proposal& proposal, Trials& trials,
   return true;
 }
 
-std::string json_strings(const std::vector<std::string>& texts) {
-  std::vector<std::string> items;
-  std::ranges::transform(texts, std::back_inserter(items), traces::json_string);
-  return text("[", joined(items), "]");
-}
-
 std::string change_json(const Change& change) {
   return text(R"({"kind": ")", to_text(change.kind), R"(", "summary": )", traces::json_string(change.summary),
               R"(, "saving_s": )", traces::json_number(change.saving_s), R"(, "total_s": )",
-              traces::json_number(change.total_s), R"(, "names": )", json_strings(change.names), "}");
+              traces::json_number(change.total_s), R"(, "names": )", traces::json_strings(change.names), "}");
 }
 
 }  // namespace
@@ -122,8 +116,8 @@ std::string Advice::to_json() const {
   std::ranges::transform(changes, std::back_inserter(items), change_json);
   return text(R"({"before_s": )", traces::json_number(before_s), R"(, "total_s": )",
               traces::json_number(total_s), R"(, "changes": [)", joined(items), R"(], "flags": )",
-              json_strings(flags), R"(, "complete": )", is_complete ? "true" : "false", R"(, "notes": )",
-              json_strings(notes),
+              traces::json_strings(flags), R"(, "complete": )", is_complete ? "true" : "false",
+              R"(, "notes": )", traces::json_strings(notes),
               needs_config_file ? R"(, "config_file": )" + traces::json_string(config_file) : "", "}");
 }
 

@@ -1,7 +1,6 @@
 #include "nnpa/runtime/studies/estimate.hpp"
 
 #include "nnpa/runtime/graph/graph.hpp"
-#include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/side_run.hpp"
 #include "nnpa/traces/text.hpp"
@@ -63,11 +62,10 @@ std::string Estimate::to_json() const {
   using traces::json_number;
   const std::string start = text(R"({"stack": ")", to_text(stack), R"(", )");
   if (!simulated) return text(start, R"("reason": )", traces::json_string(reason), "}");
-  Strings quoted;
-  for (const std::string& warning : warnings) quoted.push_back(traces::json_string(warning));
   return text(start, R"("total_s": )", json_number(simulated->total_s), R"(, "device_s": )",
               json_number(simulated->device_s), R"(, "layout_s": )", json_number(simulated->layout_s),
-              R"(, "host_s": )", json_number(simulated->host_s), R"(, "warnings": [)", joined(quoted), "]}");
+              R"(, "host_s": )", json_number(simulated->host_s), R"(, "warnings": )",
+              traces::json_strings(warnings), "}");
 }
 
 Estimate estimate_onnx_mlir(const Model& model, const Inputs& inputs, const EstimateOptions& options) {

@@ -43,12 +43,12 @@ void check_operators(const Version& version, std::span<const Node* const> nodes,
   std::map<std::string, Strings> refused, respelled;
   std::set<std::string> left_out;
   for (const Node* node : nodes) {
-    if (!is_compiled(version, *node) && node->domain == "ai.onnx.ml") {
+    if (is_compiled(version, *node)) {
+      if (is_listed(kNeedsRespelling, node->op)) respelled[node->op].push_back("'" + node->name + "'");
+    } else if (node->domain == "ai.onnx.ml") {
       left_out.insert(node->op);
-    } else if (!is_compiled(version, *node)) {
+    } else {
       refused[ops::qualified_name(*node)].push_back("'" + node->name + "'");
-    } else if (is_listed(kNeedsRespelling, node->op)) {
-      respelled[node->op].push_back("'" + node->name + "'");
     }
   }
   std::string list;

@@ -147,7 +147,6 @@ Verdict softmax(const Candidate& c) {
 Verdict window(const Candidate& c) { return window_objection(c.program, c.op, c.target.version); }
 
 Verdict mean(const Candidate& c) {
-  constexpr std::int64_t kLargestSide = 1024;
   if (c.rank(0) != 4 || passes::reduced_axes(c.program, c.op) != Ints{2, 3} ||
       !c.op.attributes().flag("keepdims", true)) {
     return Objection{
@@ -156,8 +155,7 @@ Verdict mean(const Candidate& c) {
   if (c.op.origin.node->op == "ReduceMean" && c.op.attributes().ints("axes") != Ints{2, 3})
     return Objection{
         "the compiler takes a ReduceMean only up to opset 17, and with its axes written as 2, 3"};
-  if (std::max(c.sizes(0)[2], c.sizes(0)[3]) > kLargestSide)
-    return Objection{text("over a limit of the device: it pools maps of up to ", kLargestSide, " a side")};
+  if (Verdict verdict = pooled_size_objection(c.sizes(0))) return verdict;
   const Dim sides = c.dims(0)[2] * c.dims(0)[3];
   return sides.is_static() ? Verdict() : blame_symbols(sides, "leaves the height or the width open");
 }

@@ -33,6 +33,8 @@ bool exceeds_limit_at_run_time(const Program& program, const Op& op, const Targe
 /// "a symbolic dimension: 'batch' ...", where `effect` goes on from the name.
 Objection blame_symbols(const passes::Dim& dim, std::string_view effect);
 
+/// For the pools, and for a mean that becomes one. `image` is (batch, channels, height, width).
+Verdict pooled_size_objection(const Shape& image);
 /// For Conv and the pools.
 Verdict window_objection(const Program& program, const Op& op, const Version& version);
 

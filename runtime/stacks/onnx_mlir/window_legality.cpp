@@ -6,7 +6,6 @@ namespace nnpa::stacks::onnx_mlir {
 namespace {
 
 constexpr std::int64_t kLargestKernel = 64, kLargestConvStride = 13, kLargestPoolStride = 30;
-constexpr std::int64_t kLargestPooledSide = 1024;
 
 // TensorFlow's SAME gives ceil(size / stride) outputs, and puts an odd pad's extra position at the end.
 bool has_device_padding(const ops::Window& window, const Shape& input) {
@@ -30,6 +29,12 @@ bool takes_any_size(const Op& op, const Version& version) {
 }
 
 }  // namespace
+
+Verdict pooled_size_objection(const Shape& image) {
+  constexpr std::int64_t kLargestSide = 1024;
+  if (std::max(image[2], image[3]) <= kLargestSide) return std::nullopt;
+  return Objection{text("over a limit of the device: it pools maps of up to ", kLargestSide, " a side")};
+}
 
 Verdict window_objection(const Program& program, const Op& op, const Version& version) {
   const Attributes& attributes = op.attributes();
@@ -56,9 +61,7 @@ Verdict window_objection(const Program& program, const Op& op, const Version& ve
                             " and a stride up to ", largest_stride)};
     }
   }
-  if (pools && std::max(input[2], input[3]) > kLargestPooledSide)
-    return Objection{
-        text("over a limit of the device: it pools maps of up to ", kLargestPooledSide, " a side")};
+  if (Verdict verdict = pools ? pooled_size_objection(input) : Verdict()) return verdict;
   const passes::SymbolicShape& dims = program.symbols()->shape(op.input(0));
   if (const passes::Dim sides = dims[2] * dims[3]; !sides.is_static() && !takes_any_size(op, version))
     return blame_symbols(sides, "leaves the height or the width open");
