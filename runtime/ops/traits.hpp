@@ -29,6 +29,33 @@ enum class MaskFlow : std::uint8_t {
   introduces,  ///< They may also come in from a constant operand.
 };
 
+/// Which elements of the operands go into one element of the output.
+enum class Reach : std::uint8_t {
+  layer,    ///< Many, as in a product or a normalisation; or the output is not made of the operands' numbers.
+  element,  ///< One of each operand, which may also have been moved, as in Add, Exp and Pad.
+  pool,     ///< The sum, mean or extreme of several, as in MaxPool and ReduceSum.
+};
+
+/// What an operator does that makes the rounding of its operands or its result matter more than usual.
+enum class Hazard : std::uint8_t {
+  none,
+  cancels,   ///< It adds or subtracts, so the result can be far smaller than the operands.
+  centres,   ///< It subtracts from each row of the first input that row's own mean.
+  shrinks,   ///< It multiplies, so the result can be too small for a format that holds the operands.
+  squashes,  ///< Its result comes ever closer to a limit, as those of Exp, Sigmoid and Softmax do.
+  orders,    ///< It tells which of two operands is larger.
+};
+
+/// How an operator answers to the rounding of its operands.
+struct Numerics {
+  Reach reach = Reach::layer;
+  Hazard hazard = Hazard::none;
+  /// The inputs of which every digit counts: a small relative error there changes the result wholly.
+  std::vector<std::size_t> exact_inputs;
+  /// The input for which the result can be infinite or undefined, though the input is finite.
+  std::optional<std::size_t> singular_input;
+};
+
 /// An input that holds indices.
 struct IndexInput {
   std::size_t input = 0;
@@ -49,6 +76,7 @@ struct Traits {
   std::vector<IndexInput> indices;
   /// The input that holds the length of each sequence in a batch.
   std::optional<std::size_t> sequence_lengths;
+  Numerics numerics;
 };
 
 }  // namespace nnpa::ops

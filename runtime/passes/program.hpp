@@ -34,6 +34,8 @@ struct Origin {
   NodePin pin;
   /// Null unless the Stack imitates a compiler.
   std::shared_ptr<const CompiledNode> compiled;
+  /// Why 16 bits would ruin the operation's result or a later one. It is empty if they would not.
+  std::string needs_fp32;
 };
 
 struct Op {
