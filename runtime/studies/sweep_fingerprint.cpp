@@ -70,7 +70,10 @@ std::string as_letters(const StableHash& hash, std::size_t count) {
 std::uint64_t hash_values(const sim::Config& config) {
   StableHash hash;
   hash.add(version());
-  for (const auto& [key, value] : config.values()) hash.add(key).add(value);
+  for (const auto& [key, value] : config.values()) {
+    // Files from before this setting were all made with its default.
+    if (key != "architecture.accumulation" || value != R"("fp32")") hash.add(key).add(value);
+  }
   return hash.value();
 }
 

@@ -34,6 +34,8 @@ void declare_control(FieldList& list, Settings& s) {
   list.add("cell_format", &s.extensions.cell_format, 0, 0, "What a 16-bit cell holds; binary16 is a what-if");
   list.add("int32_matmul", &s.extensions.int32_matmul, 0, 0,
            "What-if: an int8 matmul can store its exact int32 sums");
+  list.add("accumulation", &s.extensions.accumulation, 0, 0,
+           "How a 16-bit matmul or convolution sums its products; it changes values, never times");
   list.table("accelerator");
   list.add("clock_ghz", &s.clock_ghz, 0.01, 100, "Clock of every unit of the accelerator");
   list.add("count", &s.accelerators, 1, 64, "Accelerators that a core can use; all but the first are remote");

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "nnpa/firmware/isa/device.hpp"
 #include "nnpa/firmware/isa/float16.hpp"
 #include "nnpa/firmware/isa/functions.hpp"
 
@@ -15,7 +16,7 @@ struct Settings;
 
 struct SettingField {
   std::string key;
-  std::variant<double*, std::uint64_t*, bool*, isa::Generation*, isa::CellFormat*> value;
+  std::variant<double*, std::uint64_t*, bool*, isa::Generation*, isa::CellFormat*, isa::Accumulation*> value;
   /// For numbers; both ends are allowed.
   double min = 0, max = 0;
   std::string help;

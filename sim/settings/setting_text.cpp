@@ -1,10 +1,9 @@
 // Reads, checks and prints the values of settings.
 #include "nnpa/sim/settings/setting_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -16,11 +15,13 @@
 namespace nnpa::sim {
 namespace {
 
-using Choices = std::array<std::string_view, 2>;
+/// In the order of the type's values.
+using Choices = std::vector<std::string_view>;
 
-constexpr Choices choices(const bool* /*tag*/) { return {"false", "true"}; }
-constexpr Choices choices(const isa::Generation* /*tag*/) { return {"z16", "z17"}; }
-constexpr Choices choices(const isa::CellFormat* /*tag*/) { return {"dlfloat16", "binary16"}; }
+Choices choices(const bool* /*tag*/) { return {"false", "true"}; }
+Choices choices(const isa::Generation* /*tag*/) { return {"z16", "z17"}; }
+Choices choices(const isa::CellFormat* /*tag*/) { return {"dlfloat16", "binary16"}; }
+Choices choices(const isa::Accumulation* /*tag*/) { return {"fp32", "dlfloat16_chunked", "dlfloat16"}; }
 
 template <typename T>
 constexpr bool kIsNumber = std::is_same_v<T, double> || std::is_same_v<T, std::uint64_t>;
@@ -80,7 +81,8 @@ std::string range_text(const SettingField& field) {
         if constexpr (kIsNumber<T>) {
           return fmt::format("{} to {}", field.min, field.max);
         } else {
-          return fmt::format("{} or {}", choices(value)[0], choices(value)[1]);
+          const Choices names = choices(value);
+          return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
         }
       },
       field.value);
@@ -101,8 +103,10 @@ void assign_text(const SettingField& field, std::string_view text) {
           }
           *value = static_cast<T>(*number);
         } else {
-          if (text != choices(value)[0] && text != choices(value)[1]) throw refuse("");
-          *value = static_cast<T>(text == choices(value)[1]);
+          const Choices names = choices(value);
+          const auto chosen = std::ranges::find(names, text);
+          if (chosen == names.end()) throw refuse("");
+          *value = static_cast<T>(chosen - names.begin());
         }
       },
       field.value);
