@@ -1,5 +1,6 @@
 #include "nnpa/runtime/graph/graph.hpp"
 
+#include <atomic>
 #include <set>
 
 #include "nnpa/runtime/graph/hash.hpp"
@@ -53,6 +54,11 @@ void add_captured_values(const Graph& graph, Strings& captured) {
 
 }  // namespace
 
+// The flags are atomic because a kernel may keep a copy of its attributes, and run on several threads.
+struct Attributes::Reads {
+  std::map<std::string, std::atomic<bool>, std::less<>> by_name;
+};
+
 Attributes::Attributes() = default;
 Attributes::Attributes(std::initializer_list<Entry> entries) : entries_(entries) {}
 Attributes::Attributes(const Attributes&) = default;
@@ -72,9 +78,27 @@ void Attributes::erase(std::string_view name) {
 
 const Attributes::Value* Attributes::find(std::string_view name) const {
   for (const Entry& entry : entries_) {
-    if (entry.first == name) return &entry.second;
+    if (entry.first != name) continue;
+    if (reads_) {
+      if (const auto read = reads_->by_name.find(name); read != reads_->by_name.end()) read->second = true;
+    }
+    return &entry.second;
   }
   return nullptr;
+}
+
+void Attributes::watch() {
+  reads_ = entries_.empty() ? nullptr : std::make_shared<Reads>();
+  for (const Entry& entry : entries_) reads_->by_name[entry.first] = false;
+}
+
+Strings Attributes::unread() const {
+  Strings names;
+  if (!reads_) return names;
+  for (const auto& [name, read] : reads_->by_name) {
+    if (!read) names.push_back(name);
+  }
+  return names;
 }
 
 std::int64_t Attributes::integer(std::string_view name) const {

@@ -64,8 +64,16 @@ class Attributes {
   /// Equal for equal attributes.
   std::uint64_t identity() const;
 
+  /// From now on, notes which of the present attributes are looked up by name, here or in a later copy.
+  void watch();
+  /// The watched attributes that nothing has looked up.
+  Strings unread() const;
+
  private:
+  struct Reads;
+
   std::vector<Entry> entries_;
+  std::shared_ptr<Reads> reads_;
 };
 
 struct Node {
@@ -87,6 +95,8 @@ struct Graph {
   std::vector<ValueInfo> inputs, outputs;
   std::map<std::string, Tensor> initializers;
   std::vector<Node> nodes;
+  /// What the reader passed over, in this graph and its subgraphs. Only a model's main graph has any.
+  Strings warnings;
 };
 
 /// The values that a node reads: its inputs, and what its subgraphs take from outside.

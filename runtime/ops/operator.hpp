@@ -167,6 +167,9 @@ struct Operator {
   /// Limits, for the operator table in the docs.
   std::string note;
   Traits traits;
+  /// Attributes that `prepare` and `expand` may rightly leave unread: they have no effect on inference, or
+  /// none in some forms of the node, or `evaluate` reads them. Any other unread attribute gets a warning.
+  Strings known_attributes;
 };
 
 inline constexpr std::size_t kVariadic = SIZE_MAX;
