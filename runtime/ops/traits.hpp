@@ -43,6 +43,7 @@ enum class Hazard : std::uint8_t {
   centres,   ///< It subtracts from each row of the first input that row's own mean.
   shrinks,   ///< It multiplies, so the result can be too small for a format that holds the operands.
   squashes,  ///< Its result comes ever closer to a limit, as those of Exp, Sigmoid and Softmax do.
+  repeats,   ///< It is periodic, so what counts is the operand's absolute error.
   orders,    ///< It tells which of two operands is larger.
 };
 

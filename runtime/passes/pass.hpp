@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "nnpa/firmware/isa/device.hpp"
+#include "nnpa/runtime/passes/fragile/need.hpp"
 #include "nnpa/runtime/passes/program.hpp"
 
 namespace nnpa::passes {
@@ -15,6 +17,9 @@ struct PassOptions {
   /// These are for a Stack that rewrites a program for the device. Ours does the same wherever it will run.
   Placement placement{};
   isa::QueryBlock device;
+  isa::CellFormat cell_format{};
+  /// For each of the program's results, what the regions after this one need of it.
+  std::span<const Need> results;
 };
 
 struct Pass {
