@@ -10,4 +10,5 @@ nnpa_layer(nnpa_sim PUBLIC nnpa_isa nnpa_traces nnpa_activity nnpa_settings
            PRIVATE nnpa_firmware nnpa_datapath nnpa_model fmt::fmt)
 set_source_files_properties(simulator.cpp PROPERTIES COMPILE_DEFINITIONS NNPA_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(staging)
 add_subdirectory(systemc)

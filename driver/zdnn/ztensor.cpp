@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "descriptors.hpp"
+#include "nnpa/firmware/isa/poison.hpp"
 
 namespace nnpa::zdnn {
 namespace {
@@ -67,30 +68,6 @@ isa::TensorView with_buffer(isa::TensorView view, const zdnn_ztensor& tensor, co
   return view;
 }
 
-/// Fills the bytes from `begin` to `end` of a page-aligned buffer with their share of NINF cells.
-void poison(std::byte* buffer, std::uint64_t begin, std::uint64_t end) {
-  constexpr auto kPattern = std::bit_cast<std::array<std::byte, 2>>(isa::kNinf);
-  for (std::uint64_t i = begin; i < end; ++i) buffer[i] = kPattern[i % 2];
-}
-
-void poison_padding(const isa::TensorView& view) {
-  const isa::Dims& dims = view.dims;
-  const bool paired = view.layout == isa::Layout::weights;
-  const std::uint64_t lane_bytes = isa::kStickBytes / view.lanes();
-  const std::uint64_t used_sticks = paired ? isa::ceil_div(dims.e2, 2) : dims.e2;
-  for (std::uint64_t plane = 0; plane < std::uint64_t{dims.e4} * dims.e3; ++plane) {
-    for (std::uint64_t e1 = 0; e1 < dims.e1; e1 += view.lanes()) {
-      const std::uint64_t used_bytes = std::min(view.lanes(), dims.e1 - e1) * lane_bytes;
-      std::byte* stick = view.data + view.offset(plane / dims.e3, plane % dims.e3, 0, e1);
-      for (std::uint64_t i = 0; i < view.padded_sticks(); ++i, stick += isa::kStickBytes) {
-        poison(stick, i < used_sticks ? used_bytes : 0, isa::kStickBytes);
-        if (!paired || 2 * i + 1 != dims.e2) continue;
-        for (std::uint64_t odd = 1; odd < used_bytes; odd += 2) poison(stick, odd, odd + 1);
-      }
-    }
-  }
-}
-
 /// The buffers that the library has handed out, and their sizes. Addresses are inverted, so that a leak
 /// checker still sees a lost buffer as lost.
 std::unordered_map<std::uintptr_t, std::uint64_t>& live_buffers() {
@@ -105,7 +82,7 @@ zdnn_status allocate(Library& library, zdnn_ztensor* tensor) {
   std::unique_ptr<void, void (*)(void*)> buffer(std::aligned_alloc(isa::kPageBytes, bytes), std::free);
   if (buffer == nullptr) throw std::bad_alloc();
   live_buffers().emplace(inverted_address(buffer.get()), bytes);
-  if (library.environment().poison) poison(static_cast<std::byte*>(buffer.get()), 0, bytes);
+  if (library.environment().poison) isa::poison(static_cast<std::byte*>(buffer.get()), 0, bytes);
   tensor->buffer = buffer.release();
   tensor->buffer_size = bytes;
   return ZDNN_OK;
@@ -168,7 +145,7 @@ void complete(Library& library, zdnn_ztensor& tensor) {
   if (!library.environment().poison || !library.simulation().computes_values()) return;
   isa::TensorView view = view_of(*tensor.transformed_desc);
   view.data = static_cast<std::byte*>(tensor.buffer);
-  poison_padding(view);
+  isa::poison_padding(view);
 }
 
 }  // namespace nnpa::zdnn

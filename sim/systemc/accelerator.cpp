@@ -2,30 +2,17 @@
 #include "nnpa/sim/systemc/accelerator.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
-#include <vector>
 
-#include "nnpa/firmware/operand.hpp"
-#include "nnpa/firmware/validate.hpp"
-#include "nnpa/sim/settings/settings.hpp"
+#include "nnpa/sim/staging/staging.hpp"
 
 namespace nnpa::systemc {
 namespace {
 
-struct alignas(isa::kPageBytes) Page {
-  std::array<std::byte, isa::kPageBytes> bytes{};
-};
-
-std::byte* allocate(std::vector<Page>& pages, std::uint64_t bytes) {
-  pages.resize(isa::ceil_div(bytes, isa::kPageBytes));
-  return reinterpret_cast<std::byte*>(pages.data());
-}
-
-isa::Completion bad_address(const std::string& what) {
+isa::Completion bad_address(std::string_view what) {
   return {.condition = isa::ConditionCode::rejected,
           .exception = isa::DataException::address,
-          .detail = "the platform's memory refused an access to " + what};
+          .detail = "the platform's memory refused an access to " + std::string(what)};
 }
 
 }  // namespace
@@ -107,48 +94,23 @@ isa::Completion Accelerator::execute(isa::Function function) {
   }
   if (!transfer(tlm::TLM_READ_COMMAND, block_, bytes)) return bad_address("the parameter block");
 
-  // Sizes mean nothing until they are validated. Address zero may well be memory on the platform.
-  const sim::Settings& settings = simulator_.config().settings();
-  const isa::Instruction instruction = isa::decode(function, block);
-  isa::Completion verdict = firmware::validate(
-      instruction, isa::block_format(block), firmware::capabilities(settings.generation, settings.extensions),
-      firmware::Access::addresses_only);
+  isa::Completion verdict = sim::validate_guest_block(simulator_.config(), function, block);
   if (verdict.condition == isa::ConditionCode::rejected) return verdict;
-  if (simulator_.mode() == sim::Mode::timing) return simulator_.execute_side_by_side({&instruction, 1});
-  return execute_on_copies(instruction);
-}
+  if (simulator_.mode() == sim::Mode::timing) {
+    const isa::Instruction instruction = isa::decode(function, block);
+    return simulator_.execute_side_by_side({&instruction, 1});
+  }
 
-isa::Completion Accelerator::execute_on_copies(isa::Instruction instruction) {
-  const isa::Instruction original = instruction;
-  const auto address = [](const isa::TensorView& tensor) {
-    return std::bit_cast<std::uint64_t>(tensor.data);
-  };
-  std::array<std::vector<Page>, firmware::kOperands + 1> copies;
-  for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
-    isa::TensorView& input = instruction.inputs[i];
-    input.data = allocate(copies[i], input.bytes());
-    if (!transfer(tlm::TLM_READ_COMMAND, address(original.inputs[i]), {input.data, input.bytes()})) {
-      return bad_address("input " + std::to_string(i + 1));
-    }
+  sim::Staging staging;
+  staging.stage(function, block);
+  for (const sim::StagedOperand& input : staging.inputs()) {
+    if (!transfer(tlm::TLM_READ_COMMAND, input.guest_address, input.bytes())) return bad_address(input.name);
   }
-  for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
-    instruction.outputs[i].data = allocate(copies[firmware::kInputs + i], instruction.outputs[i].bytes());
-  }
-  instruction.save_area = allocate(copies.back(), isa::kSaveAreaBytes);
-
-  // The cache sees the platform's addresses, not those of the copies.
-  for (std::size_t i = 0; i < firmware::kOperands; ++i) {
-    const isa::TensorView& copy = firmware::tensor_of(instruction, i);
-    simulator_.map_memory(copy.data, copy.bytes(), sim::Address::of(firmware::tensor_of(original, i).data));
-  }
-  isa::Completion completion = simulator_.execute_side_by_side({&instruction, 1});
-  for (std::size_t i = 0; i < firmware::kOperands; ++i)
-    simulator_.unmap_memory(firmware::tensor_of(instruction, i).data);
-  for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
-    const isa::TensorView& output = instruction.outputs[i];
-    if (!transfer(tlm::TLM_WRITE_COMMAND, address(original.outputs[i]), {output.data, output.bytes()})) {
-      return bad_address("output " + std::to_string(i + 1));
-    }
+  for (const sim::StagedOperand& output : staging.outputs()) std::ranges::fill(output.bytes(), std::byte{});
+  isa::Completion completion = staging.execute(simulator_);
+  for (const sim::StagedOperand& output : staging.outputs()) {
+    if (!transfer(tlm::TLM_WRITE_COMMAND, output.guest_address, output.bytes()))
+      return bad_address(output.name);
   }
   return completion;
 }

@@ -56,7 +56,6 @@ class Accelerator : public sc_core::sc_module {
   void serve();
   void drive_interrupt();
   isa::Completion execute(isa::Function function);
-  isa::Completion execute_on_copies(isa::Instruction instruction);
   bool transfer(tlm::tlm_command command, std::uint64_t address, std::span<std::byte> data);
 
   sim::Simulator simulator_;
