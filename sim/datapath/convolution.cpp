@@ -1,6 +1,7 @@
 // CONVOLUTION as a product whose k runs over (kh, kw, c), with no work on the padding of channels or rows.
 #include <algorithm>
 
+#include "nnpa/sim/datapath/rounded_sums.hpp"
 #include "nnpa/sim/datapath/stick_product.hpp"
 
 namespace nnpa::datapath {
@@ -34,6 +35,10 @@ class StickConvolution final : public StickProduct<float, float> {
                     buffer + offset * kGroup, kGroup, patch.depth.size * kGroup);
     });
     return buffer;
+  }
+
+  void add(const Patch& patch, const kernels::Strip<float, float>& strip) const override {
+    add_products(step_.extensions, strip, patch.depth.begin, kernel_.dims.e2);
   }
 
   Index depth_boundary(Index limit) const override { return limit - limit % kernel_.dims.e2 % kCells; }

@@ -41,6 +41,7 @@ bool compute(const ComputeStep& step);
 //
 // So an axis may be cut only where the block is one wide on the axes before it in that order. `finish` reads
 // input 3 of a matmul or convolution, and input 1 of SOFTMAX, which calls it once for each block of columns.
+// With Accumulation::dlfloat16_chunked, k and c may be cut only at multiples of 64, where a chunk ends.
 
 enum class Phase : std::uint8_t {
   first,        ///< Starts the state afresh.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nnpa/sim/datapath/rounded_sums.hpp"
 #include "nnpa/sim/datapath/stick_product.hpp"
 #include "nnpa/sim/kernels/copy.hpp"
 #include "nnpa/sim/kernels/quantize.hpp"
@@ -102,6 +103,10 @@ class CellMatmul final : public Matmul<float, float> {
       });
     });
     return buffer;
+  }
+
+  void add(const Patch& patch, const kernels::Strip<float, float>& strip) const override {
+    add_products(step_.extensions, strip, patch.depth.begin, depth_.size);
   }
 
   kernels::Bytes prefetch(const Patch& patch) const override {

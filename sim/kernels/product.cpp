@@ -55,14 +55,14 @@ void run_product_task(const Product<Word, Sum>& product, Index batch, Range rows
     const Index strip = (patch.columns.begin - columns.begin) / kStripColumns;
     Sum* sums = buffers->sums[first_depth && last_depth ? 0 : strip];
     if (strip == 0) left = product.left(patch, buffers->left);
-    multiply_strip({.rows = rows.size,
-                    .columns = patch.columns.size,
-                    .depth = patch.depth.size,
-                    .left = left,
-                    .panels = product.right(patch, buffers->right),
-                    .sums = sums,
-                    .resume = !first_depth || product.resume(patch, sums),
-                    .prefetch = done ? Bytes{} : product.prefetch(next)});
+    product.add(patch, {.rows = rows.size,
+                        .columns = patch.columns.size,
+                        .depth = patch.depth.size,
+                        .left = left,
+                        .panels = product.right(patch, buffers->right),
+                        .sums = sums,
+                        .resume = !first_depth || product.resume(patch, sums),
+                        .prefetch = done ? Bytes{} : product.prefetch(next)});
     if (last_depth) product.finish(patch, sums);
     patch = next;
   }

@@ -48,6 +48,22 @@ struct Bytes {
   Index size = 0;
 };
 
+/// A patch's operands, as fetched, and its sums.
+template <typename Word, typename Sum>
+struct Strip {
+  Index rows = 0, columns = 0, depth = 0;
+  Rows<Word> left;
+  const Word* panels = nullptr;
+  /// Aligned to 64 bytes, with rows kStripColumns apart. Columns up to the end of a panel may be written.
+  Sum* sums = nullptr;
+  /// Whether to continue from the sums rather than from zero.
+  bool resume = false;
+  Bytes prefetch;
+};
+
+void multiply_strip(const Strip<float, float>& strip);
+void multiply_strip(const Strip<Pair, std::int32_t>& strip);
+
 /// The functions may be called from several threads at once, for different patches.
 template <typename Word, typename Sum>
 class Product {
@@ -65,6 +81,8 @@ class Product {
 
   /// Fills in sums to continue from and returns true, or leaves them to start at zero.
   virtual bool resume(const Patch& /*patch*/, Sum* /*sums*/) const { return false; }
+  /// Adds the patch's products to its sums.
+  virtual void add(const Patch& /*patch*/, const Strip<Word, Sum>& strip) const { multiply_strip(strip); }
   /// Where a block of depth that could reach `limit` should end instead.
   virtual Index depth_boundary(Index limit) const { return limit; }
   /// Memory that fetching the patch will read, to be brought into the cache during the patch before it.
