@@ -82,6 +82,7 @@ TEST(Overrides, AreCheckedAgainstTheDeclarations) {
       {"memory.read_gbps=10x", "not '10x'"},
       {"architecture.int32_matmul=1", "false or true"},
       {"architecture.cell_format=fp16", "dlfloat16 or binary16"},
+      {"architecture.accumulation=fp16", "fp32, dlfloat16_chunked or dlfloat16"},
       {"scratchpad.size=1", "did you mean 'scratchpad.bytes'"},
       {"clock_ghz=1", "did you mean 'accelerator.clock_ghz'"}};
   for (const auto& test : cases) {

@@ -52,6 +52,28 @@ TEST_P(EveryFunction, GivesTheSameBitsAndTimesInEveryMode) {
 INSTANTIATE_TEST_SUITE_P(Modes, EveryFunction, ::testing::Range<std::size_t>(1, isa::kFunctions.size()),
                          [](const auto& test) { return std::string(isa::kFunctions[test.param].name); });
 
+TEST(NarrowSums, DependOnNoScratchpadAndChangeNoTime) {
+  Dice dice(7);
+  for (const Function function :
+       {Function::convolution, Function::matmul, Function::matmul_bcast23, Function::matmul_bcast1}) {
+    for (int round = 0; round < 6; ++round) {
+      const Operands operands(random_instruction(function, dice, true), dice);
+      SCOPED_TRACE(describe(operands.instruction()));
+      const Config& wide = varied_devices()[round % varied_devices().size()];
+      const auto time_on = [&](const Config& config) {
+        Simulator simulator(config, Mode::timing);
+        complete(simulator, operands.instruction());
+        return simulator.now();
+      };
+      for (const std::string accumulation : {"dlfloat16_chunked", "dlfloat16"}) {
+        const Config narrow = wide.with({"architecture.accumulation=" + accumulation});
+        expect_one_answer(narrow, operands);
+        EXPECT_EQ(time_on(narrow), time_on(wide));
+      }
+    }
+  }
+}
+
 TEST(PartialCompletion, SetsAndClearsTheFlagAndKeepsAnEarlyRangeViolation) {
   Dice dice(1);
   const Operands operands(streamed(Function::tanh, {4, 1, 32, 64}), dice);

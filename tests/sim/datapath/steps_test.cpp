@@ -32,8 +32,9 @@ struct Folding {
   std::vector<Box> pieces;
 };
 
-Folding folding_of(const isa::Instruction& instruction) {
+Folding folding_of(const isa::Instruction& instruction, isa::Accumulation accumulation) {
   using isa::Dims;
+  const std::uint32_t rows = accumulation == isa::Accumulation::dlfloat16_chunked ? 64 : 42;
   const std::vector<Box> first{{{}, instruction.inputs[0].dims}}, second{{{}, instruction.inputs[1].dims}};
   using enum isa::Function;
   switch (instruction.function) {
@@ -41,8 +42,8 @@ Folding folding_of(const isa::Instruction& instruction) {
     case matmul_bcast23:
     case matmul_bcast1:
       return {1,
-              instruction.parameters.transpose_b ? cut(second, &Dims::e1, 64) : cut(second, &Dims::e2, 42)};
-    case convolution: return {1, cut(cut(cut(second, &Dims::e4, 1), &Dims::e3, 1), &Dims::e2, 42)};
+              instruction.parameters.transpose_b ? cut(second, &Dims::e1, 64) : cut(second, &Dims::e2, rows)};
+    case convolution: return {1, cut(cut(cut(second, &Dims::e4, 1), &Dims::e3, 1), &Dims::e2, rows)};
     case maxpool2d:
     case avgpool2d: return {0, cut(cut(first, &Dims::e3, 1), &Dims::e2, 3)};
     case moments: return {0, cut(cut(cut(first, &Dims::e1, 64), &Dims::e3, 1), &Dims::e2, 3)};
@@ -61,7 +62,7 @@ class Stepper {
 
   bool run(const Box& box, bool folded) {
     for (int i = 0; i < 2; ++i) step_.outputs[i] = packed(instruction_.outputs[i], box);
-    const Folding folding = folding_of(instruction_);
+    const Folding folding = folding_of(instruction_, step_.extensions.accumulation);
     const bool violation = folded && !folding.pieces.empty() ? fold(folding) : compute(step_);
     for (int i = 0; i < 2; ++i) {
       if (instruction_.outputs[i].data == nullptr) continue;
@@ -105,10 +106,13 @@ class Stepper {
 
 TEST(Steps, GiveTheBitsOfTheWhole) {
   for (const isa::Function function : tensor_functions()) {
-    for (int seed = 0; seed < (function >= isa::Function::maxpool2d ? 24 : 8); ++seed) {
+    for (int seed = 0; seed < (function >= isa::Function::maxpool2d ? 40 : 8); ++seed) {
       SCOPED_TRACE(testing::Message() << "function " << static_cast<int>(function) << ", seed " << seed);
       Case test(function, seed);
       if (seed % 3 == 0) test.spoil();
+      if (seed >= 24)
+        test.extensions.accumulation =
+            seed < 32 ? isa::Accumulation::dlfloat16_chunked : isa::Accumulation::dlfloat16;
       const bool want_violation = execute(test.instruction, test.extensions);
       const auto want = test.output_bytes();
 
