@@ -1,5 +1,6 @@
 #include "nnpa/runtime/onnx/graph_reader.hpp"
 
+#include <set>
 #include <unordered_map>
 
 #include "nnpa/runtime/graph/annotations.hpp"
@@ -136,6 +137,7 @@ class GraphReader {
     // Opsets came with IR version 3.
     const Frame frame{with_imports(model_.ir_version() < 3 ? Opsets{{"", 1}} : Opsets(), model_.opsets())};
     auto graph = read_body(model_.graph(), Scope{frame}, "", 0);
+    graph->warnings = std::move(warnings_);
     if (unsupported_.empty()) return graph;
     constexpr std::size_t kMostListed = 20;
     if (const std::size_t count = unsupported_.size(); count > kMostListed) {
@@ -148,8 +150,8 @@ class GraphReader {
 
  private:
   /// `label` goes before the names made up for unnamed nodes.
-  std::shared_ptr<const Graph> read_body(const wire::Graph& message, const Scope& outer,
-                                         const std::string& label, int depth) {
+  std::shared_ptr<Graph> read_body(const wire::Graph& message, const Scope& outer, const std::string& label,
+                                   int depth) {
     auto graph = std::make_shared<Graph>();
     Scope scope{outer.frame, &outer};
     for (const wire::Tensor& tensor : message.initializers())
@@ -221,8 +223,8 @@ class GraphReader {
       if (bound.message == nullptr) continue;
       if (kind_of(*bound.message) == wire::Attribute::GRAPH) {
         const std::string label = text(node.name, "/", attribute.name(), "/");
-        node.attributes.set(attribute.name(),
-                            read_body(bound.message->graph(), *bound.scope, label, depth + 1));
+        node.attributes.set(attribute.name(), std::shared_ptr<const Graph>(read_body(
+                                                  bound.message->graph(), *bound.scope, label, depth + 1)));
       } else {
         noting_unsupported(place, [&] { add_attribute(node.attributes, attribute.name(), *bound.message); });
       }
@@ -232,7 +234,31 @@ class GraphReader {
         unsupported("its meaning in opset ", node.opset,
                     " is not supported; convert the model to opset 7 or later");
     });
+    warn_if_too_new(node);
     nodes.push_back(std::move(node));
+  }
+
+  /// Each node is asked, since a function may import other versions than the model does.
+  void warn_if_too_new(const Node& node) {
+    const std::optional<int> newest = newest_known_opset(node.domain);
+    if (!newest || node.opset <= *newest || !too_new_.emplace(node.domain, node.opset).second) return;
+    warnings_.push_back(text("the model uses opset ", node.opset, " of ",
+                             node.domain.empty() ? "ai.onnx" : node.domain,
+                             ", and the newest that nnpa-sim knows is ", *newest,
+                             "; an operator that has changed since then may give a wrong result"));
+  }
+
+  void warn_of_undeclared(const wire::Function& function, const wire::Node& message, const Node& call) {
+    for (const wire::Attribute& attribute : message.attributes()) {
+      const std::string& name = attribute.name();
+      const auto is_named = [&](const wire::Attribute& given) { return given.name() == name; };
+      if (name.starts_with("__") || std::ranges::count(function.parameters(), name) != 0 ||
+          std::ranges::any_of(function.defaults(), is_named))
+        continue;
+      warnings_.push_back(text("node '", call.name, "': the attribute '", name,
+                               "' is not one that the function '", function.name(),
+                               "' declares; the result may be wrong"));
+    }
   }
 
   void add_attribute(Attributes& to, const std::string& name, const wire::Attribute& from) {
@@ -249,8 +275,10 @@ class GraphReader {
       case wire::Attribute::SPARSE_TENSOR:
         to.set(name == "sparse_value" ? "value" : name, tensors_.read(from.sparse_tensor()));
         break;
-      // Only operators that the runtime lacks take the other kinds, and it reports those by name.
-      default: break;
+      // Only operators that the runtime lacks take the other kinds, and it reports those by name. On any
+      // other node the name is kept, for a warning. An early file's empty list shows no kind either.
+      default:
+        if (!from.unknown_fields().empty()) to.set(name, Strings());
     }
   }
 
@@ -259,6 +287,7 @@ class GraphReader {
     require(
         message.inputs_size() <= function.inputs_size() && message.outputs_size() <= function.outputs_size(),
         "the node '", call.name, "' has more operands than the function '", function.name(), "'");
+    warn_of_undeclared(function, message, call);
     Frame frame{with_imports(caller.frame.opsets, function.opsets()), call.name + "/"};
     Scope scope{frame};
     for (const wire::Attribute& attribute : function.defaults())
@@ -310,7 +339,8 @@ class GraphReader {
   NamePool node_names_, value_names_;
   /// Graphs passed to functions can grow a model beyond what Functions foresees.
   std::int64_t node_count_ = 0;
-  Strings unsupported_;
+  Strings unsupported_, warnings_;
+  std::set<std::pair<std::string, int>> too_new_;
 };
 
 }  // namespace

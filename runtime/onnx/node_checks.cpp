@@ -63,6 +63,13 @@ void sort_nodes(std::vector<Node>& nodes) {
   nodes = std::move(sorted);
 }
 
+std::optional<int> newest_known_opset(std::string_view domain) {
+  if (domain.empty()) return 29;
+  if (domain == "ai.onnx.ml") return 5;
+  if (domain == "com.microsoft") return 1;
+  return std::nullopt;
+}
+
 bool has_retired_semantics(const Node& node) {
   if (!node.domain.empty() || node.opset >= 7) return false;
   // The old broadcasting rule aligned an operand at an axis; without one it is a case of numpy's.

@@ -1,7 +1,9 @@
 // Rules about a graph's nodes that do not depend on how the file stores them.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "nnpa/runtime/graph/graph.hpp"
@@ -13,5 +15,8 @@ void sort_nodes(std::vector<Node>& nodes);
 
 /// Whether the node has a meaning from before opset 7 that later opsets dropped.
 bool has_retired_semantics(const Node& node);
+
+/// The newest opset whose changes the operators follow. It is absent for a domain that they are not in.
+std::optional<int> newest_known_opset(std::string_view domain);
 
 }  // namespace nnpa::onnx

@@ -2,6 +2,7 @@
 
 #include "nnpa/runtime/passes/folding.hpp"
 #include "nnpa/runtime/passes/symbols/symbols.hpp"
+#include "nnpa/runtime/passes/unread_attributes.hpp"
 
 namespace nnpa::passes {
 namespace {
@@ -47,7 +48,9 @@ ValueId Program::widen(ValueId value) {
 
 ValueIds Program::add(const Node& node, const ValueIds& inputs, Origin origin) {
   origin_ = std::move(origin);
-  ValueIds outputs = instantiate(node, inputs);
+  Node watched = node;
+  watched.attributes.watch();
+  ValueIds outputs = instantiate(std::move(watched), inputs);
   // An fp32 result stands for a half-precision one where the operands did.
   const auto half = std::ranges::find_if(
       inputs, [&](ValueId v) { return v != kAbsent && is_half((*this)[v].operand.declared); });
@@ -89,7 +92,14 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
   for (const ValueId input : inputs)
     operands.push_back(input == kAbsent ? ops::Operand{} : (*this)[input].operand);
   const ops::NodeView view(node, operands, *weights_);
+  const auto warn_of_unread = [&] {
+    // An emitted node has no name. It may hold a copy of the attributes of a node that is still expanding.
+    if (node.name.empty()) return;
+    std::ranges::move(unread_attribute_warnings(node, node.attributes.unread(), definition->known_attributes),
+                      std::back_inserter(warnings_));
+  };
   if (ValueIds expanded = expand(*definition, view, inputs); !expanded.empty()) {
+    warn_of_unread();
     if (symbols_) symbols_->add_composite(node, inputs, expanded);
     return expanded;
   }
@@ -103,6 +113,7 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
   // A kernel that runs once gains nothing by keeping packed weights.
   for (ops::Operand& operand : operands) operand.is_constant &= !folds;
   ops::Prepared prepared = definition->prepare(view);
+  warn_of_unread();
   if (!prepared.kernel) inputs.resize(1);
   if (folds && symbols_) folds = !symbols_->is_run_time_work(inputs, prepared);
 

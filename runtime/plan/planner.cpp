@@ -5,6 +5,7 @@
 #include "nnpa/runtime/graph/shape_information.hpp"
 #include "nnpa/runtime/graph/signature.hpp"
 #include "nnpa/runtime/plan/host_spaces.hpp"
+#include "nnpa/runtime/plan/model_warnings.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 #include "nnpa/traces/log/log.hpp"
 
@@ -75,6 +76,7 @@ Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack&
   } else if (pins_.needs_compiled()) {
     symbolic_inputs_ = symbolic_inputs(with_shape_information(graph.inputs, options_.shape_information));
   }
+  std::ranges::move(model_warnings(graph, analysis_), std::back_inserter(warnings_));
   require(!options_.quantization || driver_.capabilities().data_types.contains(isa::DataType::int8),
           "dynamic quantization needs an s8 unit, and the device '", backend.name(), "' has none");
 }

@@ -61,7 +61,11 @@ ValueIds expand_attention(const NodeView& node, const ValueIds& inputs, Builder&
 }  // namespace
 
 void register_attention(Registry& registry) {
-  registry.add({.name = "Attention", .min_inputs = 3, .max_inputs = 7, .expand = expand_attention});
+  registry.add({.name = "Attention",
+                .min_inputs = 3,
+                .max_inputs = 7,
+                .expand = expand_attention,
+                .known_attributes = {"right_window_size", "softmax_precision"}});
 }
 
 }  // namespace nnpa::ops

@@ -178,21 +178,26 @@ void register_fused_attention(Registry& registry) {
                 .min_inputs = 2,
                 .max_inputs = 7,
                 .expand = expand_packed_attention,
-                .note = limits});
+                .note = limits,
+                .known_attributes = {"mask_filter_value", "rotary_embedding_dim"}});
   registry.add({.name = "com.microsoft::QAttention",
                 .min_inputs = 5,
                 .max_inputs = 9,
                 .expand = expand_quantized_attention,
-                .note = limits});
+                .note = limits,
+                .known_attributes = {"mask_filter_value"}});
   registry.add({.name = "com.microsoft::MultiHeadAttention",
                 .max_inputs = 10,
                 .expand = expand_multi_head_attention,
-                .note = "No packed inputs or shared buffer"});
+                .note = "No packed inputs or shared buffer",
+                .known_attributes = {"mask_filter_value"}});
   registry.add({.name = "com.microsoft::GroupQueryAttention",
                 .max_inputs = 17,
                 .value_inputs = {kTotalLength},
                 .expand = expand_group_query_attention,
-                .note = "Causal; no attention bias, head sink or quantized cache"});
+                .note = "Causal; no attention bias, head sink or quantized cache",
+                .known_attributes = {"k_norm_epsilon", "k_quant_type", "kv_cache_bit_width", "q_norm_epsilon",
+                                     "qk_norm_epsilon", "qk_output", "rotary_interleaved", "v_quant_type"}});
 }
 
 }  // namespace nnpa::ops

@@ -81,18 +81,20 @@ ValueIds expand_fused_gemm(const NodeView& node, const ValueIds& inputs, Builder
 
 void register_fused_layers(Registry& registry) {
   const auto add = [&](const std::string& name, std::size_t min_inputs, std::size_t max_inputs, auto* expand,
-                       const Traits& traits = {}) {
+                       const Traits& traits = {}, const Strings& known_attributes = {}) {
     registry.add({.name = "com.microsoft::" + name,
                   .min_inputs = min_inputs,
                   .max_inputs = max_inputs,
                   .expand = expand,
-                  .traits = traits});
+                  .traits = traits,
+                  .known_attributes = known_attributes});
   };
   add("SkipLayerNormalization", 3, 5, expand_skip_layer_norm);
   add("SkipSimplifiedLayerNormalization", 3, 4, expand_skip_rms_norm);
   // The ids of words, segments and positions each have a table of their own.
   add("EmbedLayerNormalization", 1, 9, expand_embed_layer_norm,
-      {.indices = {{.input = 0, .table = 2}, {.input = 1, .table = 4}, {.input = 8, .table = 3}}});
+      {.indices = {{.input = 0, .table = 2}, {.input = 1, .table = 4}, {.input = 8, .table = 3}}},
+      {"mask_index_type"});
   add("Gelu", 1, 1, expand_fused_gelu);
   add("BiasGelu", 2, 2, expand_fused_gelu);
   add("FastGelu", 1, 2, expand_fused_gelu);

@@ -31,11 +31,13 @@ ValueIds expand_lp_norm(const NodeView& node, const ValueIds& inputs, Builder& b
 }
 
 ValueIds expand_mean_variance_norm(const NodeView& node, const ValueIds& inputs, Builder& builder) {
-  const Ints axes = node.attributes().has("axes") ? node.attributes().ints("axes") : Ints{0, 2, 3};
+  Ints axes = node.attributes().has("axes") ? node.attributes().ints("axes") : Ints{0, 2, 3};
+  if (axes.empty()) axes = axis_range(0, node.type(0).rank());
   const ValueId centred = builder.op("Sub", {inputs[0], reduce_axes(builder, "ReduceMean", inputs[0], axes)});
   const ValueId deviation =
       builder.op("Sqrt", {reduce_axes(builder, "ReduceMean", squared(builder, centred), axes)});
-  return {builder.op("Div", {centred, with_scalar(builder, "Add", deviation, 1e-9)})};
+  return {builder.op(
+      "Div", {centred, with_scalar(builder, "Add", deviation, node.attributes().real("epsilon", 1e-9F))})};
 }
 
 /// The mean square over neighbouring channels is a pool that treats the channels as rows.
@@ -59,7 +61,11 @@ ValueIds expand_lrn(const NodeView& node, const ValueIds& inputs, Builder& build
 
 void register_normalization(Registry& registry) {
   for (const char* name : {"RMSNormalization", "SimplifiedLayerNormalization"})
-    registry.add({.name = name, .min_inputs = 2, .max_inputs = 2, .expand = expand_rms_norm});
+    registry.add({.name = name,
+                  .min_inputs = 2,
+                  .max_inputs = 2,
+                  .expand = expand_rms_norm,
+                  .known_attributes = {"stash_type"}});
   registry.add({.name = "LpNormalization", .expand = expand_lp_norm});
   registry.add({.name = "MeanVarianceNormalization", .expand = expand_mean_variance_norm});
   registry.add({.name = "LRN", .expand = expand_lrn});

@@ -32,6 +32,7 @@ ValueIds expand_rotary(const NodeView& node, const ValueIds& inputs, Builder& bu
 
 ValueIds expand_microsoft_rotary(const NodeView& node, const ValueIds& inputs, Builder& builder) {
   if (node.attributes().flag("is_packed_batching")) unsupported("packed batching is not supported");
+  if (node.attributes().real("scale", 1) != 1) unsupported("a scale other than 1 is not supported");
   const std::int64_t sequence = node.type(0).dim(-2), head_size = 2 * node.type(2).dim(-1);
   std::int64_t heads = node.attributes().integer("num_heads", 0);
   if (heads == 0 && head_size > 0) heads = node.type(0).dim(-1) / head_size;
@@ -54,7 +55,7 @@ void register_rotary_embedding(Registry& registry) {
                 .min_inputs = 4,
                 .max_inputs = 4,
                 .expand = expand_microsoft_rotary,
-                .note = "No packed batching",
+                .note = "No packed batching or scale",
                 .traits = {.indices = {{.input = 1, .table = 2}}}});
 }
 

@@ -124,17 +124,23 @@ void cast_elements(const Tensor& source, Index offset, Index count, DType to, vo
 }
 
 void register_cast(Registry& registry) {
-  add_elementwise(
-      registry, "Cast", 1, prepare_cast,
-      {.flow = Flow::converts, .masks = MaskFlow::carries, .keeps_shape = true, .chooses_type = true},
-      "A float beyond an integer type's range saturates; NaN gives 0");
+  // The known attributes are for float8 types.
+  registry.add({.name = "Cast",
+                .prepare = prepare_cast,
+                .note = "A float beyond an integer type's range saturates; NaN gives 0",
+                .traits = {.flow = Flow::converts,
+                           .masks = MaskFlow::carries,
+                           .keeps_shape = true,
+                           .chooses_type = true},
+                .known_attributes = {"round_mode", "saturate"}});
   add_elementwise(registry, "BitCast", 1, prepare_bit_cast);
   registry.add({.name = "CastLike",
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .shape_inputs = {1},
                 .expand = expand_cast_like,
-                .traits = {.chooses_type = true}});
+                .traits = {.chooses_type = true},
+                .known_attributes = {"round_mode", "saturate"}});
 }
 
 }  // namespace nnpa::ops

@@ -119,8 +119,12 @@ Evaluated evaluate_unique(const NodeView& node) {
 
 void register_selection(Registry& registry) {
   registry.add({.name = "NonZero", .evaluate = evaluate_non_zero});
-  registry.add({.name = "Compress", .min_inputs = 2, .max_inputs = 2, .evaluate = evaluate_compress});
-  registry.add({.name = "Unique", .evaluate = evaluate_unique});
+  registry.add({.name = "Compress",
+                .min_inputs = 2,
+                .max_inputs = 2,
+                .evaluate = evaluate_compress,
+                .known_attributes = {"axis"}});
+  registry.add({.name = "Unique", .evaluate = evaluate_unique, .known_attributes = {"axis", "sorted"}});
 }
 
 }  // namespace nnpa::ops

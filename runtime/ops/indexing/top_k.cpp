@@ -85,7 +85,11 @@ Prepared prepare_top_k(const NodeView& node) {
 }  // namespace
 
 void register_top_k(Registry& registry) {
-  registry.add({.name = "TopK", .max_inputs = 2, .value_inputs = {1}, .prepare = prepare_top_k});
+  registry.add({.name = "TopK",
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .prepare = prepare_top_k,
+                .known_attributes = {"sorted"}});
 }
 
 }  // namespace nnpa::ops

@@ -108,10 +108,12 @@ Prepared prepare_label_encoder(const NodeView& node) {
 void register_encoders(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::OneHotEncoder",
                 .prepare = prepare_one_hot_encoder,
-                .note = "Integer categories"});
+                .note = "Integer categories",
+                .known_attributes = {"cats_strings"}});
   registry.add({.name = "ai.onnx.ml::LabelEncoder",
                 .prepare = prepare_label_encoder,
-                .note = "Numeric keys and values"});
+                .note = "Numeric keys and values",
+                .known_attributes = {"default_float", "default_int64", "default_string"}});
 }
 
 }  // namespace nnpa::ops

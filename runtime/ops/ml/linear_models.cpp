@@ -68,7 +68,8 @@ Prepared prepare_linear_regressor(const NodeView& node) {
 void register_linear_models(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::LinearClassifier",
                 .prepare = prepare_linear_classifier,
-                .note = "Integer labels"});
+                .note = "Integer labels",
+                .known_attributes = {"multi_class"}});
   registry.add({.name = "ai.onnx.ml::LinearRegressor", .prepare = prepare_linear_regressor});
 }
 

@@ -132,7 +132,10 @@ Prepared prepare_zip_map(const NodeView& node) {
 
 void register_preprocessing(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::Scaler", .prepare = prepare_scaler});
-  registry.add({.name = "ai.onnx.ml::Imputer", .prepare = prepare_imputer});
+  registry.add({.name = "ai.onnx.ml::Imputer",
+                .prepare = prepare_imputer,
+                .known_attributes = {"imputed_value_floats", "imputed_value_int64s", "replaced_value_float",
+                                     "replaced_value_int64"}});
   registry.add({.name = "ai.onnx.ml::Normalizer", .prepare = prepare_normalizer});
   registry.add({.name = "ai.onnx.ml::Binarizer", .expand = expand_binarizer});
   registry.add({.name = "ai.onnx.ml::ArrayFeatureExtractor",

@@ -200,9 +200,13 @@ Prepared prepare_svm_regressor(const NodeView& node) {
 }  // namespace
 
 void register_support_vectors(Registry& registry) {
-  registry.add(
-      {.name = "ai.onnx.ml::SVMClassifier", .prepare = prepare_svm_classifier, .note = "Integer labels"});
-  registry.add({.name = "ai.onnx.ml::SVMRegressor", .prepare = prepare_svm_regressor});
+  registry.add({.name = "ai.onnx.ml::SVMClassifier",
+                .prepare = prepare_svm_classifier,
+                .note = "Integer labels",
+                .known_attributes = {"kernel_type", "prob_a", "prob_b", "support_vectors"}});
+  registry.add({.name = "ai.onnx.ml::SVMRegressor",
+                .prepare = prepare_svm_regressor,
+                .known_attributes = {"kernel_type", "support_vectors"}});
 }
 
 }  // namespace nnpa::ops

@@ -118,9 +118,14 @@ Prepared prepare_tree_ensemble(const NodeView& node) {
 void register_tree_ensembles(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::TreeEnsembleClassifier",
                 .prepare = prepare_tree_classifier,
-                .note = "Integer labels"});
-  registry.add({.name = "ai.onnx.ml::TreeEnsembleRegressor", .prepare = prepare_tree_regressor});
-  registry.add({.name = "ai.onnx.ml::TreeEnsemble", .prepare = prepare_tree_ensemble});
+                .note = "Integer labels",
+                .known_attributes = {"nodes_hitrates", "nodes_hitrates_as_tensor"}});
+  registry.add({.name = "ai.onnx.ml::TreeEnsembleRegressor",
+                .prepare = prepare_tree_regressor,
+                .known_attributes = {"nodes_hitrates", "nodes_hitrates_as_tensor"}});
+  registry.add({.name = "ai.onnx.ml::TreeEnsemble",
+                .prepare = prepare_tree_ensemble,
+                .known_attributes = {"nodes_hitrates"}});
 }
 
 }  // namespace nnpa::ops

@@ -72,7 +72,8 @@ void register_batch_norm(Registry& registry) {
                 .max_inputs = 5,
                 .prepare = prepare_batch_norm,
                 .expand = expand_batch_norm,
-                .note = "Inference only"});
+                .note = "Inference only",
+                .known_attributes = {"momentum"}});
 }
 
 }  // namespace nnpa::ops

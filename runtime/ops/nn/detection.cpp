@@ -179,8 +179,11 @@ Prepared prepare_roi_align(const NodeView& node) {
 }  // namespace
 
 void register_detection(Registry& registry) {
-  registry.add(
-      {.name = "NonMaxSuppression", .min_inputs = 2, .max_inputs = 5, .evaluate = evaluate_suppression});
+  registry.add({.name = "NonMaxSuppression",
+                .min_inputs = 2,
+                .max_inputs = 5,
+                .evaluate = evaluate_suppression,
+                .known_attributes = {"center_point_box"}});
   registry.add({.name = "RoiAlign", .min_inputs = 3, .max_inputs = 3, .prepare = prepare_roi_align});
 }
 

@@ -138,12 +138,17 @@ void register_layer_norm(Registry& registry) {
                 .min_inputs = 2,
                 .max_inputs = 3,
                 .prepare = prepare_layer_norm,
-                .expand = expand_layer_norm});
+                .expand = expand_layer_norm,
+                .known_attributes = {"stash_type"}});
   registry.add(
       {.name = "nnpa::RMSLayerNormalization", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_rms_norm});
   registry.add(
       {.name = "InstanceNormalization", .min_inputs = 3, .max_inputs = 3, .expand = expand_instance_norm});
-  registry.add({.name = "GroupNormalization", .min_inputs = 3, .max_inputs = 3, .expand = expand_group_norm});
+  registry.add({.name = "GroupNormalization",
+                .min_inputs = 3,
+                .max_inputs = 3,
+                .expand = expand_group_norm,
+                .known_attributes = {"stash_type"}});
 }
 
 }  // namespace nnpa::ops

@@ -316,7 +316,8 @@ void register_recurrent(Registry& registry) {
                   .prepare = prepare_recurrent,
                   .expand = expand_recurrent,
                   .note = "No float64",
-                  .traits = {.sequence_lengths = 4}});
+                  .traits = {.sequence_lengths = 4},
+                  .known_attributes = {"activation_alpha", "activation_beta", "output_sequence"}});
   }
 }
 

@@ -53,7 +53,8 @@ void register_block_weights(Registry& registry) {
                 .min_inputs = 3,
                 .max_inputs = 6,
                 .expand = expand_block_matmul,
-                .note = "The weights are dequantized; packed zero points only, and no g_idx"});
+                .note = "The weights are dequantized; packed zero points only, and no g_idx",
+                .known_attributes = {"accuracy_level"}});
 }
 
 }  // namespace nnpa::ops

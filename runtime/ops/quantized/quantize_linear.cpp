@@ -5,6 +5,7 @@
 
 #include "nnpa/runtime/ops/quantized/codes.hpp"
 #include "nnpa/runtime/ops/quantized/quantized_product.hpp"
+#include "nnpa/runtime/ops/support/checks.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -92,6 +93,9 @@ void dispatch_codes(DType dtype, const Visit& visit) {
 Prepared prepare_quantize(const NodeView& node) {
   require(node.dtype(0) == DType::float32 && node.dtype(1) == DType::float32,
           "x and its scale must be float32");
+  // A half precision is widened, like any half-precision value on the host.
+  if (node.attributes().integer("precision", 0) == static_cast<std::int64_t>(DType::float64))
+    unsupported("a division in float64 is not supported");
   const std::int64_t declared = node.attributes().integer("output_dtype", 0);
   require(declared >= 0 && declared <= UINT8_MAX, "unknown output_dtype ", declared);
   const DType codes = node.has(2)     ? node.dtype(2)
@@ -113,6 +117,17 @@ ValueIds expand_quantize(const NodeView& node, const ValueIds& inputs, Builder& 
       "QuantizeLinear",
       {builder.cast(inputs[0], DType::float32), builder.cast(inputs[1], DType::float32), inputs[2]},
       node.attributes())};
+}
+
+/// A result of another type than float32 is a cast of that one.
+ValueIds expand_dequantize(const NodeView& node, const ValueIds& inputs, Builder& builder) {
+  if (node.attributes().integer("output_dtype", 0) == 0) return {};
+  const DType dtype = attribute_dtype(node, "output_dtype");
+  require(dtype == DType::float32 || is_half(dtype), "output_dtype cannot be ", dtype_name(dtype));
+  if (dtype == DType::float32) return {};
+  Attributes attributes = node.attributes();
+  attributes.erase("output_dtype");
+  return {builder.cast(builder.op("DequantizeLinear", inputs, std::move(attributes)), dtype)};
 }
 
 Prepared prepare_dequantize(const NodeView& node) {
@@ -162,13 +177,16 @@ void register_quantize_linear(Registry& registry) {
                   .prepare = prepare_quantize,
                   .expand = expand_quantize,
                   .note = limits,
-                  .traits = {.keeps_shape = true}});
+                  .traits = {.keeps_shape = true},
+                  .known_attributes = {"axis", "block_size", "saturate"}});
     registry.add({.name = domain + "DequantizeLinear",
                   .min_inputs = 2,
                   .max_inputs = 3,
                   .prepare = prepare_dequantize,
+                  .expand = expand_dequantize,
                   .note = limits,
-                  .traits = {.keeps_shape = true}});
+                  .traits = {.keeps_shape = true},
+                  .known_attributes = {"axis", "block_size"}});
   }
   registry.add(
       {.name = std::string(kRequantize), .min_inputs = 5, .max_inputs = 5, .prepare = prepare_requantize});

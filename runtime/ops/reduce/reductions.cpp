@@ -39,7 +39,7 @@ struct ReductionLayout {
 Prepared prepare_reduction(const NodeView& node, Fold fold, Finish finish) {
   const TensorType& input = node.type(0);
   const Ints axes = node.ints("axes", 1);
-  std::vector<bool> reduced(input.rank(), axes.empty() && !node.attributes().flag("noop_with_empty_axes"));
+  std::vector<bool> reduced(input.rank(), !node.attributes().flag("noop_with_empty_axes") && axes.empty());
   for (const std::int64_t axis : axes) reduced[normalize_axis(axis, input.rank())] = true;
   const bool keeps = node.attributes().flag("keepdims", true);
   TensorType output{input.dtype};

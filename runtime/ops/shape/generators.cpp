@@ -110,7 +110,8 @@ void register_generators(Registry& registry) {
                 .min_inputs = 3,
                 .max_inputs = 3,
                 .value_inputs = {0, 1, 2},
-                .prepare = prepare_range});
+                .prepare = prepare_range,
+                .known_attributes = {"stash_type"}});
   registry.add({.name = "EyeLike", .shape_inputs = {0}, .expand = expand_eye_like});
 }
 

@@ -142,7 +142,8 @@ void register_pad(Registry& registry) {
                 .max_inputs = 4,
                 .value_inputs = {1, 3},
                 .prepare = prepare_pad,
-                .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces}});
+                .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces},
+                .known_attributes = {"value"}});
   registry.add({.name = "CenterCropPad",
                 .min_inputs = 2,
                 .max_inputs = 2,

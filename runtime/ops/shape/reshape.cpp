@@ -107,7 +107,8 @@ void register_reshape(Registry& registry) {
                 .value_inputs = {1, 2},
                 .prepare = prepare_identity,
                 .expand = expand_dropout,
-                .note = "Inference only"});
+                .note = "Inference only",
+                .known_attributes = {"ratio", "seed"}});
 }
 
 }  // namespace nnpa::ops

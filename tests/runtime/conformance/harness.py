@@ -150,6 +150,22 @@ def run_graph(graph: Graph, folder: Path, *options: str) -> Run:
     return run_files(folder / "model.onnx", folder / "inputs", *options)
 
 
+def spell_out_defaults(nodes: Sequence[onnx.NodeProto], opset: int) -> None:
+    """Gives each node the attributes that it leaves to their defaults, as many exporters do."""
+    for node in nodes:
+        if not onnx.defs.has(node.op_type, opset, node.domain):
+            continue
+        given = {attribute.name for attribute in node.attribute}
+        for name, attribute in onnx.defs.get_schema(node.op_type, opset, node.domain).attributes.items():
+            if name not in given and attribute.default_value.name:
+                node.attribute.append(attribute.default_value)
+
+
+def unknowns(run: Run) -> list[str]:
+    """The warnings of attributes and opsets that nnpa-sim does not know."""
+    return [text for text in run.report["warnings"] if "the attribute" in text or "uses opset" in text]
+
+
 def mismatch(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> str:
     """Empty if they agree. Integers must be equal, and infinities and NaN in the same places."""
     if got.dtype != want.dtype or got.shape != want.shape:

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import onnx
 import pytest
-from harness import Graph, mismatch, run_graph, run_onnxruntime
+from harness import Graph, mismatch, run_graph, run_onnxruntime, spell_out_defaults, unknowns
 from nn_cases import NN_GENERATORS, normal
 
 SEED = int(os.environ.get("NNPA_TEST_SEED", "0"))
@@ -21,10 +21,13 @@ def test_agrees_with_onnxruntime(op, opset, tmp_path):
         case = Graph(opset, rng, f"case{number}")
         NN_GENERATORS[op, opset](case, op)
         expected += [(case, want) for want in run_onnxruntime(case.model(), case.feeds)]
+        if number % 2:
+            spell_out_defaults(case.nodes, opset)
         together.absorb(case)
 
     run = run_graph(together, tmp_path, "--placement", "host")
     assert run.status == 0, run.message
+    assert not unknowns(run)
     for got, (case, want) in zip(run.outputs, expected, strict=True):
         # The order of the scales' multiplications is not specified, so a near tie may go either way.
         if op.startswith(("QLinear", "ms.Q")) and want.itemsize == 1 and got.shape == want.shape:

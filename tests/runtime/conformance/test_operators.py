@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import onnx
 import pytest
-from harness import Graph, mismatch, run_graph, run_onnxruntime
+from harness import Graph, mismatch, run_graph, run_onnxruntime, spell_out_defaults, unknowns
 from ml_cases import ML_GENERATORS
 from operator_cases import GENERATORS
 
@@ -41,6 +41,8 @@ def test_agrees_with_onnxruntime(op, opset, tmp_path):
             expected += [(case, want) for want in run_onnxruntime(case.model(), case.feeds)]
         except NoKernel:
             continue
+        if number % 2:
+            spell_out_defaults(case.nodes, opset)
         together.absorb(case)
     assert expected, "ONNX Runtime ran no case"
     for name, (_, want) in zip(together.outputs, expected, strict=True):
@@ -48,6 +50,7 @@ def test_agrees_with_onnxruntime(op, opset, tmp_path):
 
     run = run_graph(together, tmp_path, "--placement", "host")
     assert run.status == 0, run.message
+    assert not unknowns(run)
     for got, (case, want) in zip(run.outputs, expected, strict=True):
         # Sums that cancel keep the error of their largest terms.
         cancels = op.startswith(("Reduce", "SVM", "Linear"))
