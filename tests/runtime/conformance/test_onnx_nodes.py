@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import mismatch, nnpa_sim, numbered, run_files, run_onnxruntime
+from harness import mismatch, nnpa_sim, numbered, run_files, run_onnxruntime, unknowns
 from onnx import numpy_helper
 
 CASES = 1765
 # Raise this as operators are added.
-PASSING = 1456
+PASSING = 1454
+# These divide by the fractional output length. ONNX Runtime, PyTorch and onnx 1.24 divide by the whole one.
+OLD_CORNER_RULE = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("linear", "cubic")]
 NAMES_THE_CAUSE = re.compile("not supported|only tensors are supported")
 
 
@@ -40,7 +42,7 @@ def faults_on_host(case):
         return None
     if run.status != 0:
         return [f"{case.name}: status {run.status}: {run.message.strip()}"]
-    found = []
+    found = [f"{case.name}: {warning}" for warning in unknowns(run)]
     for got, path in zip(run.outputs, numbered(data, "output_*"), strict=True):
         want = numpy_helper.to_array(onnx.load_tensor(path))
         # nnpa-sim saves bfloat16 as float32.
@@ -51,11 +53,32 @@ def faults_on_host(case):
 
 
 def test_every_case_passes_on_the_host_or_is_refused(cases):
+    current = [case for case in cases if case.name not in OLD_CORNER_RULE]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        ran = [faults for faults in pool.map(faults_on_host, cases) if faults is not None]
+        ran = [faults for faults in pool.map(faults_on_host, current) if faults is not None]
     assert not any(ran), "\n".join(fault for faults in ran for fault in faults)
-    print(f"{len(ran)} cases pass and {CASES - len(ran)} are refused")
+    print(f"{len(ran)} cases pass and {len(current) - len(ran)} are refused")
     assert len(ran) >= PASSING
+
+
+@pytest.mark.xfail(
+    reason="ONNX 1.22 stores the old rule for align_corners", strict=True, raises=AssertionError
+)
+@pytest.mark.parametrize("name", OLD_CORNER_RULE)
+def test_the_old_rule_for_aligned_corners(cases, name):
+    (case,) = (case for case in cases if case.name == name)
+    assert faults_on_host(case) == []
+
+
+@pytest.mark.parametrize("name", OLD_CORNER_RULE)
+def test_those_cases_agree_with_onnxruntime(cases, name):
+    (case,) = (case for case in cases if case.name == name)
+    model, data = onnx.load(case / "model.onnx"), case / "test_data_set_0"
+    values = [numpy_helper.to_array(onnx.load_tensor(path)) for path in numbered(data, "input_*")]
+    (want,) = run_onnxruntime(
+        model, {info.name: x for info, x in zip(model.graph.input, values, strict=True)}
+    )
+    assert not mismatch(run_files(case / "model.onnx", data).outputs[0], want, rtol=1e-5, atol=0)
 
 
 def rounded_to_dlfloat16(x):
@@ -70,6 +93,7 @@ def test_the_device_gives_nearly_the_same(cases, device):
         "verify", cases[0].parent, *options, "--max-error", "0.02", "--code-slack", "1", "--json", "-"
     )
     ran = [case for case in json.loads(done.stdout)["cases"] if case["outcome"] != "unsupported"]
+    ran = [case for case in ran if Path(case["path"]).name not in OLD_CORNER_RULE]
     assert len(ran) >= PASSING
     assert sum(case["macs"]["fp16"] > 0 for case in ran) >= 100
     for case in (case for case in ran if case["outcome"] != "passed"):
