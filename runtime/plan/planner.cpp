@@ -136,7 +136,8 @@ void Planner::specialize_with_pins(Region& region, const Remainder& remainder, c
 }
 
 void Planner::run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const {
-  const passes::PassOptions options{options_.quantization, options_.placement, driver_.capabilities()};
+  const passes::PassOptions options{options_.quantization, options_.placement, driver_.capabilities(),
+                                    driver_.extensions().cell_format};
   for (const passes::Pass& pass : passes) {
     const std::size_t before = program.schedule().size();
     pass.run(program, options);

@@ -11,8 +11,8 @@ struct NodeSummary {
   const Node* fused_into = nullptr;
   // The report describes the node by its most important operation. That is the one with the most
   // multiply-adds; among equals, one that computes goes before a view, and then one on the device before one
-  // on the host.
-  std::tuple<std::uint64_t, bool, bool> importance;
+  // on the host, and last the one that moves the most bytes there.
+  std::tuple<std::uint64_t, bool, bool, std::uint64_t> importance;
   bool has_operations = false;
   // The bytes moved by the operation that `report.host_reason` is about.
   std::uint64_t largest_on_host = 0;
@@ -48,15 +48,16 @@ void add_operation(const passes::Program& program, const plan::PlacedOp& placed,
   if (std::ranges::count(report.operations, operation) == 0) report.operations.push_back(operation);
 
   const bool works = placed.form ? static_cast<bool>(placed.form->run) : !placed.op->is_view();
+  std::uint64_t size = 0;
   if (works && !placed.form) {
-    std::uint64_t size = 0;
     for (const sim::HostWork& work : placed.host_work) size += work.bytes;
     if (size > summary.largest_on_host) {
       summary.largest_on_host = size;
       report.host_reason = placed.reason;
     }
   }
-  const std::tuple importance{lowering::multiply_adds(placed.host_work), works, placed.form.has_value()};
+  const std::tuple importance{lowering::multiply_adds(placed.host_work), works, placed.form.has_value(),
+                              placed.op->origin.compiled ? 0 : size};
   if (summary.has_operations && importance <= summary.importance) return;
   summary.importance = importance;
   summary.has_operations = true;

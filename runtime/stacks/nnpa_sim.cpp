@@ -1,6 +1,7 @@
 // The Stack of our own runtime.
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 #include "nnpa/runtime/passes/int8/int8.hpp"
+#include "nnpa/runtime/passes/masks/masks.hpp"
 #include "nnpa/runtime/passes/passes.hpp"
 #include "nnpa/runtime/plan/placement/min_cut_placer.hpp"
 #include "nnpa/runtime/stacks/stacks.hpp"
@@ -54,6 +55,8 @@ std::vector<passes::Pass> all_passes() {
       rewrite_pass("recognize_gelu", recognize_gelu),
       rewrite_pass("recognize_layer_norm", recognize_layer_norm),
       rewrite_pass("fuse_transposes", fuse_transposes),
+      {"fuse_masks", fuse_masks},
+      {"protect_masks", protect_masks},
       rewrite_pass("fuse_affine", fuse_affine),
       rewrite_pass("fuse_clamp", fuse_clamp),
       {"quantize_dynamically",
@@ -66,8 +69,9 @@ std::vector<passes::Pass> all_passes() {
 lowering::Rules all_rules() {
   using namespace lowering;
   Rules rules;
-  for (const auto add : {add_view_rules, add_elementwise_rules, add_matmul_rules, add_convolution_rules,
-                         add_pooling_rules, add_row_rules, add_recurrent_rules, add_int8_rules}) {
+  for (const auto add :
+       {add_view_rules, add_elementwise_rules, add_matmul_rules, add_convolution_rules, add_pooling_rules,
+        add_row_rules, add_masked_softmax_rules, add_recurrent_rules, add_int8_rules}) {
     add(rules);
   }
   return rules;

@@ -13,6 +13,7 @@ void add_pooling_rules(Rules& rules);
 /// Softmax, and layer normalisation.
 void add_row_rules(Rules& rules);
 void add_softmax_rules(Rules& rules);
+void add_masked_softmax_rules(Rules& rules);
 void add_recurrent_rules(Rules& rules);
 void add_int8_rules(Rules& rules);
 /// In place of add_recurrent_rules: weights that are no constants are taken too, and tiled on every call.

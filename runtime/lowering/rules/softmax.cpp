@@ -1,5 +1,7 @@
 // Softmax. A row that is longer than E1 may be is cut into stretches. Each gets a softmax of its own, which
 // is then scaled by the stretch's share of the row's sum of exponentials.
+#include "nnpa/runtime/lowering/rules/softmax.hpp"
+
 #include <cmath>
 #include <limits>
 
@@ -87,10 +89,10 @@ class Softmax {
 
   bool is_split() const { return stretches_.count > 1; }
 
-  void operator()(DeviceCall& call) const {
-    if (!is_split()) return apply(call, call.in(0), call.out());
-    for (std::uint32_t entry = 0; entry < call.out().dims.e4; ++entry) {
-      const TensorView x = stack_slice(call.in(0), entry, 1);
+  void operator()(const DeviceCall& call, const TensorView& input, const TensorView& output) const {
+    if (!is_split()) return apply(call, input, output);
+    for (std::uint32_t entry = 0; entry < output.dims.e4; ++entry) {
+      const TensorView x = stack_slice(input, entry, 1);
       const Temporary local(call, x.dims);
       std::vector<double> shares;
       for (std::uint32_t i = 0; i < stretches_.count; ++i) {
@@ -104,7 +106,7 @@ class Softmax {
           return static_cast<float>(logarithms_ ? logarithm : std::exp(logarithm));
         };
         map_with_column(call, logarithms_ ? Function::add : Function::mul, stretches_.of(local.view(), i),
-                        share, stretches_.of(stack_slice(call.out(), entry, 1), i));
+                        share, stretches_.of(stack_slice(output, entry, 1), i));
       }
     }
   }
@@ -151,14 +153,19 @@ class Softmax {
 // Other axes have been moved to the end by then.
 DeviceForm lower_softmax(Lowering& node) {
   const Tiling tiling = node.rows(0);
-  const Softmax softmax(node, tiling);
+  const RowSoftmax softmax = row_softmax(node, tiling);
   return {.inputs = {tiling},
           .outputs = {tiling},
-          .run = softmax,
-          .note = softmax.is_split() ? "in two passes, since its rows are over the device's limit" : ""};
+          .run = [run = softmax.run](DeviceCall& call) { run(call, call.in(0), call.out()); },
+          .note = softmax.note};
 }
 
 }  // namespace
+
+RowSoftmax row_softmax(Lowering& node, const Tiling& tiling) {
+  const Softmax softmax(node, tiling);
+  return {softmax, softmax.is_split() ? "in two passes, since its rows are over the device's limit" : ""};
+}
 
 void add_softmax_rules(Rules& rules) {
   rules.insert({{"Softmax", {lower_softmax}}, {"LogSoftmax", {lower_softmax}}});

@@ -5,7 +5,6 @@
 
 #include <cmath>
 
-#include "nnpa/runtime/plan/placement/masks.hpp"
 #include "nnpa/runtime/plan/placement/min_cut.hpp"
 
 namespace nnpa::plan {
@@ -34,10 +33,8 @@ class MinCutPlacer {
         traffic_(program.value_count()) {}
 
   std::vector<PlacedOp> place() {
-    const std::vector<bool> masked =
-        find_masked_operations(program_, isa::largest_finite(context_.driver.extensions().cell_format));
     // The schedule is copied, because lowering emits operations on constants while it is walked.
-    for (const Op* op : std::vector(program_.schedule())) add_candidate(*op, masked[candidates_.size()]);
+    for (const Op* op : std::vector(program_.schedule())) add_candidate(*op);
     for (const ValueId result : program_.results())
       traffic_[result].host_readers.push_back(TwoWaySplit::kHost);
     for (std::size_t value = 0; value < traffic_.size(); ++value)
@@ -72,12 +69,12 @@ class MinCutPlacer {
     std::vector<std::pair<Tiling, std::vector<Item>>> tiled_readers;
   };
 
-  DeviceForm lower(const Op& op, bool masked) {
+  DeviceForm lower(const Op& op) {
     const std::optional<bool> pin = op.origin.pin.on_device;
     need(pin.value_or(true), "pinned to the host");
     need(pin.has_value() || context_.placement != Placement::host, "host placement was asked for");
     DeviceForm form = lowering::Lowering(program_, op, context_.rules, context_.driver, tilings_).lower();
-    need(!masked, "an operand holds a mask, whose values do not fit 16 bits");
+    need(op.origin.needs_fp32.empty(), op.origin.needs_fp32.c_str());
     return form;
   }
 
@@ -102,13 +99,13 @@ class MinCutPlacer {
     return best.time;
   }
 
-  void add_candidate(const Op& op, bool masked) {
+  void add_candidate(const Op& op) {
     Candidate& candidate = candidates_.emplace_back(
         Candidate{{.op = &op, .host_work = lowering::host_work(context_.host_costs, program_, op)}});
     for (const sim::HostWork& work : candidate.placed.host_work)
       candidate.on_host += context_.cost_model.host_time(work);
     try {
-      DeviceForm form = lower(op, masked);
+      DeviceForm form = lower(op);
       candidate.on_device = tune(op, form, lowering::multiply_adds(candidate.placed.host_work) != 0);
       const bool forced = form.run && ((context_.placement == Placement::device && !form.only_if_faster) ||
                                        op.origin.pin.on_device.has_value());

@@ -2,9 +2,8 @@
 
 import re
 
-import numpy as np
 import pytest
-from cli_support import DEMO, constant, nnpa_sim, report, save_model, value
+from cli_support import DEMO, nnpa_sim, report, save_model, value
 from onnx.helper import make_node
 from stack_models import weights
 
@@ -38,9 +37,10 @@ def layers(count):
 
 
 def masked_attention():
-    mask = np.triu(np.full((128, 128), np.finfo(np.float32).min), 1)
     node = make_node("Attention", ["q", "q", "q", "mask"], ["y"], name="attention")
-    return save_model([node], [value("q", [1, 4, 128, 64])], [value("y")], [constant("mask", mask)], opset=23)
+    return save_model(
+        [node], [value("q", [1, 4, 128, 64]), value("mask", [128, 128])], [value("y")], opset=23
+    )
 
 
 @pytest.mark.parametrize("stack", ["nnpa-sim", "onnx-mlir"])

@@ -85,7 +85,7 @@ TEST(Fallback, MasksOfEverySpellingGiveTheFp32Answer) {
       const std::string context = model.output(model.op("MatMul", {weights, model.input({2, 4, 8})}));
       const Outcome outcome = model.on_device();
       EXPECT_LT(relative_error(outcome.values(), model.on_host().values()), 5e-3) << fill;
-      EXPECT_THAT(outcome.node(weights).reason, HasSubstr("mask"));
+      EXPECT_EQ(outcome.node(weights).unit, "nnpa");
       EXPECT_EQ(outcome.node(context).unit, "nnpa");
       EXPECT_EQ(outcome.report.range_violations, 0U);
     }
