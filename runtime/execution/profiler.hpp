@@ -14,8 +14,8 @@ struct NodeProfile {
   backend::Picoseconds time = 0, layout_time = 0, host_time = 0;
   std::uint64_t fp16_macs = 0, s8_macs = 0, host_macs = 0;
   std::uint64_t saturated = 0, range_violations = 0;
-  /// Whether the host computed it again after a range violation.
-  bool fell_back = false;
+  /// What made the host compute it again, if anything did.
+  const char* fallback_cause = nullptr;
 };
 
 class Profiler {

@@ -57,7 +57,7 @@ TensorView DeviceCall::scratch(isa::Dims dims, isa::DataType type) const {
 TensorView DeviceCall::tile(const float* source, const Tiling& tiling, std::optional<sim::Address> array) {
   const TensorView view = scratch(tiling.dims());
   const driver::ConversionCounts counts = context_->tile(source, tiling, view.data, array);
-  if (counts.non_finite != 0 && context_->overflow().falls_back) throw RangeViolation();
+  if (counts.saturated + counts.non_finite != 0 && context_->overflow().falls_back) throw RangeViolation();
   saturated_ += counts.saturated;
   return view;
 }

@@ -8,7 +8,7 @@ namespace nnpa::lowering {
 TiledWeights::TiledWeights(Tensor source, Tiling tiling, isa::TensorView spec)
     : source_(std::move(source)), tiling_(std::move(tiling)), spec_(spec) {}
 
-TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend, driver::Overflow overflow) const {
+TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend, driver::Overflow overflow) {
   // Timing mode may want the weights both with and without values. To the cache they are the same data.
   const auto twin = std::ranges::find(copies_, &backend, &Copy::backend);
   const std::uint64_t space = twin != copies_.end() ? twin->space : backend.new_space();
@@ -22,10 +22,17 @@ TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend, driver::Ov
   if (target.type == isa::DataType::int8) {
     write_codes(source.data<std::int8_t>(), tiling_, target);
   } else {
-    copy.unfit =
-        write_cells(source.data<float>(), tiling_, target, backend.extensions().cell_format, overflow);
+    const isa::CellFormat format = backend.extensions().cell_format;
+    copy.unfit = write_cells(source.data<float>(), tiling_, target, format, overflow);
+    if (!fit_) fit_ = passes::fit_in_cells(source.values<float>(), format);
   }
   return copy;
+}
+
+passes::CellFit TiledWeights::inspect(isa::CellFormat format) {
+  if (source_.dtype() != DType::float32 || source_.size() > passes::kMostInspected) return {};
+  if (!fit_) fit_ = passes::fit_in_cells(source_.snapshot().values<float>(), format);
+  return *fit_;
 }
 
 TiledWeights::Tiled TiledWeights::on(backend::Backend& backend, driver::Overflow overflow) {

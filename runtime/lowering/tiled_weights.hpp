@@ -9,6 +9,7 @@
 #include "nnpa/runtime/backend/allocation.hpp"
 #include "nnpa/runtime/graph/tensor.hpp"
 #include "nnpa/runtime/lowering/tiling.hpp"
+#include "nnpa/runtime/passes/fragile/cell_fit.hpp"
 
 namespace nnpa::lowering {
 
@@ -31,6 +32,11 @@ class TiledWeights {
   /// Where `backend` finds the weights. All who use one backend must give the same `overflow`.
   Tiled on(backend::Backend& backend, driver::Overflow overflow);
 
+  /// How the numbers fit a cell, for planning. Large weights are not read, and pass for faultless.
+  passes::CellFit inspect(isa::CellFormat format);
+  /// The same for weights of any size, once they have been tiled with values.
+  passes::CellFit fit() const { return fit_.value_or(passes::CellFit{}); }
+
  private:
   // The backend that runs a plan and the one that priced it each have their own addresses for the weights.
   struct Copy {
@@ -41,12 +47,13 @@ class TiledWeights {
     driver::ConversionCounts unfit;
   };
 
-  Copy make_copy(backend::Backend& backend, driver::Overflow overflow) const;
+  Copy make_copy(backend::Backend& backend, driver::Overflow overflow);
 
   Tensor source_;
   Tiling tiling_;
   isa::TensorView spec_;
   std::vector<Copy> copies_;
+  std::optional<passes::CellFit> fit_;
 };
 
 using WeightsHandle = std::shared_ptr<TiledWeights>;

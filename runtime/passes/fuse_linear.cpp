@@ -1,7 +1,7 @@
 // Fusion into convolutions and matmuls.
-#include <cmath>
 #include <numeric>
 
+#include "nnpa/runtime/passes/fragile/cell_fit.hpp"
 #include "nnpa/runtime/passes/passes.hpp"
 #include "nnpa/runtime/passes/patterns.hpp"
 
@@ -53,10 +53,12 @@ bool swaps_last_two_axes(const Ints& permutation) {
   return permutation == swapped;
 }
 
-// Scaling by zero or by a mask's value is no rescale: it would change what an infinite operand gives.
+// Scaling by zero or by a mask's value is no rescale: it would change what an infinite operand gives. A
+// tiny scale would make the weights too small for the device.
 bool is_plain_scale(const Tensor& scale) {
-  constexpr float kLargest = 1e4F;
-  return std::ranges::all_of(scale.values<float>(), [](float x) { return x != 0 && std::abs(x) < kLargest; });
+  constexpr float kLargest = 1e4F, kSmallest = 1e-6F;
+  const Extremes found = extremes(scale.values<float>());
+  return found.least != 0 && found.most >= kSmallest && found.most < kLargest;
 }
 
 }  // namespace

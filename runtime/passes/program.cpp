@@ -189,7 +189,9 @@ const Op* Program::producer(ValueId value, std::string_view op) const {
 const Op* Program::fusable(ValueId value, std::string_view op) const {
   const Op* found = producer(value, op);
   if (found == nullptr || (*this)[value].uses != 1) return nullptr;
-  const std::optional<bool> pinned = offered_ != nullptr ? offered_->origin.pin.on_device : std::nullopt;
+  if (offered_ == nullptr) return found;
+  if (!offered_->origin.needs_fp32.empty() && found->origin.needs_fp32.empty()) return nullptr;
+  const std::optional<bool> pinned = offered_->origin.pin.on_device;
   return !pinned || pinned == found->origin.pin.on_device ? found : nullptr;
 }
 

@@ -8,15 +8,6 @@
 namespace nnpa::plan {
 namespace {
 
-std::vector<const Graph*> subgraphs_of(const Node& node) {
-  std::vector<const Graph*> graphs;
-  for (const auto& entry : node.attributes.entries()) {
-    if (const auto* graph = std::get_if<std::shared_ptr<const Graph>>(&entry.second))
-      graphs.push_back(graph->get());
-  }
-  return graphs;
-}
-
 void collect(const Graph& graph, ModelAnalysis& analysis) {
   for (const auto& [name, tensor] : graph.initializers) analysis.initializers[name] = &tensor;
   for (const Node& node : graph.nodes) {
@@ -91,9 +82,19 @@ class EssentialMarker {
 
 }  // namespace
 
+std::vector<const Graph*> subgraphs_of(const Node& node) {
+  std::vector<const Graph*> graphs;
+  for (const auto& entry : node.attributes.entries()) {
+    if (const auto* graph = std::get_if<std::shared_ptr<const Graph>>(&entry.second))
+      graphs.push_back(graph->get());
+  }
+  return graphs;
+}
+
 ModelAnalysis::ModelAnalysis(const Graph& graph) {
   collect(graph, *this);
   refuse_unsupported(nodes);
+  needs = find_needs(nodes);
   EssentialMarker marker(essential);
   for (std::size_t before = SIZE_MAX; before != essential.size();) {
     before = essential.size();

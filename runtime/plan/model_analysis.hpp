@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/plan/later_needs.hpp"
 
 namespace nnpa::plan {
 
@@ -20,7 +21,11 @@ struct ModelAnalysis {
   std::unordered_map<std::string, const Tensor*> initializers;
   /// The values whose elements decide a shape or a branch.
   std::unordered_set<std::string> essential;
+  /// The values of which a later node needs more than 16 bits.
+  NeedsByName needs;
 };
+
+std::vector<const Graph*> subgraphs_of(const Node& node);
 
 inline bool is_if(const Node& node) { return node.domain.empty() && node.op == "If"; }
 inline bool is_loop(const Node& node) {

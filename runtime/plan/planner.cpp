@@ -106,7 +106,7 @@ void Planner::compile(Region& region, const Stack& compiler, const Remainder& re
     return NodePin();
   };
   specialize(region, remainder, scope, analysis_, note, &symbolic_inputs_);
-  run_passes(compiler.rewrites, region.program);
+  run_passes(compiler.rewrites, region);
 }
 
 void Planner::specialize_with_pins(Region& region, const Remainder& remainder, const Scope& scope) {
@@ -135,9 +135,16 @@ void Planner::specialize_with_pins(Region& region, const Remainder& remainder, c
     region.loop_body->symbolic = std::move(compiled->loop_body->symbolic);
 }
 
-void Planner::run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const {
+void Planner::run_passes(const std::vector<passes::Pass>& passes, Region& region) const {
+  passes::Program& program = region.program;
+  std::vector<passes::Need> needs;
+  needs.reserve(region.result_names.size());
+  for (const std::string& name : region.result_names) {
+    const auto found = analysis_.needs.find(name);
+    needs.push_back(found != analysis_.needs.end() ? found->second : passes::Need());
+  }
   const passes::PassOptions options{options_.quantization, options_.placement, driver_.capabilities(),
-                                    driver_.extensions().cell_format};
+                                    driver_.extensions().cell_format, needs};
   for (const passes::Pass& pass : passes) {
     const std::size_t before = program.schedule().size();
     pass.run(program, options);
@@ -155,7 +162,7 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
       at_place("with this --shapeInformation", [&] { check_input_shape(input, given->second.shape()); });
   }
   specialize_with_pins(*region, remainder, scope);
-  run_passes(stack_->passes, region->program);
+  run_passes(stack_->passes, *region);
   cost_model_->begin_plan(region->program);
   region->placed = stack_->placer(region->program, {options_.placement, stack_->rules, *stack_->host_costs,
                                                     driver_, accelerators_, *cost_model_});
@@ -164,7 +171,8 @@ std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Sco
   essential.reserve(region->result_names.size());
   for (const std::string& name : region->result_names)
     essential.push_back(analysis_.essential.contains(name));
-  region->schedule = make_schedule(region->program, region->inputs, region->placed, essential);
+  region->schedule =
+      make_schedule(region->program, region->inputs, region->placed, essential, stack_->overflow.falls_back);
   assign_host_spaces(*region);
   if (stack_->assign_chores) stack_->assign_chores(*region);
   log_plan(*region);

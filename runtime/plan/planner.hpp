@@ -33,7 +33,7 @@ class Planner {
 
  private:
   std::shared_ptr<Region> make_plan(const Remainder& remainder, const Scope& scope);
-  void run_passes(const std::vector<passes::Pass>& passes, passes::Program& program) const;
+  void run_passes(const std::vector<passes::Pass>& passes, Region& region) const;
   void compile(Region& region, const Stack& compiler, const Remainder& remainder, const Scope& scope);
   void specialize_with_pins(Region& region, const Remainder& remainder, const Scope& scope);
 

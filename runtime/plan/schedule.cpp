@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "nnpa/runtime/passes/fragile/fragile.hpp"
+
 namespace nnpa::plan {
 namespace {
 
@@ -32,11 +34,15 @@ class Scheduler {
         operand.host = host_copy(operand.value);
       }
     }
+    const bool rounded = placed.form || std::ranges::any_of(op.inputs, [&](ValueId input) {
+                           return input != kAbsent && copies_[input].rounded;
+                         });
     const bool is_view = placed.form ? !placed.form->run : op.is_view();
     for (std::size_t i = 0; i < op.outputs.size(); ++i) {
       StepOperand& operand = step.outputs.emplace_back(StepOperand{.value = op.outputs[i]});
       Copies& copies = copies_[operand.value];
       copies.producer = &placed;
+      copies.rounded = rounded;
       if (placed.form && placed.form->outputs[i]) {
         operand.tiling = *placed.form->outputs[i];
         operand.tiled =
@@ -47,6 +53,30 @@ class Scheduler {
       }
     }
     append(std::move(step));
+  }
+
+  // When a logarithm or a division fails, its operand is usually ruined already, by the few element-wise
+  // operations before it. So the values that those began with live until the operation just added has run.
+  void keep_good_operands(const passes::Op& op) {
+    constexpr int kLookBack = 5;
+    const ValueId operand = passes::singular_operand(program_, op);
+    const bool repeats = op.traits().numerics.hazard == ops::Hazard::repeats;
+    if (operand == kAbsent && !repeats) return;
+    std::map<ValueId, int> pending{{repeats ? op.input(0) : operand, kLookBack}};
+    while (!pending.empty()) {
+      const auto [value, left] = *pending.rbegin();
+      pending.erase(value);
+      if (value == kAbsent || program_.is_constant(value)) continue;
+      const Copies& copies = copies_[value];
+      if (copies.rounded && left > 0 && (repeats || passes::is_transparent(program_, *copies.producer->op))) {
+        const bool ends = !passes::is_transparent(program_, *copies.producer->op);
+        for (const ValueId input : copies.producer->op->inputs) pending.emplace(input, ends ? 0 : left - 1);
+      } else if (left < kLookBack) {
+        const Location kept = copies.host ? copies.host : copies.tiled.front().second;
+        if (kept.kind == Location::Kind::buffer)
+          schedule_.buffers[kept.index].last_step = schedule_.steps.size() - 1;
+      }
+    }
   }
 
   Schedule finish(const std::vector<bool>& essential_results) {
@@ -65,6 +95,12 @@ class Scheduler {
         if (step.essential && input.value != kAbsent) essential[input.value] = true;
       }
     }
+    schedule_.copies.reserve(copies_.size());
+    for (Copies& copies : copies_) {
+      StepOperand& kept = schedule_.copies.emplace_back(
+          StepOperand{.value = static_cast<ValueId>(schedule_.copies.size()), .host = copies.host});
+      if (!copies.tiled.empty()) std::tie(kept.tiling, kept.tiled) = std::move(copies.tiled.front());
+    }
     schedule_.arena_bytes = assign_offsets(schedule_.buffers);
     return std::move(schedule_);
   }
@@ -72,6 +108,8 @@ class Scheduler {
  private:
   struct Copies {
     const PlacedOp* producer = nullptr;
+    /// Whether the device has a part in it.
+    bool rounded = false;
     Location host;
     /// The producer's own comes first.
     std::vector<std::pair<Tiling, Location>> tiled;
@@ -143,9 +181,13 @@ class Scheduler {
 }  // namespace
 
 Schedule make_schedule(const passes::Program& program, const passes::ValueIds& inputs,
-                       const std::vector<PlacedOp>& placed, const std::vector<bool>& essential) {
+                       const std::vector<PlacedOp>& placed, const std::vector<bool>& essential,
+                       bool falls_back) {
   Scheduler scheduler(program, inputs);
-  for (const PlacedOp& op : placed) scheduler.add(op);
+  for (const PlacedOp& op : placed) {
+    scheduler.add(op);
+    if (falls_back) scheduler.keep_good_operands(*op.op);
+  }
   return scheduler.finish(essential);
 }
 

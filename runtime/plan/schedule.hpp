@@ -59,6 +59,8 @@ struct Step {
 };
 
 struct Schedule {
+  /// By value, its copy on the host and the tiled one that its producer made, for a fallback to start from.
+  std::vector<StepOperand> copies;
   std::vector<Step> steps;
   std::vector<Buffer> buffers;
   std::uint64_t arena_bytes = 0;
@@ -67,7 +69,9 @@ struct Schedule {
 };
 
 /// `placed` must outlive the schedule. `essential` says, by result, whether timing mode needs its elements.
+/// With `falls_back`, what a fallback would start from is kept until the operation that may need it has run.
 Schedule make_schedule(const passes::Program& program, const passes::ValueIds& inputs,
-                       const std::vector<PlacedOp>& placed, const std::vector<bool>& essential);
+                       const std::vector<PlacedOp>& placed, const std::vector<bool>& essential,
+                       bool falls_back);
 
 }  // namespace nnpa::plan

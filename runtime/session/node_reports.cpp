@@ -147,8 +147,8 @@ void report_nodes(const execution::Engine& engine, Report& report) {
       line.fused_into = target->name;
       line.reason = text("fused into '", target->name, "'");
     }
-    if (profile.fell_back) {
-      line.reason += "; rerun on the host after a range violation";
+    if (profile.fallback_cause != nullptr) {
+      line.reason += text("; rerun on the host after ", profile.fallback_cause);
     } else if (profile.range_violations != 0) {
       line.reason += "; it had a range violation";
       report.warnings.push_back(text("node '", node->name,
@@ -160,8 +160,9 @@ void report_nodes(const execution::Engine& engine, Report& report) {
     report.saturated += profile.saturated;
     report.range_violations += profile.range_violations;
     if (profile.saturated != 0) {
-      report.warnings.push_back(text("node '", node->name, "': ", profile.saturated,
-                                     " values were too large for the device and were saturated"));
+      report.warnings.push_back(
+          text("node '", node->name, "': ", profile.saturated, " values were too large for the device",
+               report.stack == StackKind::nnpa_sim ? ", so the host did the work" : " and were saturated"));
     }
   }
 }

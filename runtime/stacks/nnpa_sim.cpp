@@ -1,5 +1,6 @@
 // The Stack of our own runtime.
 #include "nnpa/runtime/lowering/rules/rules.hpp"
+#include "nnpa/runtime/passes/fragile/fragile.hpp"
 #include "nnpa/runtime/passes/int8/int8.hpp"
 #include "nnpa/runtime/passes/masks/masks.hpp"
 #include "nnpa/runtime/passes/passes.hpp"
@@ -57,6 +58,7 @@ std::vector<passes::Pass> all_passes() {
       rewrite_pass("fuse_transposes", fuse_transposes),
       {"fuse_masks", fuse_masks},
       {"protect_masks", protect_masks},
+      {"protect_fragile_values", protect_fragile_values},
       rewrite_pass("fuse_affine", fuse_affine),
       rewrite_pass("fuse_clamp", fuse_clamp),
       {"quantize_dynamically",

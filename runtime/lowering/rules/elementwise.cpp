@@ -162,6 +162,7 @@ DeviceForm lower_leaky_relu(Lowering& node) {
   const float alpha = node.attributes().real("alpha", 0.01F);
   need(node.has_format_1(), "this generation has no leaky RELU");
   need(alpha >= 0 && alpha <= 1, "the device's leaky RELU needs a slope from 0 to 1");
+  need(alpha == 0 || node.driver().cell(alpha) != 0, "it needs fp32: its slope is too small for a cell");
   return unary_form(node, Function::relu, {.alpha = node.driver().cell(alpha)});
 }
 
@@ -191,21 +192,28 @@ DeviceForm lower_hard_sigmoid(Lowering& node) {
   });
 }
 
-// max(x, 0) + log(1 + exp(-|x|)), which cannot overflow.
+// max(x, 0) + log(1 + u) with u = exp(-|x|), which cannot overflow. A cell would round 1 + u to 1 for a small
+// u, so the logarithm is u (u + p) / (q u + p) instead. The coefficients are our own fit, among the numbers
+// that a cell holds; its relative error is under 0.04% from 0 to 1.
 DeviceForm lower_softplus(Lowering& node) {
+  constexpr float kP = 8.453125F, kQ = 5.1796875F;
   const Tiling tiling = output_tiling(node);
-  return unary_form(tiling, [negate = ScaleAndShift(node, tiling, -1, 0),
-                             increment = ScaleAndShift(node, tiling, 1, 1)](DeviceCall& call) {
-    const TensorView a = call.scratch(call.out().dims);
-    const TensorView b = call.scratch(call.out().dims);
-    negate(call, call.in(0), a);
-    call.map(Function::min, {call.in(0), a}, b);
-    call.map(Function::exp, {b}, a);
-    increment(call, a, b);
-    call.map(Function::log, {b}, a);
-    call.map(Function::relu, {call.in(0)}, b);
-    call.map(Function::add, {a, b}, call.out());
-  });
+  return unary_form(
+      tiling, [negate = ScaleAndShift(node, tiling, -1, 0), numerator = ScaleAndShift(node, tiling, 1, kP),
+               denominator = ScaleAndShift(node, tiling, kQ, kP)](DeviceCall& call) {
+        const TensorView a = call.scratch(call.out().dims);
+        const TensorView b = call.scratch(call.out().dims);
+        const TensorView u = call.scratch(call.out().dims);
+        negate(call, call.in(0), a);
+        call.map(Function::min, {call.in(0), a}, b);
+        call.map(Function::exp, {b}, u);
+        numerator(call, u, a);
+        denominator(call, u, b);
+        call.map(Function::div, {a, b}, call.out());
+        call.map(Function::mul, {u, call.out()}, a);
+        call.map(Function::relu, {call.in(0)}, b);
+        call.map(Function::add, {a, b}, call.out());
+      });
 }
 
 // By repeated squaring.

@@ -259,26 +259,29 @@ ValueIds expand_gated_unit(const NodeView& node, const ValueIds& inputs, Builder
 }  // namespace
 
 void register_activations(Registry& registry) {
-  add_elementwise(registry, "Relu", 1, prepare_relu);
-  add_elementwise(registry, "LeakyRelu", 1, prepare_leaky_relu);
-  add_elementwise(registry, "PRelu", 2, prepare_prelu);
-  add_elementwise(registry, "ThresholdedRelu", 1, prepare_thresholded_relu);
-  add_elementwise(registry, "Sigmoid", 1, prepare_sigmoid);
-  add_elementwise(registry, "Swish", 1, prepare_swish);
-  add_elementwise(registry, "HardSigmoid", 1, prepare_hard_sigmoid);
-  add_elementwise(registry, "HardSwish", 1, prepare_hard_swish);
-  add_elementwise(registry, "Gelu", 1, prepare_gelu);
-  add_elementwise(registry, "Elu", 1, prepare_elu);
-  add_elementwise(registry, "Selu", 1, prepare_selu);
-  add_elementwise(registry, "Celu", 1, prepare_celu);
-  add_elementwise(registry, "Softplus", 1, prepare_softplus);
-  add_elementwise(registry, "Softsign", 1, prepare_softsign);
-  add_elementwise(registry, "Mish", 1, prepare_mish);
-  add_elementwise(registry, "Shrink", 1, prepare_shrink);
-  registry.add(
-      {.name = "Clip", .max_inputs = 3, .prepare = prepare_clip, .traits = {.flow = Flow::combines}});
+  add_elementwise(registry, "Relu", 1, prepare_relu, pointwise());
+  add_elementwise(registry, "LeakyRelu", 1, prepare_leaky_relu, pointwise());
+  add_elementwise(registry, "PRelu", 2, prepare_prelu, pointwise());
+  add_elementwise(registry, "ThresholdedRelu", 1, prepare_thresholded_relu, pointwise());
+  add_elementwise(registry, "Sigmoid", 1, prepare_sigmoid, pointwise(Hazard::squashes));
+  add_elementwise(registry, "Swish", 1, prepare_swish, pointwise());
+  add_elementwise(registry, "HardSigmoid", 1, prepare_hard_sigmoid, pointwise());
+  add_elementwise(registry, "HardSwish", 1, prepare_hard_swish, pointwise());
+  add_elementwise(registry, "Gelu", 1, prepare_gelu, pointwise());
+  add_elementwise(registry, "Elu", 1, prepare_elu, pointwise());
+  add_elementwise(registry, "Selu", 1, prepare_selu, pointwise());
+  add_elementwise(registry, "Celu", 1, prepare_celu, pointwise());
+  add_elementwise(registry, "Softplus", 1, prepare_softplus, pointwise(Hazard::squashes));
+  add_elementwise(registry, "Softsign", 1, prepare_softsign, pointwise(Hazard::squashes));
+  add_elementwise(registry, "Mish", 1, prepare_mish, pointwise());
+  add_elementwise(registry, "Shrink", 1, prepare_shrink, pointwise());
+  registry.add({.name = "Clip",
+                .max_inputs = 3,
+                .prepare = prepare_clip,
+                .traits = {.flow = Flow::combines, .numerics = {Reach::element}}});
   for (const char* name : {"SwiGLU", "GeGLU"})
-    registry.add({.name = name, .min_inputs = 2, .max_inputs = 2, .expand = expand_gated_unit});
+    registry.add(
+        {.name = name, .min_inputs = 2, .max_inputs = 2, .expand = expand_gated_unit, .traits = pointwise()});
 }
 
 }  // namespace nnpa::ops

@@ -170,27 +170,42 @@ ValueIds expand_sum_or_mean(const NodeView& node, const ValueIds& inputs, Builde
 
 void register_arithmetic(Registry& registry) {
   constexpr const char* kZeroDivisor = "Integer division by zero is an error";
-  const Traits applies_mask{.flow = Flow::combines, .masks = MaskFlow::introduces};
-  add_elementwise(registry, "Add", 2, prepare_arithmetic<Binary::add, Plus>, applies_mask);
-  add_elementwise(registry, "Sub", 2, prepare_arithmetic<Binary::sub, Minus>, applies_mask);
-  add_elementwise(registry, "Mul", 2, prepare_arithmetic<Binary::mul, Times>, applies_mask);
-  add_elementwise(registry, "Div", 2, prepare_arithmetic<Binary::div, Quotient>, {.masks = MaskFlow::carries},
+  const auto combines = [](Hazard hazard) {
+    return Traits{
+        .flow = Flow::combines, .masks = MaskFlow::introduces, .numerics = {Reach::element, hazard}};
+  };
+  add_elementwise(registry, "Add", 2, prepare_arithmetic<Binary::add, Plus>, combines(Hazard::cancels));
+  add_elementwise(registry, "Sub", 2, prepare_arithmetic<Binary::sub, Minus>, combines(Hazard::cancels));
+  add_elementwise(registry, "Mul", 2, prepare_arithmetic<Binary::mul, Times>, combines(Hazard::shrinks));
+  add_elementwise(registry, "Div", 2, prepare_arithmetic<Binary::div, Quotient>,
+                  {.masks = MaskFlow::carries, .numerics = {.reach = Reach::element, .singular_input = 1}},
                   kZeroDivisor);
-  add_elementwise(registry, "Mod", 2, prepare_mod, {}, kZeroDivisor);
+  add_elementwise(registry, "Mod", 2, prepare_mod,
+                  {.numerics = {.reach = Reach::element, .exact_inputs = {0, 1}}}, kZeroDivisor);
   registry.add(
-      {.name = "Pow", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_pow, .expand = expand_mixed_pow});
-  registry.add({.name = "Max",
-                .max_inputs = kVariadic,
-                .prepare = prepare_arithmetic<Binary::max, Larger>,
-                .expand = expand_extremum,
-                .traits = {.flow = Flow::combines, .masks = MaskFlow::carries}});
-  registry.add({.name = "Min",
-                .max_inputs = kVariadic,
-                .prepare = prepare_arithmetic<Binary::min, Smaller>,
-                .expand = expand_extremum,
-                .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces}});
+      {.name = "Pow",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .prepare = prepare_pow,
+       .expand = expand_mixed_pow,
+       .traits = {.numerics = {.reach = Reach::element, .hazard = Hazard::shrinks, .singular_input = 0}}});
+  registry.add(
+      {.name = "Max",
+       .max_inputs = kVariadic,
+       .prepare = prepare_arithmetic<Binary::max, Larger>,
+       .expand = expand_extremum,
+       .traits = {.flow = Flow::combines, .masks = MaskFlow::carries, .numerics = {Reach::element}}});
+  registry.add(
+      {.name = "Min",
+       .max_inputs = kVariadic,
+       .prepare = prepare_arithmetic<Binary::min, Smaller>,
+       .expand = expand_extremum,
+       .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces, .numerics = {Reach::element}}});
   for (const char* name : {"Sum", "Mean"})
-    registry.add({.name = name, .max_inputs = kVariadic, .expand = expand_sum_or_mean});
+    registry.add({.name = name,
+                  .max_inputs = kVariadic,
+                  .expand = expand_sum_or_mean,
+                  .traits = pointwise(Hazard::cancels)});
 }
 
 }  // namespace nnpa::ops

@@ -77,6 +77,9 @@ void map_two(const ElementRun& run) {
   for_each_element<kVectors>(run.count, [=](Index i) { y[i] = Function{}(a[i], b[i]); });
 }
 
+/// The traits of arithmetic on each element by itself.
+inline Traits pointwise(Hazard hazard = Hazard::none) { return {.numerics = {Reach::element, hazard}}; }
+
 /// Registers an operator that has a fixed number of inputs and needs nothing but `prepare`.
 void add_elementwise(Registry& registry, const char* name, std::size_t inputs,
                      Prepared (*prepare)(const NodeView&), Traits traits = {}, const char* note = "");

@@ -139,7 +139,7 @@ void register_cast(Registry& registry) {
                 .max_inputs = 2,
                 .shape_inputs = {1},
                 .expand = expand_cast_like,
-                .traits = {.chooses_type = true},
+                .traits = {.chooses_type = true, .numerics = {Reach::element}},
                 .known_attributes = {"round_mode", "saturate"}});
 }
 

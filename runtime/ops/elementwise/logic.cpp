@@ -104,11 +104,13 @@ Prepared prepare_where(const NodeView& node) {
 }  // namespace
 
 void register_logic(Registry& registry) {
-  add_elementwise(registry, "Equal", 2, prepare_comparison<std::equal_to<>>);
-  add_elementwise(registry, "Less", 2, prepare_comparison<std::less<>>);
-  add_elementwise(registry, "LessOrEqual", 2, prepare_comparison<std::less_equal<>>);
-  add_elementwise(registry, "Greater", 2, prepare_comparison<std::greater<>>);
-  add_elementwise(registry, "GreaterOrEqual", 2, prepare_comparison<std::greater_equal<>>);
+  add_elementwise(registry, "Equal", 2, prepare_comparison<std::equal_to<>>,
+                  {.numerics = {.exact_inputs = {0, 1}}});
+  const Traits orders{.numerics = {.hazard = Hazard::orders}};
+  add_elementwise(registry, "Less", 2, prepare_comparison<std::less<>>, orders);
+  add_elementwise(registry, "LessOrEqual", 2, prepare_comparison<std::less_equal<>>, orders);
+  add_elementwise(registry, "Greater", 2, prepare_comparison<std::greater<>>, orders);
+  add_elementwise(registry, "GreaterOrEqual", 2, prepare_comparison<std::greater_equal<>>, orders);
   add_elementwise(registry, "IsNaN", 1, prepare_is_nan);
   add_elementwise(registry, "IsInf", 1, prepare_is_inf);
   add_elementwise(registry, "And", 2, prepare_logical<std::bit_and<>>);
@@ -121,7 +123,7 @@ void register_logic(Registry& registry) {
   add_elementwise(registry, "BitwiseNot", 1, prepare_bitwise<std::bit_not<>>);
   add_elementwise(registry, "BitShift", 2, prepare_bit_shift);
   add_elementwise(registry, "Where", 3, prepare_where,
-                  {.flow = Flow::combines, .masks = MaskFlow::introduces});
+                  {.flow = Flow::combines, .masks = MaskFlow::introduces, .numerics = {Reach::element}});
 }
 
 }  // namespace nnpa::ops

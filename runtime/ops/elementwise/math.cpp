@@ -90,39 +90,45 @@ constexpr auto kSignOf = []<typename T>(T x) {
 
 void register_math(Registry& registry) {
   using enum HostKernel;
-  const auto add = [&](const char* name, Prepared (*prepare)(const NodeView&)) {
-    add_elementwise(registry, name, 1, prepare);
+  const auto add = [&](const char* name, Prepared (*prepare)(const NodeView&),
+                       const Traits& traits = pointwise()) {
+    add_elementwise(registry, name, 1, prepare, traits);
   };
+  const Traits singular{.numerics = {.reach = Reach::element, .singular_input = 0}};
+  const Traits squashes = pointwise(Hazard::squashes);
+  const Traits steps{.numerics = {.reach = Reach::element, .exact_inputs = {0}}};
+  const Traits periodic{
+      .numerics = {.reach = Reach::element, .hazard = Hazard::repeats, .exact_inputs = {0}}};
   add("Abs", on_any_number<arithmetic, [](auto x) { return magnitude(x); }>);
   add_elementwise(registry, "Neg", 1, on_any_number<arithmetic, [](auto x) { return negated(x); }>,
-                  {.masks = MaskFlow::carries});
-  add("Sign", on_any_number<arithmetic, kSignOf>);
-  add("Reciprocal", prepare_reciprocal);
-  add("Exp", with_kernel<Unary::exp, exp, [](auto x) { return std::exp(x); }>);
-  add("Log", with_kernel<Unary::log, log, [](auto x) { return std::log(x); }>);
-  add("Sqrt", with_kernel<Unary::sqrt, sqrt, [](auto x) { return std::sqrt(x); }>);
-  add("Tanh", with_kernel<Unary::tanh, tanh, [](auto x) { return std::tanh(x); }>);
-  add("Erf", with_kernel<Unary::erf, erf, [](auto x) { return std::erf(x); }>);
+                  {.masks = MaskFlow::carries, .numerics = {Reach::element}});
+  add("Sign", on_any_number<arithmetic, kSignOf>, {});
+  add("Reciprocal", prepare_reciprocal, singular);
+  add("Exp", with_kernel<Unary::exp, exp, [](auto x) { return std::exp(x); }>, squashes);
+  add("Log", with_kernel<Unary::log, log, [](auto x) { return std::log(x); }>, singular);
+  add("Sqrt", with_kernel<Unary::sqrt, sqrt, [](auto x) { return std::sqrt(x); }>, singular);
+  add("Tanh", with_kernel<Unary::tanh, tanh, [](auto x) { return std::tanh(x); }>, squashes);
+  add("Erf", with_kernel<Unary::erf, erf, [](auto x) { return std::erf(x); }>, squashes);
   add("Round",
-      prepare_rounding<[](auto x) { return std::rint(x); }, [](float x) { return nearest_whole(x); }>);
-  add("Floor",
-      prepare_rounding<[](auto x) { return std::floor(x); }, [](float x) { return whole_below(x); }>);
-  add("Ceil",
-      prepare_rounding<[](auto x) { return std::ceil(x); }, [](float x) { return -whole_below(-x); }>);
+      prepare_rounding<[](auto x) { return std::rint(x); }, [](float x) { return nearest_whole(x); }>, steps);
+  add("Floor", prepare_rounding<[](auto x) { return std::floor(x); }, [](float x) { return whole_below(x); }>,
+      steps);
+  add("Ceil", prepare_rounding<[](auto x) { return std::ceil(x); }, [](float x) { return -whole_below(-x); }>,
+      steps);
   // The host model has no rates for these, so each is priced as the function that it is most like.
   add("Expm1", with_libm<exp, [](auto x) { return std::expm1(x); }>);
-  add("Log1p", with_libm<log, [](auto x) { return std::log1p(x); }>);
-  add("Sin", prepare_sine<false>);
-  add("Cos", prepare_sine<true>);
-  add("Tan", with_libm<tanh, [](auto x) { return std::tan(x); }>);
-  add("Asin", with_libm<erf, [](auto x) { return std::asin(x); }>);
-  add("Acos", with_libm<erf, [](auto x) { return std::acos(x); }>);
+  add("Log1p", with_libm<log, [](auto x) { return std::log1p(x); }>, singular);
+  add("Sin", prepare_sine<false>, periodic);
+  add("Cos", prepare_sine<true>, periodic);
+  add("Tan", with_libm<tanh, [](auto x) { return std::tan(x); }>, periodic);
+  add("Asin", with_libm<erf, [](auto x) { return std::asin(x); }>, singular);
+  add("Acos", with_libm<erf, [](auto x) { return std::acos(x); }>, singular);
   add("Atan", with_libm<erf, [](auto x) { return std::atan(x); }>);
   add("Sinh", with_libm<tanh, [](auto x) { return std::sinh(x); }>);
   add("Cosh", with_libm<tanh, [](auto x) { return std::cosh(x); }>);
   add("Asinh", with_libm<pow, [](auto x) { return std::asinh(x); }>);
-  add("Acosh", with_libm<pow, [](auto x) { return std::acosh(x); }>);
-  add("Atanh", with_libm<pow, [](auto x) { return std::atanh(x); }>);
+  add("Acosh", with_libm<pow, [](auto x) { return std::acosh(x); }>, singular);
+  add("Atanh", with_libm<pow, [](auto x) { return std::atanh(x); }>, singular);
 }
 
 }  // namespace nnpa::ops

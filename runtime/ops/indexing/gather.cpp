@@ -110,12 +110,12 @@ void register_gather(Registry& registry) {
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .prepare = prepare_gather_elements,
-                .traits = {.indices = {{.input = 1, .table = 0}}}});
+                .traits = {.indices = {{.input = 1, .table = 0}}, .numerics = {Reach::element}}});
   registry.add({.name = "GatherND",
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .prepare = prepare_gather_nd,
-                .traits = {.indices = {{.input = 1}}}});
+                .traits = {.indices = {{.input = 1}}, .numerics = {Reach::element}}});
   registry.add(
       {.name = "ReverseSequence", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_reverse_sequence});
 }

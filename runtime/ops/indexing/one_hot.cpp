@@ -34,8 +34,12 @@ Prepared prepare_one_hot(const NodeView& node) {
 }  // namespace
 
 void register_one_hot(Registry& registry) {
-  registry.add(
-      {.name = "OneHot", .min_inputs = 3, .max_inputs = 3, .value_inputs = {1}, .prepare = prepare_one_hot});
+  registry.add({.name = "OneHot",
+                .min_inputs = 3,
+                .max_inputs = 3,
+                .value_inputs = {1},
+                .prepare = prepare_one_hot,
+                .traits = {.numerics = {.exact_inputs = {0}}}});
 }
 
 }  // namespace nnpa::ops

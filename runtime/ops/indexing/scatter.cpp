@@ -113,9 +113,14 @@ Prepared prepare_tensor_scatter(const NodeView& node) {
 
 void register_scatter(Registry& registry) {
   const auto add = [&](const char* name, Prepared (*prepare)(const NodeView&), const char* note,
-                       const Traits& traits) {
-    registry.add(
-        {.name = name, .min_inputs = 3, .max_inputs = 3, .prepare = prepare, .note = note, .traits = traits});
+                       Traits traits) {
+    traits.numerics.reach = Reach::element;
+    registry.add({.name = name,
+                  .min_inputs = 3,
+                  .max_inputs = 3,
+                  .prepare = prepare,
+                  .note = note,
+                  .traits = std::move(traits)});
   };
   add("Scatter", prepare_scatter_elements, "", {.indices = {{.input = 1, .table = 0}}});
   add("ScatterElements", prepare_scatter_elements, "No mean reduction",

@@ -118,13 +118,18 @@ Evaluated evaluate_unique(const NodeView& node) {
 }  // namespace
 
 void register_selection(Registry& registry) {
-  registry.add({.name = "NonZero", .evaluate = evaluate_non_zero});
+  registry.add(
+      {.name = "NonZero", .evaluate = evaluate_non_zero, .traits = {.numerics = {.exact_inputs = {0}}}});
   registry.add({.name = "Compress",
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .evaluate = evaluate_compress,
+                .traits = {.numerics = {Reach::element}},
                 .known_attributes = {"axis"}});
-  registry.add({.name = "Unique", .evaluate = evaluate_unique, .known_attributes = {"axis", "sorted"}});
+  registry.add({.name = "Unique",
+                .evaluate = evaluate_unique,
+                .traits = {.numerics = {.exact_inputs = {0}}},
+                .known_attributes = {"axis", "sorted"}});
 }
 
 }  // namespace nnpa::ops

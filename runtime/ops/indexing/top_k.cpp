@@ -89,6 +89,7 @@ void register_top_k(Registry& registry) {
                 .max_inputs = 2,
                 .value_inputs = {1},
                 .prepare = prepare_top_k,
+                .traits = {.numerics = {Reach::element}},
                 .known_attributes = {"sorted"}});
 }
 

@@ -109,10 +109,12 @@ void register_encoders(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::OneHotEncoder",
                 .prepare = prepare_one_hot_encoder,
                 .note = "Integer categories",
+                .traits = {.numerics = {.exact_inputs = {0}}},
                 .known_attributes = {"cats_strings"}});
   registry.add({.name = "ai.onnx.ml::LabelEncoder",
                 .prepare = prepare_label_encoder,
                 .note = "Numeric keys and values",
+                .traits = {.numerics = {.exact_inputs = {0}}},
                 .known_attributes = {"default_float", "default_int64", "default_string"}});
 }
 

@@ -131,9 +131,12 @@ Prepared prepare_zip_map(const NodeView& node) {
 }  // namespace
 
 void register_preprocessing(Registry& registry) {
-  registry.add({.name = "ai.onnx.ml::Scaler", .prepare = prepare_scaler});
+  registry.add({.name = "ai.onnx.ml::Scaler",
+                .prepare = prepare_scaler,
+                .traits = {.numerics = {.reach = Reach::element, .exact_inputs = {0}}}});
   registry.add({.name = "ai.onnx.ml::Imputer",
                 .prepare = prepare_imputer,
+                .traits = {.numerics = {Reach::element}},
                 .known_attributes = {"imputed_value_floats", "imputed_value_int64s", "replaced_value_float",
                                      "replaced_value_int64"}});
   registry.add({.name = "ai.onnx.ml::Normalizer", .prepare = prepare_normalizer});

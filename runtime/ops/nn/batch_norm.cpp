@@ -73,6 +73,7 @@ void register_batch_norm(Registry& registry) {
                 .prepare = prepare_batch_norm,
                 .expand = expand_batch_norm,
                 .note = "Inference only",
+                .traits = {.numerics = {Reach::element}},
                 .known_attributes = {"momentum"}});
 }
 

@@ -183,8 +183,13 @@ void register_detection(Registry& registry) {
                 .min_inputs = 2,
                 .max_inputs = 5,
                 .evaluate = evaluate_suppression,
+                .traits = {.numerics = {.exact_inputs = {0, 1}}},
                 .known_attributes = {"center_point_box"}});
-  registry.add({.name = "RoiAlign", .min_inputs = 3, .max_inputs = 3, .prepare = prepare_roi_align});
+  registry.add({.name = "RoiAlign",
+                .min_inputs = 3,
+                .max_inputs = 3,
+                .prepare = prepare_roi_align,
+                .traits = {.numerics = {.exact_inputs = {1}}}});
 }
 
 }  // namespace nnpa::ops

@@ -139,7 +139,8 @@ void register_grid_sample(Registry& registry) {
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .prepare = prepare_grid_sample,
-                .note = "Floating-point types"});
+                .note = "Floating-point types",
+                .traits = {.numerics = {.exact_inputs = {1}}}});
   registry.add({.name = "AffineGrid",
                 .min_inputs = 2,
                 .max_inputs = 2,

@@ -139,6 +139,7 @@ void register_layer_norm(Registry& registry) {
                 .max_inputs = 3,
                 .prepare = prepare_layer_norm,
                 .expand = expand_layer_norm,
+                .traits = {.numerics = {.hazard = Hazard::centres}},
                 .known_attributes = {"stash_type"}});
   registry.add(
       {.name = "nnpa::RMSLayerNormalization", .min_inputs = 2, .max_inputs = 2, .prepare = prepare_rms_norm});

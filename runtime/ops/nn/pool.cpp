@@ -240,14 +240,11 @@ Prepared prepare_max_unpool(const NodeView& node) {
 }  // namespace
 
 void register_pool(Registry& registry) {
+  const Traits pools{.makes_feature_map = true, .numerics = {Reach::pool}};
   for (const std::string scope : {"", "Global"}) {
-    registry.add(
-        {.name = scope + "MaxPool", .prepare = prepare_max_pool, .traits = {.makes_feature_map = true}});
-    registry.add({.name = scope + "AveragePool",
-                  .prepare = prepare_average_pool,
-                  .traits = {.makes_feature_map = true}});
-    registry.add(
-        {.name = scope + "LpPool", .prepare = prepare_lp_pool, .traits = {.makes_feature_map = true}});
+    registry.add({.name = scope + "MaxPool", .prepare = prepare_max_pool, .traits = pools});
+    registry.add({.name = scope + "AveragePool", .prepare = prepare_average_pool, .traits = pools});
+    registry.add({.name = scope + "LpPool", .prepare = prepare_lp_pool, .traits = pools});
   }
   registry.add({.name = "MaxUnpool",
                 .min_inputs = 2,

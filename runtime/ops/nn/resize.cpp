@@ -245,10 +245,21 @@ Prepared prepare_interpolate(const NodeView& node) {
 }  // namespace
 
 void register_resize(Registry& registry) {
-  registry.add({.name = "Resize", .max_inputs = 4, .value_inputs = {1, 2, 3}, .expand = expand_resize});
-  registry.add({.name = "Upsample", .max_inputs = 2, .value_inputs = {1}, .expand = expand_resize});
-  registry.add(
-      {.name = "nnpa::Interpolate", .min_inputs = 3, .max_inputs = 3, .prepare = prepare_interpolate});
+  registry.add({.name = "Resize",
+                .max_inputs = 4,
+                .value_inputs = {1, 2, 3},
+                .expand = expand_resize,
+                .traits = {.numerics = {Reach::pool}}});
+  registry.add({.name = "Upsample",
+                .max_inputs = 2,
+                .value_inputs = {1},
+                .expand = expand_resize,
+                .traits = {.numerics = {Reach::pool}}});
+  registry.add({.name = "nnpa::Interpolate",
+                .min_inputs = 3,
+                .max_inputs = 3,
+                .prepare = prepare_interpolate,
+                .traits = {.numerics = {Reach::pool}}});
 }
 
 }  // namespace nnpa::ops

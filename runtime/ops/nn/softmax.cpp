@@ -64,8 +64,14 @@ Prepared prepare_hardmax(const NodeView& node) {
 }  // namespace
 
 void register_softmax(Registry& registry) {
-  registry.add({.name = "Softmax", .prepare = prepare_softmax, .expand = expand_softmax});
-  registry.add({.name = "LogSoftmax", .prepare = prepare_softmax, .expand = expand_softmax});
+  registry.add({.name = "Softmax",
+                .prepare = prepare_softmax,
+                .expand = expand_softmax,
+                .traits = {.numerics = {Reach::pool, Hazard::squashes}}});
+  registry.add({.name = "LogSoftmax",
+                .prepare = prepare_softmax,
+                .expand = expand_softmax,
+                .traits = {.numerics = {Reach::pool}}});
   registry.add({.name = "Hardmax", .prepare = prepare_hardmax, .expand = expand_softmax});
 }
 

@@ -56,12 +56,13 @@ void register_cumulative(Registry& registry) {
                 .max_inputs = 2,
                 .value_inputs = {1},
                 .prepare = prepare_cumulative<Plus>,
-                .traits = {.flow = Flow::combines}});
+                .traits = {.flow = Flow::combines, .numerics = {Reach::pool}}});
   registry.add({.name = "CumProd",
                 .min_inputs = 2,
                 .max_inputs = 2,
                 .value_inputs = {1},
-                .prepare = prepare_cumulative<Times>});
+                .prepare = prepare_cumulative<Times>,
+                .traits = {.numerics = {Reach::pool}}});
 }
 
 }  // namespace nnpa::ops

@@ -77,9 +77,13 @@ Prepared prepare_reduction(const NodeView& node, Fold fold, Finish finish) {
 
 void register_reductions(Registry& registry) {
   const auto add = [&](const char* name, Fold fold, Finish finish = Finish::none) {
-    registry.add({.name = name, .max_inputs = 2, .value_inputs = {1}, .prepare = [=](const NodeView& node) {
-                    return prepare_reduction(node, fold, finish);
-                  }});
+    Numerics numerics{Reach::pool};
+    if (finish == Finish::log) numerics.singular_input = 0;
+    registry.add({.name = name,
+                  .max_inputs = 2,
+                  .value_inputs = {1},
+                  .prepare = [=](const NodeView& node) { return prepare_reduction(node, fold, finish); },
+                  .traits = {.numerics = numerics}});
   };
   add("ReduceSum", Fold::sum);
   add("ReduceMean", Fold::sum, Finish::mean);

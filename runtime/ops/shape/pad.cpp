@@ -138,12 +138,13 @@ ValueIds expand_center_crop_pad(const NodeView& node, const ValueIds& inputs, Bu
 }  // namespace
 
 void register_pad(Registry& registry) {
-  registry.add({.name = "Pad",
-                .max_inputs = 4,
-                .value_inputs = {1, 3},
-                .prepare = prepare_pad,
-                .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces},
-                .known_attributes = {"value"}});
+  registry.add(
+      {.name = "Pad",
+       .max_inputs = 4,
+       .value_inputs = {1, 3},
+       .prepare = prepare_pad,
+       .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces, .numerics = {Reach::element}},
+       .known_attributes = {"value"}});
   registry.add({.name = "CenterCropPad",
                 .min_inputs = 2,
                 .max_inputs = 2,

@@ -30,8 +30,10 @@ Prepared prepare_trilu(const NodeView& node) {
 }  // namespace
 
 void register_trilu(Registry& registry) {
-  registry.add(
-      {.name = "Trilu", .max_inputs = 2, .prepare = prepare_trilu, .traits = {.masks = MaskFlow::carries}});
+  registry.add({.name = "Trilu",
+                .max_inputs = 2,
+                .prepare = prepare_trilu,
+                .traits = {.masks = MaskFlow::carries, .numerics = {Reach::element}}});
 }
 
 }  // namespace nnpa::ops

@@ -51,12 +51,14 @@ class DynamicQuantizer {
   std::map<ValueId, Coded> scaled_;
 };
 
-/// Unless it is pinned, a product is left alone if it has no weights or the s8 unit cannot take it.
+/// Unless it is pinned, a product is left alone if it has no weights, needs fp32, or the s8 unit cannot take
+/// it.
 bool is_chosen(const Program& program, const Op& op, const std::optional<Quantization>& quantization) {
   if (!(op.is("FusedMatMul") || op.is("Conv")) || program.dtype(op.outputs[0]) != DType::float32)
     return false;
   if (op.attributes().integer("group", 1) != 1) return false;
   if (op.origin.pin.quantize) return *op.origin.pin.quantize;
+  if (!op.origin.needs_fp32.empty()) return false;
   const std::string type = op.is("Conv") ? "Conv" : op.origin.node->op.ends_with("Gemm") ? "Gemm" : "MatMul";
   return quantization && std::ranges::count(quantization->op_types, type) > 0 &&
          program.is_constant(op.input(1));

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "nnpa/runtime/plan/placement/min_cut.hpp"
+#include "nnpa/runtime/plan/placement/protection.hpp"
 
 namespace nnpa::plan {
 namespace {
@@ -73,9 +74,17 @@ class MinCutPlacer {
     const std::optional<bool> pin = op.origin.pin.on_device;
     need(pin.value_or(true), "pinned to the host");
     need(pin.has_value() || context_.placement != Placement::host, "host placement was asked for");
-    DeviceForm form = lowering::Lowering(program_, op, context_.rules, context_.driver, tilings_).lower();
-    need(op.origin.needs_fp32.empty(), op.origin.needs_fp32.c_str());
-    return form;
+    return lowering::Lowering(program_, op, context_.rules, context_.driver, tilings_).lower();
+  }
+
+  // Throws NotLowered if 16 bits would ruin the answer, unless the user has pinned the operation.
+  void protect(PlacedOp& placed, const DeviceForm& form) {
+    const Op& op = *placed.op;
+    const std::string why = why_fp32_is_needed(op, form, context_.driver.extensions().cell_format);
+    if (why.empty()) return;
+    if (!op.origin.pin.on_device || !form.run) throw lowering::NotLowered("it needs fp32: " + why);
+    placed.is_unprotected = true;
+    program_.warn(op, "it is pinned to the device, but needs fp32: " + why);
   }
 
   // Gives the form its quickest strategy, and returns the time of that.
@@ -106,6 +115,7 @@ class MinCutPlacer {
       candidate.on_host += context_.cost_model.host_time(work);
     try {
       DeviceForm form = lower(op);
+      protect(candidate.placed, form);
       candidate.on_device = tune(op, form, lowering::multiply_adds(candidate.placed.host_work) != 0);
       const bool forced = form.run && ((context_.placement == Placement::device && !form.only_if_faster) ||
                                        op.origin.pin.on_device.has_value());

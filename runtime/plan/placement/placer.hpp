@@ -21,6 +21,8 @@ struct PlacedOp {
   std::string reason;
   /// The input dimensions whose being symbolic keeps it on the host, if that is the reason.
   Strings symbolic_causes;
+  /// It needs fp32, and is on the device because the user pinned it there. A run does not second-guess that.
+  bool is_unprotected = false;
 };
 
 /// What a placer works with: the user's wish, the rest of its Stack, and what it may know of the machine.

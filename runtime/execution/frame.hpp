@@ -1,0 +1,67 @@
+// The values of the region that is running.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "nnpa/runtime/plan/region.hpp"
+
+namespace nnpa::execution {
+
+class Frame {
+ public:
+  /// The exact fp32 form of a value whose tiled copy was not made by the device: the host computed it in a
+  /// fallback, or an observer changed it. Readers on the host take it from here, and so lose nothing to the
+  /// 16-bit copy.
+  struct Spill {
+    Tensor tensor;
+    /// Whether the tiled copy holds its values. If it does not, readers on the device fall back too.
+    bool fits = true;
+  };
+
+  explicit Frame(isa::CellFormat format) : format_(format) {}
+
+  /// `base` is where the region's buffers start.
+  void enter(const plan::Region& region, const plan::Scope& scope, std::byte* base);
+
+  const passes::Program& program() const { return region_->program; }
+  const plan::Schedule& schedule() const { return region_->schedule; }
+  isa::CellFormat cell_format() const { return format_; }
+  const Tensor& input(std::size_t index) const { return *inputs_[index]; }
+
+  std::byte* address(const plan::Location& location) const;
+  /// Where the host's copy of an operand lies in simulated memory, if it has one.
+  std::optional<sim::Address> host_address(const plan::StepOperand& operand) const;
+  /// The step's operands on the host. Those of a device step that it gets tiled are left out. The next call
+  /// reuses the list.
+  std::span<sim::Access> host_accesses(const plan::Step& step, bool runs_on_host);
+
+  /// Null unless the value has been spilled.
+  const Spill* spill(passes::ValueId value) const;
+  void set_spill(passes::ValueId value, Spill spill) { spills_[value] = std::move(spill); }
+
+  /// Whether the device's rounding has had a part in the value, in this region.
+  bool is_rounded(passes::ValueId value) const { return value != passes::kAbsent && rounded_[value]; }
+  void set_rounded(passes::ValueId value, bool rounded) { rounded_[value] = rounded; }
+
+  /// The copies of a value whose buffers still hold it while `step` runs, or nothing if it is gone.
+  std::optional<plan::StepOperand> surviving(passes::ValueId value, const plan::Step& step) const;
+  /// Whether `read` has to untile the operand.
+  bool is_only_tiled(const plan::StepOperand& operand) const {
+    return operand.tiled && !operand.host && spill(operand.value) == nullptr;
+  }
+  /// The operand's best copy, as a host array that may lie in a buffer. This charges nothing.
+  Tensor read(const plan::StepOperand& operand) const;
+
+ private:
+  isa::CellFormat format_;
+  const plan::Region* region_ = nullptr;
+  std::byte* base_ = nullptr;
+  std::vector<const Tensor*> inputs_;
+  std::map<passes::ValueId, Spill> spills_;
+  std::vector<bool> rounded_;
+  std::vector<sim::Access> accesses_;
+};
+
+}  // namespace nnpa::execution
