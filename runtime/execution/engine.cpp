@@ -25,8 +25,15 @@ Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::St
 std::vector<Tensor> Engine::run(const plan::Scope& inputs, const Hooks& hooks) {
   profiler_.begin_run();
   planner_.trim(start_);
-  std::vector<Tensor> results =
-      Interpreter(planner_, context_.host_costs(), executor_, profiler_, hooks).run(start_, inputs);
+  Interpreter interpreter(planner_, context_.host_costs(), executor_, profiler_, hooks);
+  std::vector<Tensor> results;
+  try {
+    executor_.begin();
+    results = interpreter.run(start_, inputs);
+  } catch (const RoundedEarlier&) {
+    executor_.restart_on_host();
+    results = interpreter.run(start_, inputs);
+  }
   profiler_.switch_to(nullptr);
   convert_outputs(graph_, results, !executor_.is_timing_only());
   return results;

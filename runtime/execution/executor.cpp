@@ -18,7 +18,8 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
   const bool needs_memory = !is_timing_only() || std::ranges::any_of(steps, &Step::essential);
   frame_.enter(region, scope,
                arena_.reserve(context_.backend(), region.schedule.arena_bytes,
-                              needs_memory ? backend::Backing::memory : backend::Backing::addresses_only));
+                              needs_memory ? backend::Backing::memory : backend::Backing::addresses_only),
+               attempt_.has_rounded);
 
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (hooks.progress) hooks.progress(static_cast<double>(i) / static_cast<double>(steps.size()));
@@ -42,6 +43,7 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
     const auto computes = [&](const Step& step) {
       return step.essential && std::ranges::count(step.outputs, value, &StepOperand::value) != 0;
     };
+    attempt_.has_rounded |= frame_.is_rounded(value);
     Tensor& result = results[region.result_names[i]];
     if (!location) {
       result = region.program.elements(value);
@@ -78,6 +80,8 @@ void Executor::run_step(Step& step) {
   note_rounding(step);
   if (step.kind == Step::Kind::host) {
     run_on_host(step);
+  } else if (attempt_.avoids_device) {
+    fallback_.stand_in(step);
   } else if (!run_on_device(step)) {
     fallback_.take_over(step);
   }
@@ -182,7 +186,7 @@ void Executor::observe(Step& step, const Hooks& hooks) {
   for (std::size_t i = 0; i < step.outputs.size(); ++i) {
     const StepOperand& operand = step.outputs[i];
     const passes::Value& named = frame_.program()[operand.value];
-    if (named.name.empty() || named.uses == 0) continue;
+    if (named.name.empty() || named.uses == 0 || ++attempt_.seen <= attempt_.seen_before) continue;
     const Tensor computed = frame_.read(operand);
     Tensor seen = computed.clone();
     hooks.observer(step.placed->op->origin.node->name, named.name, seen);

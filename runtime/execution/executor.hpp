@@ -12,6 +12,12 @@ class Executor {
   Executor(lowering::DeviceContext& context, Profiler& profiler)
       : context_(context), profiler_(profiler), is_timing_only_(!context.computes_values()) {}
 
+  /// Starts an inference.
+  void begin() { attempt_ = {}; }
+  /// Starts it again after RoundedEarlier. The host then computes every step, and an observer does not see
+  /// again what it has seen.
+  void restart_on_host() { attempt_ = {.avoids_device = true, .seen_before = attempt_.seen}; }
+
   /// Returns the region's results, which own their elements.
   plan::Scope run(plan::Region& region, const plan::Scope& scope, const Hooks& hooks);
 
@@ -33,6 +39,14 @@ class Executor {
   Profiler& profiler_;
   bool is_timing_only_;
   lowering::Arena arena_;
+  struct Attempt {
+    bool avoids_device = false;
+    /// Whether a region has passed on a value that the device rounded.
+    bool has_rounded = false;
+    /// The values that the observer has been due to see, in this attempt and in the one before.
+    std::uint64_t seen = 0, seen_before = 0;
+  };
+  Attempt attempt_;
   Frame frame_{context_.cell_format()};
   Fallback fallback_{context_, profiler_, frame_};
 };

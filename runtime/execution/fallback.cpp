@@ -10,6 +10,8 @@
 namespace nnpa::execution {
 namespace {
 
+constexpr const char* kRangeViolation = "a range violation";
+
 // Whether `got` is further from `exact` than the rounding of a layer explains.
 bool is_ruined(const Tensor& got, const Tensor& exact) {
   constexpr double kMostError = 0.005;
@@ -28,30 +30,38 @@ bool is_ruined(const Tensor& got, const Tensor& exact) {
 }  // namespace
 
 void Fallback::take_over(plan::Step& step) {
-  if (step.placed->form->run) note(step, "a range violation");
-  adopt(step, recompute(frame_, step, Lookback::operands));
+  if (step.placed->form->run) note(step, kRangeViolation);
+  stand_in(step);
+}
+
+void Fallback::stand_in(plan::Step& step) { adopt(step, recompute(frame_, step, Lookback::operands)); }
+
+// The device reports its own infinities. The host's may be the fault of a rounded operand, so it goes further
+// back until they are gone or are known to be true.
+void Fallback::remove_false_infinities(plan::Step& step) {
+  const plan::StepOperand& result = step.outputs[0];
+  const auto may_be_false = [&] {
+    return frame_.is_rounded(result.value) && !frame_.is_only_tiled(result) &&
+           has_non_finite(frame_.read(result));
+  };
+  if (!may_be_false()) return;
+  if (step.kind == plan::Step::Kind::host) note(step, kRangeViolation);
+  for (const Lookback lookback : {Lookback::no_layer, Lookback::two_layers, Lookback::all_layers}) {
+    const Recomputation recomputed = recompute(frame_, step, lookback);
+    if (!recomputed.earlier.empty()) adopt(step, recomputed);
+    if (!may_be_false()) return;
+  }
+  throw RoundedEarlier();
 }
 
 void Fallback::review(plan::Step& step) {
   const plan::StepOperand& result = step.outputs[0];
   const bool is_view = step.placed->form ? !step.placed->form->run : step.placed->op->is_view();
   if (is_view || !frame_.is_rounded(result.value)) return;
-
-  // The device reports its own infinities. The host's may be the fault of a rounded operand, so it goes
-  // further back until they are gone or are known to be true.
-  if (passes::singular_operand(frame_.program(), *step.placed->op) != passes::kAbsent) {
-    for (const Lookback lookback : {Lookback::no_layer, Lookback::one_layer, Lookback::all_layers}) {
-      if (!frame_.is_rounded(result.value)) return;
-      if (frame_.is_only_tiled(result) || !has_non_finite(frame_.read(result))) break;
-      const Recomputation recomputed = recompute(frame_, step, lookback);
-      if (recomputed.earlier.empty()) continue;
-      if (profiler_.current().fallback_cause == nullptr) note(step, "a range violation");
-      adopt(step, recomputed);
-    }
-  }
-
+  if (passes::singular_operand(frame_.program(), *step.placed->op) != passes::kAbsent)
+    remove_false_infinities(step);
   if (!frame_.is_rounded(result.value) || !is_doubtful(frame_, step)) return;
-  const Recomputation recomputed = recompute(frame_, step, Lookback::one_layer);
+  const Recomputation recomputed = recompute(frame_, step, Lookback::two_layers);
   if (!is_ruined(frame_.read(result), recomputed.outputs[0])) return;
   note(step, "16 bits ruined its result");
   adopt(step, recomputed);

@@ -6,13 +6,14 @@ using plan::Location;
 using plan::Step;
 using plan::StepOperand;
 
-void Frame::enter(const plan::Region& region, const plan::Scope& scope, std::byte* base) {
+void Frame::enter(const plan::Region& region, const plan::Scope& scope, std::byte* base, bool rounded) {
   region_ = &region;
   base_ = base;
   inputs_.clear();
   for (const auto& input : scope) inputs_.push_back(&input.second);
   spills_.clear();
   rounded_.assign(region.program.value_count(), false);
+  for (const passes::ValueId input : region.inputs) rounded_[input] = rounded;
 }
 
 std::byte* Frame::address(const Location& location) const {

@@ -22,8 +22,8 @@ class Frame {
 
   explicit Frame(isa::CellFormat format) : format_(format) {}
 
-  /// `base` is where the region's buffers start.
-  void enter(const plan::Region& region, const plan::Scope& scope, std::byte* base);
+  /// `base` is where the region's buffers start. `rounded` says whether its inputs may have been rounded.
+  void enter(const plan::Region& region, const plan::Scope& scope, std::byte* base, bool rounded);
 
   const passes::Program& program() const { return region_->program; }
   const plan::Schedule& schedule() const { return region_->schedule; }
@@ -41,7 +41,7 @@ class Frame {
   const Spill* spill(passes::ValueId value) const;
   void set_spill(passes::ValueId value, Spill spill) { spills_[value] = std::move(spill); }
 
-  /// Whether the device's rounding has had a part in the value, in this region.
+  /// Whether the device's rounding has had a part in the value.
   bool is_rounded(passes::ValueId value) const { return value != passes::kAbsent && rounded_[value]; }
   void set_rounded(passes::ValueId value, bool rounded) { rounded_[value] = rounded; }
 

@@ -10,6 +10,7 @@ namespace nnpa::execution {
 namespace {
 
 using passes::Extremes;
+using passes::kMostMagnification;
 using plan::Step;
 using plan::StepOperand;
 
@@ -55,7 +56,7 @@ class StepProbes {
       : frame_(frame), step_(step), op_(*step.placed->op), faint_(faint_limit(frame.cell_format())) {}
 
   bool is_doubtful() const {
-    if (step_.placed->form && (underflows() || misses_weights())) return true;
+    if (step_.placed->form && (underflows() || strains_weights())) return true;
     if (const passes::ValueId operand = passes::singular_operand(frame_.program(), op_);
         operand != passes::kAbsent)
       return probe(*std::ranges::find(step_.inputs, operand, &StepOperand::value), kAll).least < faint_;
@@ -68,9 +69,6 @@ class StepProbes {
   }
 
  private:
-  // A cell's rounding error is about 0.04%, which this factor makes 0.6%.
-  static constexpr float kMostMagnification = 16;
-
   static bool is_computed(const StepOperand& operand) { return operand.host || operand.tiled; }
 
   Extremes probe(const StepOperand& operand, std::int64_t wanted) const {
@@ -91,27 +89,34 @@ class StepProbes {
            });
   }
 
-  // Weights that vanished count if they meet large operands, and operands that vanished if they meet large
-  // weights.
-  bool misses_weights() const {
-    const float large = std::sqrt(isa::largest_finite(frame_.cell_format()));
+  // Weights that vanished count if they meet huge operands, and operands that vanished if they meet huge
+  // weights. A bias far larger than the result has cancelled most of the sum, as after a mean is folded in.
+  bool strains_weights() const {
+    const bool is_layer = !passes::is_transparent(op_.traits());
+    const float huge = std::sqrt(isa::largest_finite(frame_.cell_format()));
     bool loses_some = false;
     for (const lowering::WeightsHandle& weights : step_.placed->form->weights) {
       const passes::CellFit fit = weights->fit();
-      if (fit.vanishes && weights->spec().dims.e2 > 1) return true;
-      if (fit.largest > large && !passes::is_transparent(op_.traits())) return true;
+      const bool is_bias = is_layer && weights->is_row();
+      if (is_bias ? is_far_above_result(fit.largest) : fit.vanishes) return true;
+      if (is_layer && fit.largest > huge) return true;
       loses_some |= fit.loses_some;
     }
-    return loses_some && is_computed(step_.inputs[0]) && probe(step_.inputs[0], kAll).most > large;
+    return (is_layer || loses_some) && std::ranges::any_of(step_.inputs, [&](const StepOperand& input) {
+             return is_computed(input) && probe(input, loses_some ? kAll : kSample).most > huge;
+           });
   }
 
   // A result of only a few numbers is often small by chance.
-  bool cancels() const {
+  bool is_far_above_result(float magnitude) const {
     constexpr std::int64_t kFewest = 8;
-    if (frame_.program().type(op_.outputs[0]).size() < kFewest) return false;
-    const float result = probe(step_.outputs[0], kSample).most;
+    return frame_.program().type(op_.outputs[0]).size() >= kFewest &&
+           is_all_below(step_.outputs[0], magnitude / kMostMagnification);
+  }
+
+  bool cancels() const {
     return std::ranges::any_of(step_.inputs, [&](const StepOperand& input) {
-      return is_computed(input) && probe(input, kSample).most > kMostMagnification * result;
+      return is_computed(input) && is_far_above_result(probe(input, kSample).most);
     });
   }
 

@@ -9,7 +9,7 @@ namespace nnpa::execution {
 
 /// How many layers of the network may be computed again on the way to a step's operands. Element-wise
 /// operations and pooling are no layers.
-enum class Lookback : std::int16_t { operands = -1, no_layer = 0, one_layer = 1, all_layers = SHRT_MAX - 1 };
+enum class Lookback : std::int16_t { operands = -1, no_layer = 0, two_layers = 2, all_layers = SHRT_MAX - 1 };
 
 struct Recomputation {
   std::vector<Tensor> outputs;

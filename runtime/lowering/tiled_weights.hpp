@@ -22,6 +22,8 @@ class TiledWeights {
   TiledWeights& operator=(const TiledWeights&) = delete;
 
   const isa::TensorView& spec() const { return spec_; }
+  /// Whether it is one row, as a bias is.
+  bool is_row() const { return spec_.layout == isa::Layout::feature && spec_.dims.e2 == 1; }
 
   struct Tiled {
     isa::TensorView view;

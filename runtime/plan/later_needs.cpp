@@ -13,6 +13,11 @@ class NeedFinder {
  public:
   // A loop carries a need back to its body's end, so the walk is repeated until nothing changes.
   NeedsByName find(const std::vector<const Node*>& nodes) {
+    for (const Node* node : nodes) {
+      if (!passes::is_transparent(ops::traits_of(*node))) continue;
+      for (const std::string& output : node->outputs) sources_[output] = &node->inputs;
+    }
+    for (const Node* node : nodes) find_tie(*node);
     for (changed_ = true; changed_;) {
       changed_ = false;
       for (const Node* node : std::views::reverse(nodes)) visit(*node);
@@ -28,6 +33,17 @@ class NeedFinder {
   Need need_of(const std::string& name) const {
     const auto found = needs_.find(name);
     return found != needs_.end() ? found->second : Need();
+  }
+
+  void find_tie(const Node& node) {
+    const auto sources_of = [&](const std::string& name) {
+      const auto found = sources_.find(name);
+      return found != sources_.end() && !name.empty() ? *found->second : Strings();
+    };
+    if (ops::traits_of(node).numerics.hazard != ops::Hazard::orders || node.inputs.size() != 2 ||
+        !passes::share_a_source(node.inputs[0], node.inputs[1], sources_of))
+      return;
+    for (const std::string& input : node.inputs) raise(input, passes::need_of_tie(node));
   }
 
   void visit(const Node& node) {
@@ -68,6 +84,8 @@ class NeedFinder {
     }
   }
 
+  /// For a value that a transparent node computes, that node's operands.
+  std::unordered_map<std::string, const Strings*> sources_;
   NeedsByName needs_;
   bool changed_ = false;
 };

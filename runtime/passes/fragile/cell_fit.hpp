@@ -12,6 +12,9 @@ namespace nnpa::passes {
 /// larger ones are judged when they are tiled.
 inline constexpr std::int64_t kMostInspected = 1 << 16;
 
+/// A cell's rounding error is about 0.04%. An operation may magnify that this much, to about 0.6%.
+inline constexpr float kMostMagnification = 16;
+
 /// The smallest magnitude that a cell holds.
 constexpr float smallest_cell(isa::CellFormat format) { return isa::decode_cell(format, 1); }
 

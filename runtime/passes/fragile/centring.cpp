@@ -9,9 +9,6 @@
 namespace nnpa::passes {
 namespace {
 
-// A cell's rounding error is about 0.04% of the mean, so at this ratio it is 0.6% of the spread.
-constexpr float kMostSpreads = 16;
-
 // A model scales its features to a spread of about one, so the scale after a subtraction tells the spread
 // before it. Without a scale, the spread is taken to be one already.
 float mean_in_spreads(const Program& program, const Tensor& mean, const Op* reader) {
@@ -71,7 +68,7 @@ std::vector<bool> find_centring_operations(const Program& program) {
           spreads = mean_in_spreads(program, mean, first_reader[op->outputs[0]]);
       }
     }
-    centres.push_back(spreads > kMostSpreads);
+    centres.push_back(spreads > kMostMagnification);
   }
   return centres;
 }

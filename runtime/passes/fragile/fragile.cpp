@@ -2,9 +2,11 @@
 // until it meets a layer of the network. The layer's own rounding is the price of using the device at all.
 #include "nnpa/runtime/passes/fragile/fragile.hpp"
 
+#include <cmath>
 #include <ranges>
 
 #include "nnpa/runtime/passes/fragile/cell_fit.hpp"
+#include "nnpa/runtime/passes/patterns.hpp"
 
 namespace nnpa::passes {
 namespace {
@@ -23,7 +25,8 @@ class FragileValues {
     for (std::size_t i = 0; i < centres.size(); ++i) {
       Op& op = *program_.schedule()[i];
       find_own_needs(op);
-      find_peak_test(op);
+      find_tie(op);
+      find_high_power(op);
       find_lost_tail(op);
       find_guard(op);
       if (centres[i]) keep(op, {Need::Kind::digits, about(op, "subtracts a mean that dwarfs the spread")});
@@ -34,8 +37,6 @@ class FragileValues {
  private:
   // What is known of a value from the element-wise operations on either side of it.
   struct Facts {
-    /// The value that it was first made from.
-    ValueId source = kAbsent;
     /// It is the result of a function that nears a limit, as a sigmoid does.
     bool squashed = false;
     /// Then a constant was added to it, or one of the two was subtracted from the other.
@@ -80,19 +81,23 @@ class FragileValues {
     }
   }
 
-  ValueId source_of(ValueId value) const {
-    return facts_[value].source != kAbsent ? facts_[value].source : value;
+  void find_tie(const Op& op) {
+    const auto sources_of = [&](ValueId value) {
+      const Op* producer = program_[value].producer;
+      ValueIds sources;
+      if (producer != nullptr && is_transparent(program_, *producer))
+        std::ranges::copy(computed_inputs(*producer), std::back_inserter(sources));
+      return sources;
+    };
+    if (op.traits().numerics.hazard != Hazard::orders ||
+        !share_a_source(op.input(0), op.input(1), sources_of))
+      return;
+    for (const ValueId input : computed_inputs(op)) needs_[input].raise_to(need_of_tie(*op.origin.node));
   }
 
-  // `x >= MaxPool(x)` is a test for equality. A comparison of unrelated values is a threshold.
-  void find_peak_test(const Op& op) {
-    auto inputs = computed_inputs(op);
-    if (inputs.empty()) return;
-    if (is_transparent(program_, op)) facts_[op.outputs[0]].source = source_of(inputs.front());
-    if (op.traits().numerics.hazard != Hazard::orders || source_of(op.input(0)) != source_of(op.input(1)))
-      return;
-    const Need need{Need::Kind::digits, about(op, "compares two values that may be equal")};
-    for (const ValueId input : inputs) needs_[input].raise_to(need);
+  void find_high_power(Op& op) {
+    if (op.is("Pow") && std::abs(scalar_value(program_, op.input(1)).value_or(0)) > kMostMagnification)
+      keep(op, {Need::Kind::digits, about(op, "multiplies every error by its exponent")});
   }
 
   // In 1 - sigmoid(x) and 1 + exp(x), all that tells one tail value from another is in the last digits. A

@@ -16,9 +16,14 @@ Need own_need(const Node& operation, const ops::Operator& definition, std::size_
   if (std::ranges::count(definition.value_inputs, input) != 0) return digits("a size");
   if (std::ranges::count(traits.indices, input, &ops::IndexInput::input) != 0) return digits("an index");
   if (std::ranges::count(traits.numerics.exact_inputs, input) != 0) return digits(operation.op.c_str());
-  if (traits.flow == ops::Flow::converts && !is_float(static_cast<DType>(operation.attributes.integer("to", 1))))
+  if (traits.flow == ops::Flow::converts &&
+      !is_float(static_cast<DType>(operation.attributes.integer("to", 1))))
     return digits("a cast to an integer");
   return {};
+}
+
+Need need_of_tie(const Node& comparison) {
+  return {Need::Kind::digits, text("node '", comparison.name, "' compares two values that may be equal")};
 }
 
 bool is_transparent(const ops::Traits& traits) {

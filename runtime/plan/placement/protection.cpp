@@ -12,9 +12,7 @@ std::string why_fp32_is_needed(const passes::Op& op, const lowering::DeviceForm&
     const passes::CellFit fit = weights->inspect(format);
     if (fit.overflows) return "a constant is too large for a cell";
     // A layer's bias of nearly zero is common, and no loss.
-    const isa::TensorView& spec = weights->spec();
-    const bool is_bias = is_layer && spec.layout == isa::Layout::feature && spec.dims.e2 == 1;
-    if (fit.vanishes && !is_bias) return "a constant is too small for a cell";
+    if (fit.vanishes && !(is_layer && weights->is_row())) return "a constant is too small for a cell";
   }
   return "";
 }
