@@ -1,7 +1,5 @@
 #include "nnpa/runtime/plan/later_needs.hpp"
 
-#include <ranges>
-
 #include "nnpa/runtime/plan/model_analysis.hpp"
 
 namespace nnpa::plan {
@@ -11,83 +9,89 @@ using passes::Need;
 
 class NeedFinder {
  public:
-  // A loop carries a need back to its body's end, so the walk is repeated until nothing changes.
   NeedsByName find(const std::vector<const Node*>& nodes) {
     for (const Node* node : nodes) {
-      if (!passes::is_transparent(ops::traits_of(*node))) continue;
-      for (const std::string& output : node->outputs) sources_[output] = &node->inputs;
+      if (is_if(*node) || is_loop(*node)) {
+        link_subgraphs(*node);
+      } else {
+        link_operands(*node);
+      }
     }
-    for (const Node* node : nodes) find_tie(*node);
-    for (changed_ = true; changed_;) {
-      changed_ = false;
-      for (const Node* node : std::views::reverse(nodes)) visit(*node);
+    for (const Node* node : nodes) find_own_needs(*node);
+    while (!pending_.empty()) {
+      const std::string name = std::move(pending_.back());
+      pending_.pop_back();
+      const Need need = needs_.at(name);
+      const Sources& sources = sources_[name];
+      if (need.kind == Need::Kind::range && sources.can_make_tiny) continue;
+      for (const std::string& source : sources.names) raise(source, need);
     }
     return std::move(needs_);
   }
 
  private:
-  void raise(const std::string& name, const Need& need) {
-    if (need && !name.empty()) changed_ |= needs_[name].raise_to(need);
+  // The values whose numbers a value is made of, with no layer between.
+  struct Sources {
+    Strings names;
+    bool can_make_tiny = false;
+  };
+
+  void link(const std::string& value, const std::string& source) {
+    if (!source.empty()) sources_[value].names.push_back(source);
   }
 
-  Need need_of(const std::string& name) const {
-    const auto found = needs_.find(name);
-    return found != needs_.end() ? found->second : Need();
-  }
-
-  void find_tie(const Node& node) {
-    const auto sources_of = [&](const std::string& name) {
-      const auto found = sources_.find(name);
-      return found != sources_.end() && !name.empty() ? *found->second : Strings();
-    };
-    if (ops::traits_of(node).numerics.hazard != ops::Hazard::orders || node.inputs.size() != 2 ||
-        !passes::share_a_source(node.inputs[0], node.inputs[1], sources_of))
-      return;
-    for (const std::string& input : node.inputs) raise(input, passes::need_of_tie(node));
-  }
-
-  void visit(const Node& node) {
-    if (!is_if(node) && !is_loop(node)) return visit_operator(node);
-    for (const Graph* graph : subgraphs_of(node)) {
-      // A Loop's body takes the trip's number and the condition first, and gives the condition first.
-      const std::size_t skipped = node.op == "Loop" ? 1 : 0;
-      const auto raise_output = [&](std::size_t index, const Need& need) {
-        if (index < graph->outputs.size()) raise(graph->outputs[index].name, need);
-      };
-      for (std::size_t i = 0; i < node.outputs.size(); ++i)
-        raise_output(i + skipped, need_of(node.outputs[i]));
-      for (std::size_t i = skipped; i < std::min(node.inputs.size(), graph->inputs.size()); ++i) {
-        const Need need = need_of(graph->inputs[i].name);
-        raise(node.inputs[i], need);
-        raise_output(i - skipped, need);
+  void link_operands(const Node& node) {
+    const ops::Operator& definition = *ops::Registry::instance().find(node);
+    if (!passes::is_transparent(definition.traits)) return;
+    for (const std::string& output : node.outputs) {
+      sources_[output].can_make_tiny = passes::can_make_tiny(definition.traits);
+      for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        if (std::ranges::count(definition.shape_inputs, i) == 0) link(output, node.inputs[i]);
       }
     }
   }
 
-  void visit_operator(const Node& node) {
-    const ops::Operator& definition = *ops::Registry::instance().find(node);
-    const ops::Traits& traits = definition.traits;
-    Need passed_on;
-    if (passes::is_transparent(traits)) {
-      for (const std::string& output : node.outputs) passed_on.raise_to(need_of(output));
-      if (passed_on.kind == Need::Kind::range && passes::can_make_tiny(traits)) passed_on = {};
+  void link_subgraphs(const Node& node) {
+    // A Loop's body takes the trip's number before all else, and gives the condition before all else.
+    const std::size_t skipped = node.op == "Loop" ? 1 : 0;
+    for (const Graph* graph : subgraphs_of(node)) {
+      const auto link_to_output = [&](const std::string& value, std::size_t index) {
+        if (index < graph->outputs.size()) link(value, graph->outputs[index].name);
+      };
+      for (std::size_t i = 0; i < node.outputs.size(); ++i) link_to_output(node.outputs[i], i + skipped);
+      for (std::size_t i = skipped; i < std::min(node.inputs.size(), graph->inputs.size()); ++i) {
+        link(graph->inputs[i].name, node.inputs[i]);
+        link_to_output(graph->inputs[i].name, i - skipped);
+      }
     }
+  }
+
+  void raise(const std::string& name, const Need& need) {
+    if (need && !name.empty() && needs_[name].raise_to(need)) pending_.push_back(name);
+  }
+
+  void find_own_needs(const Node& node) {
+    const ops::Operator* definition = ops::Registry::instance().find(node);
+    if (definition == nullptr) return;
+    const ops::Numerics& numerics = definition->traits.numerics;
+    const bool is_tie = numerics.hazard == ops::Hazard::orders && node.inputs.size() == 2 &&
+                        passes::share_a_source(node.inputs[0], node.inputs[1],
+                                               [&](const std::string& name) { return sources_[name].names; });
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (std::ranges::count(definition.shape_inputs, i) != 0) continue;
-      raise(node.inputs[i], passed_on);
-      raise(node.inputs[i], passes::own_need(node, definition, i, node));
+      raise(node.inputs[i],
+            is_tie ? passes::need_of_tie(node) : passes::own_need(node, *definition, i, node));
       // A fallback cannot reach back into an earlier region for operands that are still good.
-      if (traits.numerics.singular_input == i && !passes::can_make_tiny(traits)) {
+      if (numerics.singular_input == i && !passes::can_make_tiny(definition->traits)) {
         raise(node.inputs[i],
               {Need::Kind::range, text("its result reaches ", node.op, " in node '", node.name, "'")});
       }
     }
   }
 
-  /// For a value that a transparent node computes, that node's operands.
-  std::unordered_map<std::string, const Strings*> sources_;
+  std::unordered_map<std::string, Sources> sources_;
   NeedsByName needs_;
-  bool changed_ = false;
+  /// The values whose sources have yet to hear of their need.
+  Strings pending_;
 };
 
 }  // namespace
