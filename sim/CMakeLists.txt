@@ -12,3 +12,4 @@ set_source_files_properties(simulator.cpp PROPERTIES COMPILE_DEFINITIONS NNPA_VE
 
 add_subdirectory(staging)
 add_subdirectory(systemc)
+add_subdirectory(s390x)

@@ -17,6 +17,7 @@ struct Option {
     single,    ///< Takes a value. If it is given again, the last one counts.
     repeated,  ///< Takes a value each time.
     optional,  ///< A positional argument that may be left out.
+    command,   ///< A positional argument, and each word after "--" exactly as it was typed.
     flag,      ///< Takes none, or with a `value_name` one after '=', each time. A bare flag's value is empty.
   };
 

@@ -40,7 +40,7 @@ void add_to_parser(CLI::App& parser, const Option& option) {
     if (!option.value_name.empty())
       added->option_text(is_flag ? text("[=", option.value_name, "]") : " " + option.value_name);
   } else {
-    added->required(option.kind != Option::Kind::optional);
+    added->required(option.kind != Option::Kind::optional && option.kind != Option::Kind::command);
     if (option.kind == Option::Kind::repeated) added->expected(1, -1)->allow_extra_args();
   }
 }
@@ -95,9 +95,11 @@ Command* parse_options(Command& command, const std::vector<std::string>& argumen
   parser.footer(std::string(kExitStatuses));
   parser.allow_extras();
   for (const Option& option : list.options()) add_to_parser(parser, option);
+  const auto rest = std::ranges::find(list.options(), Option::Kind::command, &Option::kind);
+  const auto own_end = rest != list.options().end() ? std::ranges::find(arguments, "--") : arguments.end();
   try {
     // CLI11 takes them last first.
-    parser.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend() - 1));
+    parser.parse(std::vector<std::string>(std::reverse_iterator(own_end), arguments.rend() - 1));
   } catch (const CLI::CallForHelp&) {
     print(parser.help("nnpa-sim"));
     return nullptr;
@@ -106,6 +108,7 @@ Command* parse_options(Command& command, const std::vector<std::string>& argumen
   }
   refuse_leftovers(parser, list);
   for (const Option& option : list.options()) hand_over_values(parser, option);
+  if (own_end != arguments.end()) std::for_each(own_end + 1, arguments.end(), rest->take);
   return &command;
 }
 

@@ -24,6 +24,15 @@ Counters describe_activity(const sim::Config& config, std::string_view function,
 
 }  // namespace
 
+sim::Mode simulator_mode(Mode mode) {
+  switch (mode) {
+    case Mode::functional: return sim::Mode::functional;
+    case Mode::timing: return sim::Mode::timing;
+    case Mode::lockstep: return sim::Mode::lockstep;
+    default: return sim::Mode::full;
+  }
+}
+
 void report_machine(const sim::Simulator& simulator, Report& report) {
   const sim::Config& config = simulator.config();
   report.device_name = config.name();

@@ -1,4 +1,4 @@
-// Puts the simulator's sums into a report.
+// Between the simulator's terms and a report's.
 #pragma once
 
 #include "nnpa/runtime/session/report.hpp"
@@ -6,6 +6,8 @@
 #include "nnpa/sim/simulator.hpp"
 
 namespace nnpa {
+
+sim::Mode simulator_mode(Mode mode);
 
 /// The device's settings, the simulated times, the counters and the energy.
 void report_machine(const sim::Simulator& simulator, Report& report);

@@ -33,15 +33,6 @@ void translating_errors(const Action& action) {
   }
 }
 
-sim::Mode simulator_mode(Mode mode) {
-  switch (mode) {
-    case Mode::functional: return sim::Mode::functional;
-    case Mode::timing: return sim::Mode::timing;
-    case Mode::lockstep: return sim::Mode::lockstep;
-    default: return sim::Mode::full;
-  }
-}
-
 }  // namespace
 
 struct Session::State {

@@ -79,18 +79,4 @@ isa::Completion Staging::execute(Simulator& simulator) const {
   return simulator.execute_side_by_side({&on_copies_, 1});
 }
 
-isa::Completion Staging::execute_once(Simulator& simulator, isa::ParameterBlock& block) const {
-  isa::ParameterBlock own = isa::encode(on_copies_);
-  const auto copy_progress = [](const isa::ParameterBlock& from, isa::ParameterBlock& to) {
-    to.flags = from.flags;
-    to.model_version = from.model_version;
-    to.continuation = from.continuation;
-  };
-  copy_progress(block, own);
-  const GuestMapping mapping(simulator, operands_);
-  isa::Completion completion = simulator.execute(on_copies_.function, own);
-  copy_progress(own, block);
-  return completion;
-}
-
 }  // namespace nnpa::sim

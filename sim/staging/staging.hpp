@@ -43,8 +43,6 @@ class Staging {
 
   /// Repeats the instruction until it is complete. The cache sees the guest's addresses, not the copies'.
   isa::Completion execute(Simulator& simulator) const;
-  /// Executes it once, and keeps its progress in `block`, which is the one that was staged.
-  isa::Completion execute_once(Simulator& simulator, isa::ParameterBlock& block) const;
 
  private:
   isa::Instruction on_copies_;

@@ -14,7 +14,7 @@ BERT = Workload("bert_base", {"batch": 1, "seq": 128}, warm_runs=5)
 LSTM = Workload("fraud_lstm", {"batch": 128}, warm_runs=20)
 MOBILENET = Workload("mobilenet_v2", warm_runs=20)
 
-UNITS = {"ms": 1e-3, "MiB": 2.0**20, "GOP/s": 1e9}
+UNITS = {"us": 1e-6, "ms": 1e-3, "MiB": 2.0**20, "GOP/s": 1e9}
 
 
 @dataclass(frozen=True)
@@ -150,6 +150,17 @@ def matmul(bench: Bench) -> Iterator[Row]:
     for kind, target in (("fp16", 0.9), ("s8", 1.4)):
         what = f"1024³ {kind} matmul: `libzdnn.so`, 1 thread"
         yield Row(what, rates[kind], rates["sgemm"], "OpenBLAS sgemm", target, "GOP/s", at_least=True)
+
+
+@measure
+def s390x(bench: Bench) -> Iterator[Row]:
+    """instructions of an s390x program under nnpa-sim exec"""
+    turns, rates = bench.alternate(bench.s390x_seconds, bench.matmul_rates)
+    seconds = {name: median(turn[name] for turn in turns) for name in turns[0]}
+    yield Row("`exec`: an addition of 64 elements", seconds["add"], 100e-6, "the goal", 1, "us")
+    yield Row("`exec`: 100 conversion instructions", 100 * seconds["convert"], 100e-6, "that goal", 1, "us")
+    library = 2 * 1024**3 / median(turn["fp16"] for turn in rates)
+    yield Row("`exec`: 1024³ fp16 matmul, 1 thread", seconds["matmul"], library, "`libzdnn.so`", 1.5)
 
 
 @measure

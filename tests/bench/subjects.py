@@ -113,6 +113,13 @@ class Bench:
         ]
         return json.loads(run(command, OPENBLAS_NUM_THREADS="1", NNPA_SIM_THREADS="1").output)
 
+    def s390x_seconds(self) -> dict[str, float]:
+        """The median times of instructions under `nnpa-sim exec`, as the program sees them."""
+        with tempfile.TemporaryDirectory() as folder:
+            guest = Path(folder) / "instructions"
+            run(["s390x-linux-gnu-gcc", "-O2", "-march=z16", HERE / "s390x_instructions.c", "-o", guest])
+            return json.loads(run([self.program, "exec", "--threads", 1, "--", guest]).output)
+
     def alternate(self, *sides: Callable[[], T]) -> list[list[T]]:
         """Give the sides turns, and return each one's results."""
         turns = [[side() for side in sides] for _ in range(self.rounds)]

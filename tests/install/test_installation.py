@@ -92,6 +92,17 @@ def test_the_command_runs(prefix, tmp_path):
     check_trace(tmp_path / "out.vcd")
 
 
+def check_exec(command, folder):
+    source = CHECKOUT / "docs/examples/s390x_add.c"
+    run("s390x-linux-gnu-gcc", "-march=z16", source, "-o", folder / "add")
+    assert run(command, "exec", "--", folder / "add") == "11 22 33 44\n"
+
+
+def test_exec_finds_its_guest_part_through_a_link_too(prefix, tmp_path):
+    (tmp_path / "link").symlink_to(prefix / "bin/nnpa-sim")
+    check_exec(tmp_path / "link", tmp_path)
+
+
 def test_headers_need_only_the_standard_library_and_nothing_names_the_checkout(prefix):
     for header in (prefix / "include/nnpa").rglob("*.hpp"):
         if header.parent.name != "systemc":
@@ -110,3 +121,4 @@ def test_the_deb_has_the_products_and_names_their_dependencies(tmp_path):
         file.name for file in (tmp_path / "root/usr").rglob("*")
     }
     assert "scratchpad" in run(tmp_path / "root/usr/bin/nnpa-sim", "device", "z16")
+    check_exec(tmp_path / "root/usr/bin/nnpa-sim", tmp_path)
