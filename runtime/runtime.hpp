@@ -7,6 +7,7 @@
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/session.hpp"
 #include "nnpa/runtime/studies/advice.hpp"
+#include "nnpa/runtime/studies/check.hpp"
 #include "nnpa/runtime/studies/compare.hpp"
 #include "nnpa/runtime/studies/estimate.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"

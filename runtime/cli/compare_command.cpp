@@ -3,11 +3,13 @@
 #include <set>
 
 #include "nnpa/runtime/cli/commands.hpp"
+#include "nnpa/runtime/cli/compare_view.hpp"
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/cli/value_summary.hpp"
 #include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
@@ -16,69 +18,6 @@
 
 namespace nnpa::cli {
 namespace {
-
-std::string format_error(double error) { return format_number(100 * error, 3) + "%"; }
-
-std::string view_side_by_side(const Comparison& comparison, std::optional<double> threshold) {
-  const PathAccuracy& reference = comparison.paths[0];
-  Table table("<" + std::string(comparison.paths.size(), '>'));
-  const auto row = [&](const std::string& label,
-                       const std::function<std::string(const PathAccuracy&)>& cell) {
-    std::vector<std::string> cells = {label};
-    std::ranges::transform(comparison.paths, std::back_inserter(cells), cell);
-    table.add(cells);
-  };
-  const auto share_of_macs = [&](const std::string& label, std::uint64_t MacCounts::* part) {
-    row(label, [&](const PathAccuracy& path) {
-      return format_share(static_cast<double>(path.report.macs.*part),
-                          static_cast<double>(path.report.macs.total()));
-    });
-  };
-  row("", [](const PathAccuracy& path) { return path.name; });
-  row("simulated latency", [](const PathAccuracy& path) { return traces::format_time(path.seconds); });
-  row("speed-up", [&](const PathAccuracy& path) {
-    return path.seconds > 0 ? format_number(reference.seconds / path.seconds, 3) + "x" : "-";
-  });
-  share_of_macs("multiply-adds in fp16", &MacCounts::fp16);
-  share_of_macs("multiply-adds in s8", &MacCounts::s8);
-  for (std::size_t i = 0; i < reference.outputs.size(); ++i) {
-    const auto figure = [&](const std::string& label,
-                            const std::function<std::string(const OutputAccuracy&)>& cell) {
-      row("  " + label,
-          [&](const PathAccuracy& path) { return &path == &reference ? "-" : cell(path.outputs[i]); });
-    };
-    table.add({reference.outputs[i].name});
-    const bool has_floats = is_float(reference.report.outputs[i].second.dtype);
-    if (has_floats) {
-      figure("relative L2 error", [](const OutputAccuracy& output) { return format_error(output.error); });
-      figure("largest difference",
-             [](const OutputAccuracy& output) { return format_number(output.max_absolute, 3); });
-      figure("cosine similarity",
-             [](const OutputAccuracy& output) { return format_number(output.cosine, 7); });
-    }
-    if (reference.outputs[i].rows > 0)
-      figure(has_floats ? "top-1 agreement" : "equal",
-             [](const OutputAccuracy& output) { return text(output.rows_agreeing, " of ", output.rows); });
-    if (reference.outputs[i].decisions > 0)
-      figure(text("flipped at ", *threshold), [](const OutputAccuracy& output) {
-        return text(output.decisions_flipped, " of ", output.decisions);
-      });
-  }
-  return "\n" + table.render();
-}
-
-std::string view_worst_nodes(const PathAccuracy& path, std::size_t count) {
-  if (path.nodes.empty() || count == 0) return "";
-  Table table("<<<>>>>>>");
-  table.add(
-      {"node", "op", "precision", "introduced", "accumulated", "min", "max", "saturated", "underflowed"});
-  for (const NodeAccuracy& node : std::span(path.nodes).first(std::min(count, path.nodes.size()))) {
-    table.add({node.name, node.op, node.precision, format_error(node.introduced),
-               format_error(node.accumulated), format_number(node.least, 3), format_number(node.most, 3),
-               text(node.saturated), text(node.underflowed)});
-  }
-  return text("\nError by node on the ", path.name, " path, worst first\n", table.render());
-}
 
 class CompareCommand : public ModelCommand {
  public:
@@ -98,6 +37,14 @@ class CompareCommand : public ModelCommand {
     options.add("--max-error", "E",
                 "search for a fast mix of s8, fp16 and fp32 whose relative L2 error is at most E",
                 [this](const std::string& word) { max_error_ = parse_real(word, 0, HUGE_VAL); });
+    options.add(
+        "--error-range", "yes|no",
+        "also measure with sums in 16 bits, which is slow (default: only for small work)",
+        [this](const std::string& word) {
+          require(word.empty() || word == "yes" || word == "no", "'", word, "' is neither yes nor no");
+          options_.error_range = word != "no";
+        },
+        Option::Kind::flag);
     options.add("--top", "N", "how many of the worst nodes to show (default 8)", top_, 0, INT32_MAX);
     options.heading("Outputs");
     options.add("--json", "FILE", "write the figures, for every node; - is standard output", json_path_);
@@ -138,7 +85,7 @@ class CompareCommand : public ModelCommand {
         text(traces::printable(text(model.name(), " on ", comparison.paths[0].report.device_name)),
              ", stack ", to_text(options_.session.stack), ", against the fp32 host path, over ",
              count_of(sets.count, "input set"), "\n", view_inputs(model, first_set_, inputs_.generate.seed),
-             view_side_by_side(comparison, options_.threshold));
+             view_side_by_side(comparison, options_.threshold), view_error_range(comparison));
     for (const PathAccuracy& path : comparison.paths) summary += view_worst_nodes(path, top_);
     print_summary(summary + verdict, paths.has_standard_output());
     return max_error_ && !mix ? kResultsDiffer : kDone;

@@ -16,6 +16,9 @@ constexpr std::string_view kExitStatuses =
     "Exit status: 0 done; 1 results differ from what was asked for; 2 bad usage, file or setting;\n"
     "3 a valid model that is not supported; 4 an output could not be written.";
 
+/// The value that CLI11 gives a flag which has none.
+constexpr std::string_view kBareFlag = "true";
+
 bool is_named(const Option& option) { return option.name.starts_with('-'); }
 
 /// Shows each option as it was declared, without CLI11's notes on types and counts.
@@ -50,8 +53,7 @@ void hand_over_values(const CLI::App& parser, const Option& option) {
   const bool takes_all = option.kind == Option::Kind::repeated || option.kind == Option::Kind::flag;
   if (!takes_all && values.size() > 1) values = {values.back()};
   for (const std::string& value : values) {
-    // CLI11 gives a bare flag the value "true".
-    const bool is_bare = option.kind == Option::Kind::flag && value == "true";
+    const bool is_bare = option.kind == Option::Kind::flag && value == kBareFlag;
     try {
       option.take(is_bare ? "" : value);
     } catch (const std::exception& error) {
@@ -71,8 +73,15 @@ void refuse_leftovers(const CLI::App& parser, const OptionList& list) {
     const std::string name = word.substr(0, word.find('='));
     if (word.starts_with('-')) fail("unknown option '", name, "'", suggestion(name, names));
   }
-  if (!leftovers.empty())
-    fail("unexpected argument '", leftovers[0], "'; see 'nnpa-sim ", parser.get_name(), " --help'");
+  if (leftovers.empty()) return;
+  std::string hint = text("see 'nnpa-sim ", parser.get_name(), " --help'");
+  for (const Option& option : list.options()) {
+    if (option.kind == Option::Kind::flag && !option.value_name.empty() &&
+        std::ranges::count(parser.get_option(option.name)->results(), kBareFlag) != 0)
+      hint =
+          text("a value for ", option.name, " goes after '=', as in ", option.name, "=", option.value_name);
+  }
+  fail("unexpected argument '", leftovers[0], "'; ", hint);
 }
 
 std::string overview(const std::vector<std::unique_ptr<Command>>& commands) {

@@ -4,6 +4,7 @@
 
 #include "nnpa/runtime/cli/plan_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/cli/value_summary.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/traces/text.hpp"
@@ -12,44 +13,6 @@ namespace nnpa::cli {
 namespace {
 
 using traces::format_time;
-
-constexpr std::size_t kValuesShown = 4;
-
-std::string format_value(double value, DType dtype) { return format_number(value, is_float(dtype) ? 4 : 19); }
-
-std::string brief_maps(const Output& output) {
-  const std::vector<double> values = output.tensor.to_doubles();
-  std::vector<std::string> pairs;
-  for (std::size_t i = 0; i < std::min({output.map_keys.size(), values.size(), kValuesShown}); ++i)
-    pairs.push_back(text(output.map_keys[i], ": ", format_number(values[i])));
-  if (pairs.size() < output.map_keys.size()) pairs.emplace_back("...");
-  return values.empty() ? ""
-                        : text("{", joined(pairs), "}", values.size() > output.map_keys.size() ? " ..." : "");
-}
-
-std::string brief_values(const Tensor& tensor) {
-  // In pieces, so that a large output needs no copy of twice its size.
-  constexpr std::int64_t kPiece = 1 << 16;
-  std::vector<std::string> words;
-  double least = HUGE_VAL, most = -HUGE_VAL;
-  std::int64_t peak = 0, not_numbers = 0;
-  for (std::int64_t start = 0; start < tensor.size(); start += kPiece) {
-    auto* first = const_cast<std::byte*>(tensor.bytes()) + (start * element_size(tensor.dtype()));
-    std::int64_t index = start;
-    for (const double value :
-         Tensor::borrow({tensor.dtype(), {std::min(kPiece, tensor.size() - start)}}, first).to_doubles()) {
-      if (words.size() < kValuesShown) words.push_back(format_value(value, tensor.dtype()));
-      if (value > most) most = value, peak = index;
-      least = std::min(least, value);
-      not_numbers += std::isnan(value) ? 1 : 0;
-      ++index;
-    }
-  }
-  if (std::ssize(words) == tensor.size()) return joined(words, " ");
-  return text(joined(words, " "), " ...  min ", format_value(least, tensor.dtype()), ", max ",
-              format_value(most, tensor.dtype()), " at ", peak,
-              not_numbers > 0 ? text(", ", not_numbers, " NaN") : "");
-}
 
 std::string format_energy(double joules) {
   if (joules >= 0.9995) return format_number(joules, joules < 999 ? 3 : 6) + " J";
@@ -117,12 +80,10 @@ std::string view_outputs(const std::vector<Output>& outputs, Mode mode) {
   Table table("<<<");
   for (const Output& output : outputs) {
     const bool is_tensor = output.map_keys.empty();
-    std::string values = "not computed in timing mode";
-    if (mode != Mode::timing) values = is_tensor ? brief_values(output.tensor) : brief_maps(output);
     table.add({output.name,
                is_tensor ? output.tensor.type().describe()
                          : count_of(output.tensor.size() / output.map_keys.size(), "map"),
-               values});
+               mode == Mode::timing ? "not computed in timing mode" : summarize_values(output)});
   }
   return "\nOutputs\n" + table.render();
 }

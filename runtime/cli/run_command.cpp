@@ -1,9 +1,12 @@
 // nnpa-sim run
 #include <chrono>
+#include <cmath>
 
 #include "nnpa/runtime/cli/advice_view.hpp"
+#include "nnpa/runtime/cli/check_view.hpp"
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
@@ -48,6 +51,14 @@ class RunCommand : public ModelCommand {
     declare_model(options);
     session_.declare_mode(options);
     options.add("--repeat", "N", "inferences in one process (default 1)", repeats_, 1, kMost);
+    options.add(
+        "--check", "E",
+        text("also run in fp32 on the host; exit 1 if an output's relative error passes E (default ",
+             CheckOptions::kMaxError, ")"),
+        [this](const std::string& word) {
+          max_error_ = word.empty() ? CheckOptions::kMaxError : parse_real(word, 0, HUGE_VAL);
+        },
+        Option::Kind::flag);
     declare_load(options);
     declare_report_files(options);
     options.add("--output-dir", "DIR", "write output_K.npy, K in the graph's order", output_folder_);
@@ -61,6 +72,7 @@ class RunCommand : public ModelCommand {
     const SessionOptions& options = session_.get();
     require(output_folder_.empty() || options.mode != Mode::timing,
             "--output-dir: timing mode computes no outputs");
+    require(!max_error_ || options.mode != Mode::timing, "--check: timing mode computes no values to check");
     require(trace_paths_.empty() || options.mode != Mode::functional,
             "--trace: functional mode simulates no time");
     const MemoryLimit limit(options.max_memory);
@@ -82,15 +94,17 @@ class RunCommand : public ModelCommand {
     report.wall = wall;
     if (!output_folder_.empty()) write_outputs(output_folder_, outputs);
     const std::optional<Estimate> estimate = estimate_beside(report, session.model(), inputs.tensors);
-    write_report_files(files, report, estimate);
+    const std::optional<Check> check = check_beside(session.model(), inputs.tensors, outputs);
+    write_report_files(files, report, estimate,
+                       check ? Report::Sections{{"check", check->to_json()}} : Report::Sections());
     print_summary(
         text(view_title(session.model(), report), view_inputs(session.model(), inputs, inputs_.generate.seed),
              view_outputs(outputs, report.mode), view_latency(report), view_estimate(estimate),
              view_offload(report), view_costliest_nodes(report, top_),
              shows_counters_ ? view_counters(report) : "", view_range_problems(report),
-             view_shared_use(report), view_wall_time(wall), view_files()),
+             view_shared_use(report), view_check(check, report), view_wall_time(wall), view_files()),
         paths.has_standard_output());
-    return kDone;
+    return check && !check->passed() ? kResultsDiffer : kDone;
   }
 
  private:
@@ -149,6 +163,19 @@ class RunCommand : public ModelCommand {
     return outputs;
   }
 
+  std::optional<Check> check_beside(const Model& model, const Inputs& inputs,
+                                    const std::vector<Output>& outputs) const {
+    if (!max_error_) return std::nullopt;
+    Progress progress("checking");
+    Check check =
+        check_outputs(model, inputs, outputs,
+                      {.session = session_.get(), .max_error = *max_error_, .progress = [&](double share) {
+                         progress.update(share);
+                       }});
+    for (const std::string& note : check.notes) log_note(note);
+    return check;
+  }
+
   std::string view_files() const {
     std::vector<std::string> written = trace_paths_;
     for (const std::string& path : {output_folder_, json_path_, saved_config_path_}) {
@@ -159,6 +186,8 @@ class RunCommand : public ModelCommand {
 
   int repeats_ = 1, top_ = 8;
   bool shows_counters_ = false;
+  /// Set if the run is to be checked.
+  std::optional<double> max_error_;
   /// Zero if not given.
   int cores_ = 0, requests_ = 0;
   double arrival_rate_ = 0;

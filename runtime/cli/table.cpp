@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "nnpa/traces/text.hpp"
 
@@ -57,7 +58,10 @@ std::string format_count(std::uint64_t count) {
 
 std::string format_bytes(std::uint64_t bytes) { return format_count(bytes) + (bytes < 1000 ? " B" : "B"); }
 
-std::string format_number(double value, int digits) { return fmt::format("{:.{}g}", value, digits); }
+std::string format_number(double value, int digits) {
+  // A NaN's sign means nothing, and differs from one processor to another.
+  return std::isnan(value) ? "nan" : fmt::format("{:.{}g}", value, digits);
+}
 
 std::string count_of(std::uint64_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -56,7 +56,9 @@ std::string view_outcome(const CaseOutcome& outcome) {
   std::string lines(kOutcomes.at(outcome.status));
   lines.resize(kIndent, ' ');
   lines += traces::printable(outcome.folder);
-  if (outcome.error) lines += text("  (error ", format_number(*outcome.error, 2), ")");
+  if (outcome.error)
+    lines +=
+        text("  (error ", std::isinf(*outcome.error) ? "infinite" : format_number(*outcome.error, 2), ")");
   for (const std::string& problem : outcome.problems)
     lines += text("\n", std::string(kIndent + 2, ' '), traces::printable(problem));
   return lines + '\n';

@@ -12,6 +12,7 @@
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/session.hpp"
 #include "nnpa/runtime/studies/advice.hpp"
+#include "nnpa/runtime/studies/check.hpp"
 #include "nnpa/runtime/studies/compile_options.hpp"
 #include "nnpa/runtime/studies/estimate.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
@@ -136,6 +137,12 @@ std::string advice_json(const Model& model, const Feed& feed, const SessionOptio
       .to_json();
 }
 
+std::string check_json(const Model& model, const Feed& feed, const std::vector<Output>& outputs,
+                       const SessionOptions& options, double max_error, bool finds_culprit) {
+  return check_outputs(model, feed.inputs(), outputs, {options, max_error, finds_culprit, signal_checker()})
+      .to_json();
+}
+
 /// One point of a sweep: its figures by name, or none and the reason.
 py::tuple time_point(const Model& model, const SessionOptions& options, const GenerateOptions& generate,
                      const std::vector<std::pair<std::string, std::string>>& point) {
@@ -183,6 +190,7 @@ PYBIND11_MODULE(_native, module) {
   module.def("device_file", device_file);
   module.def("time_point", time_point);
   module.def("estimate", estimate_json, Release());
+  module.def("check", check_json, Release());
   module.def("advise", advice_json, Release());
   py::class_<SessionOptions>(module, "Options")
       .def(py::init(&make_options))

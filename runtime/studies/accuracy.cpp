@@ -16,15 +16,22 @@ void count_decisions(const Tensor& reference, std::span<const double> got, std::
   const std::size_t width = reference.rank() > 0 ? reference.shape().back() : 1;
   for (std::size_t start = 0; width > 1 && start < got.size(); start += width) {
     const auto peak = [&](std::span<const double> all) {
-      return std::ranges::max_element(all.subspan(start, width)) - all.begin();
+      const std::span<const double> row = all.subspan(start, width);
+      // A row with a NaN has no largest value, and agrees only with another such row.
+      return std::ranges::any_of(row, [](double value) { return std::isnan(value); })
+                 ? -1
+                 : std::ranges::max_element(row) - row.begin();
     };
     ++sums.rows;
     sums.rows_agreeing += peak(got) == peak(want) ? 1 : 0;
   }
   if (!threshold) return;
   sums.decisions += got.size();
-  for (std::size_t i = 0; i < got.size(); ++i)
-    sums.decisions_flipped += (got[i] >= *threshold) != (want[i] >= *threshold) ? 1 : 0;
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const bool flips =
+        (got[i] >= *threshold) != (want[i] >= *threshold) || std::isnan(got[i]) != std::isnan(want[i]);
+    sums.decisions_flipped += flips ? 1 : 0;
+  }
 }
 
 /// Pairs each observed value with the reference's of the same name and trip, where there is one.
@@ -46,7 +53,8 @@ double smallest_cell(const Report& report) {
 }
 
 std::uint64_t count_underflow(const Tensor& operand, bool is_quantized, double smallest) {
-  const std::vector<double> values = operand.to_doubles();
+  std::vector<double> values = operand.to_doubles();
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
   if (is_quantized && !values.empty()) {
     const auto [least, most] = std::ranges::minmax(values);
     // Half a step of the asymmetric scheme, the finer of the two.
@@ -107,6 +115,7 @@ PathAccuracy OutputTally::result(std::string name) const {
     output.error = difference.relative_l2();
     output.cosine = difference.cosine();
     output.max_absolute = difference.max_absolute();
+    output.remark = difference.why_infinite();
   }
   return path;
 }
@@ -119,8 +128,9 @@ std::vector<Output> NodeTally::add(Session& session, const Inputs& inputs, const
                    Sums& sums = nodes_[seen.node];
                    const std::vector<double> expected = want.to_doubles();
                    sums.introduced.add(seen.value.to_doubles(), expected);
+                   sums.has_floats = true;
                    for (const double value : expected)
-                     sums.least = std::min(sums.least, value), sums.most = std::max(sums.most, value);
+                     sums.least = std::fmin(sums.least, value), sums.most = std::fmax(sums.most, value);
                  }
                  std::copy_n(want.bytes(), want.byte_size(), seen.value.bytes());
                })});
@@ -163,8 +173,7 @@ void NodeTally::count_range_problems(const Session& session, const ValueHistory&
 std::vector<NodeAccuracy> NodeTally::result() const {
   std::map<std::string, NodeAccuracy> carried;
   for (const auto& [name, sums] : nodes_) {
-    // No float result of its own was seen.
-    if (sums.least > sums.most) continue;
+    if (!sums.has_floats) continue;
     const auto carrier = carriers_.find(name);
     const Sums& owner =
         carrier != carriers_.end() && nodes_.contains(carrier->second) ? nodes_.at(carrier->second) : sums;
@@ -172,8 +181,8 @@ std::vector<NodeAccuracy> NodeTally::result() const {
     NodeAccuracy& node = entry->second;
     node.introduced = std::max(node.introduced, sums.introduced.relative_l2());
     node.accumulated = std::max(node.accumulated, sums.accumulated.relative_l2());
-    node.least = is_new ? sums.least : std::min(node.least, sums.least);
-    node.most = is_new ? sums.most : std::max(node.most, sums.most);
+    node.least = is_new ? sums.least : std::fmin(node.least, sums.least);
+    node.most = is_new ? sums.most : std::fmax(node.most, sums.most);
   }
   std::vector<NodeAccuracy> nodes;
   nodes.reserve(carried.size());

@@ -41,7 +41,9 @@ class NodeTally {
   struct Sums {
     NodeAccuracy node;
     Difference introduced, accumulated;
-    double least = HUGE_VAL, most = -HUGE_VAL;
+    /// Of the reference's result, and NaN until it has held a number.
+    double least = NAN, most = NAN;
+    bool has_floats = false;
   };
 
   void count_range_problems(const Session& session, const ValueHistory& reference);

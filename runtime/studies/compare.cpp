@@ -8,6 +8,7 @@
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/studies/error_range.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa {
@@ -45,6 +46,7 @@ class TensorDump {
 
 struct ComparedPath {
   std::string name;
+  SessionOptions options;
   Session session;
   OutputTally outputs;
   NodeTally nodes;
@@ -54,7 +56,7 @@ std::vector<ComparedPath> open_paths(const Model& model, const CompareOptions& o
                                      Comparison& comparison) {
   std::vector<ComparedPath> paths;
   const auto open = [&](const std::string& name, const SessionOptions& session) {
-    paths.push_back({name, Session(model, session), OutputTally(options.threshold)});
+    paths.push_back({name, session, Session(model, session), OutputTally(options.threshold)});
   };
   open("fp32", reference_options(options.session));
 
@@ -84,7 +86,15 @@ std::string output_json(const OutputAccuracy& output) {
               R"(, "cosine": )", json_number(output.cosine), R"(, "max_absolute": )",
               json_number(output.max_absolute), R"(, "rows": )", output.rows, R"(, "rows_agreeing": )",
               output.rows_agreeing, R"(, "decisions": )", output.decisions, R"(, "decisions_flipped": )",
-              output.decisions_flipped, "}");
+              output.decisions_flipped,
+              output.remark.empty() ? "" : R"(, "remark": )" + json_string(output.remark), "}");
+}
+
+std::string accumulation_json(const AccumulationAccuracy& way) {
+  std::vector<std::string> outputs;
+  std::ranges::transform(way.outputs, std::back_inserter(outputs), output_json);
+  return text(R"({"accumulation": )", json_string(way.accumulation), R"(, "error": )", json_number(way.error),
+              R"(, "outputs": )", json_list(outputs, "     "), "}");
 }
 
 std::string node_accuracy_json(const NodeAccuracy& node) {
@@ -97,13 +107,15 @@ std::string node_accuracy_json(const NodeAccuracy& node) {
 }
 
 std::string path_json(const PathAccuracy& path) {
-  std::vector<std::string> outputs, nodes;
+  std::vector<std::string> outputs, nodes, ways;
+  std::ranges::transform(path.accumulations, std::back_inserter(ways), accumulation_json);
   std::ranges::transform(path.outputs, std::back_inserter(outputs), output_json);
   std::ranges::transform(path.nodes, std::back_inserter(nodes), node_accuracy_json);
   const MacCounts& macs = path.report.macs;
   return text(R"({"name": )", json_string(path.name), R"(, "total_s": )", json_number(path.seconds),
               R"(, "error": )", json_number(path.error()), R"(, "macs": {"fp16": )", macs.fp16, R"(, "s8": )",
               macs.s8, R"(, "host": )", macs.host, "},\n   \"outputs\": ", json_list(outputs, "    "),
+              ",\n   \"accumulations\": ", json_list(ways, "    "),
               ",\n   \"nodes\": ", json_list(nodes, "    "), "}");
 }
 
@@ -138,6 +150,8 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
     if (options.progress) options.progress(++steps_done / static_cast<double>(sets.count * paths.size()));
   };
 
+  // The multiply-adds that the slow sums would have to do.
+  std::uint64_t fp16_macs = 0;
   for (std::size_t set = 0; set < sets.count; ++set) {
     const Inputs inputs = sets.load(set);
     ValueHistory history;
@@ -156,7 +170,9 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
     step();
     for (ComparedPath& path : std::span(paths).subspan(1)) {
       const std::vector<Output> got = path.nodes.add(path.session, inputs, history, dump.observer(path.name));
-      path.outputs.add(got, want, path.session.report());
+      Report report = path.session.report();
+      fp16_macs += report.macs.fp16;
+      path.outputs.add(got, want, std::move(report));
       step();
     }
   }
@@ -177,6 +193,13 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
   if (comparison.paths[1].report.macs.s8 > 0)
     comparison.notes.emplace_back(
         "the model is quantized already: the fp32 and fp16 paths keep its int8 parts");
+
+  if (options.error_range.value_or(fp16_macs <= kMostMacsForErrorRange)) {
+    std::vector<SessionOptions> sessions;
+    std::ranges::transform(paths, std::back_inserter(sessions), &ComparedPath::options);
+    paths.clear();
+    add_error_range(model, sets, options, sessions, comparison);
+  }
   return comparison;
 }
 

@@ -26,18 +26,32 @@ struct CompareOptions {
   std::string dump_folder;
   /// Called with the share that is done. Throwing cancels.
   std::function<void(double)> progress;
+  /// Whether to run each path under every value of `architecture.accumulation`. Sums in 16 bits are slow to
+  /// simulate, so by default it is done only if the model and its inputs are small.
+  std::optional<bool> error_range;
 };
 
 /// Over all the input sets together.
 struct OutputAccuracy {
   std::string name;
-  /// Relative L2. It is infinite if the shapes differ.
+  /// Relative L2.
   double error = 0;
   double cosine = 1, max_absolute = 0;
   /// The rows, along the last axis, and those that have their largest value in the same place. Each integer
   /// is a row of its own, which agrees if it is equal.
   std::uint64_t rows = 0, rows_agreeing = 0;
   std::uint64_t decisions = 0, decisions_flipped = 0;
+  /// If the error is infinite, why: the shapes differ, a NaN or an infinity does, or the reference is zero.
+  std::string remark;
+};
+
+/// A path's outputs on a device that adds up its products in one of the ways that the hardware might.
+struct AccumulationAccuracy {
+  /// A value of `architecture.accumulation`.
+  std::string accumulation;
+  /// As PathAccuracy::error().
+  double error = 0;
+  std::vector<OutputAccuracy> outputs;
 };
 
 /// A node, with those that were fused into it.
@@ -45,7 +59,7 @@ struct NodeAccuracy {
   std::string name, op, unit, precision;
   /// The relative L2 error of its result when its operands are exact, and in a real run.
   double introduced = 0, accumulated = 0;
-  /// Of the reference's result.
+  /// Of the reference's result. They are NaN if it holds no number.
   double least = 0, most = 0;
   /// Values clamped, and nonzero ones that its precision turns to zero.
   std::uint64_t saturated = 0, underflowed = 0;
@@ -62,6 +76,8 @@ struct PathAccuracy {
   std::vector<OutputAccuracy> outputs;
   /// By introduced error, worst first.
   std::vector<NodeAccuracy> nodes;
+  /// The range of the error, if it was measured: an entry for each way, the device's own among them.
+  std::vector<AccumulationAccuracy> accumulations;
 
   /// The largest among the float outputs; among all, if none is a float.
   double error() const;

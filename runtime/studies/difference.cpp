@@ -4,7 +4,14 @@
 #include <cmath>
 #include <limits>
 
+#include "nnpa/runtime/graph/error.hpp"
+
 namespace nnpa {
+
+bool is_non_finite_mismatch(double got, double want) {
+  return !(std::isfinite(got) && std::isfinite(want)) && got != want &&
+         !(std::isnan(got) && std::isnan(want));
+}
 
 void Difference::add(std::span<const double> got, std::span<const double> want) {
   for (std::size_t i = 0; i < got.size(); ++i) {
@@ -15,18 +22,33 @@ void Difference::add(std::span<const double> got, std::span<const double> want) 
       want_squared_ += b * b;
       product_ += a * b;
       max_absolute_ = std::max(max_absolute_, std::abs(got[i] - want[i]));
-    } else if (got[i] != want[i] && !(std::isnan(got[i]) && std::isnan(want[i]))) {
-      add_mismatch();
+    } else if (is_non_finite_mismatch(got[i], want[i])) {
+      ++non_finite_mismatches_;
+      max_absolute_ = HUGE_VAL;
     }
   }
 }
 
-void Difference::add_mismatch() { max_absolute_ = std::numeric_limits<double>::infinity(); }
+void Difference::add_mismatch() {
+  shapes_differ_ = true;
+  max_absolute_ = HUGE_VAL;
+}
 
 double Difference::relative_l2() const {
   if (max_absolute_ == 0) return 0;
   if (std::isinf(max_absolute_) || want_squared_ == 0) return std::numeric_limits<double>::infinity();
   return static_cast<double>(std::sqrt(error_squared_ / want_squared_));
+}
+
+std::string Difference::why_infinite() const {
+  if (!std::isinf(relative_l2())) return "";
+  if (shapes_differ_) return "the shapes differ";
+  if (non_finite_mismatches_ > 0) {
+    return text("a NaN or an infinity differs in ", non_finite_mismatches_,
+                non_finite_mismatches_ == 1 ? " place" : " places");
+  }
+  return want_squared_ == 0 ? text("the reference is zero, and the largest difference is ", max_absolute_)
+                            : "the difference overflows";
 }
 
 double Difference::cosine() const {

@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace nnpa {
 
-/// Sums over any number of pairs of arrays. Equal infinities agree, and so do two NaNs; any other pair with a
-/// value that is not finite makes the error infinite.
+/// Whether a NaN or an infinity faces anything but its like.
+bool is_non_finite_mismatch(double got, double want);
+
+/// Sums over any number of pairs of arrays. One non-finite mismatch makes the error infinite.
 class Difference {
  public:
   void add(std::span<const double> got, std::span<const double> want);
@@ -19,11 +22,15 @@ class Difference {
   /// Of the angle between the two. 1 if both are zero.
   double cosine() const;
   double max_absolute() const { return max_absolute_; }
+  /// A few words on why the relative error is infinite. They are empty if it is not.
+  std::string why_infinite() const;
 
  private:
   // Wide enough for the square of any double.
   long double error_squared_ = 0, got_squared_ = 0, want_squared_ = 0, product_ = 0;
   double max_absolute_ = 0;
+  std::uint64_t non_finite_mismatches_ = 0;
+  bool shapes_differ_ = false;
 };
 
 }  // namespace nnpa

@@ -33,7 +33,10 @@ void judge_floats(const Tensor& got, const Tensor& want, const Tolerance& tolera
   difference.add(a, b);
   verdict.error = difference.relative_l2();
   if (tolerance.max_error && *verdict.error > *tolerance.max_error) {
-    verdict.problem = text("the relative L2 error is ", *verdict.error, ", over ", *tolerance.max_error);
+    verdict.problem =
+        std::isinf(*verdict.error)
+            ? "the relative L2 error is infinite: " + difference.why_infinite()
+            : text("the relative L2 error is ", *verdict.error, ", over ", *tolerance.max_error);
   } else if (tolerance.rtol || tolerance.atol) {
     verdict.problem = judge_elements(a, b, tolerance.rtol.value_or(Tolerance::kRtol),
                                      tolerance.atol.value_or(Tolerance::kAtol));

@@ -139,6 +139,30 @@ class InferenceSession:
         with self._lock:
             return json.loads(self._session.report())
 
+    def check(
+        self,
+        input_feed: Mapping[str, ArrayLike] | None = None,
+        *,
+        max_error: float = 0.05,
+        find_culprit: bool = True,
+        dims: Mapping[str, int] | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """Runs, and compares the outputs with the fp32 host path's, as the "check" of `nnpa-sim run --json`.
+
+        An error over `max_error` raises nothing: see "passed", and "culprit" for the node to blame.
+        """
+        if not self._has_values:
+            raise InvalidError("a session in timing mode computes no values to check")
+        feed = self._feed(input_feed or {})
+        feed.generate(generation(seed, dims, shapes, self._shape_information))
+        with self._lock:
+            outputs = self._run(feed, (), "nodes")
+        return json.loads(
+            _native.check(self._model.native, feed, outputs, self._options, max_error, find_culprit)
+        )
+
     def estimate_onnx_mlir(
         self,
         input_feed: Mapping[str, ArrayLike] | None = None,

@@ -152,3 +152,25 @@ def test_a_limit_that_cannot_be_met():
 def test_z16_has_no_s8_path():
     assert list(paths_of(DEMO, "--device", "z16")) == ["fp32", "fp16"]
     assert "s8" in refusal("compare", DEMO, "--device", "z16", "--nnpa-quant-dynamic")
+
+
+def test_the_range_has_the_error_that_run_gives_under_each_accumulation():
+    options = [three_products(128), "--set", "architecture.accumulation=dlfloat16_chunked"]
+    want = outputs(*options, "--placement", "host")[0]
+    fp16 = paths_of(*options)["fp16"]
+    errors = {way["accumulation"]: way["error"] for way in fp16["accumulations"]}
+    assert errors["fp32"] < errors["dlfloat16_chunked"] == fp16["error"] < errors["dlfloat16"]
+    for way, error in errors.items():
+        got = outputs(*options, "--placement", "device", "--set", f"architecture.accumulation={way}")[0]
+        assert error == pytest.approx(relative_error(got, want))
+    text = nnpa_sim("compare", *options).stdout
+    assert f"{100 * errors['fp32']:.3g}% to {100 * errors['dlfloat16']:.3g}%" in text
+    assert "--error-range" not in text
+
+
+def test_the_range_of_large_work_is_measured_on_request():
+    model = three_products(1024)
+    assert "--error-range" in nnpa_sim("compare", model, "--device", "z16").stdout
+    assert len(paths_of("--error-range", model, "--device", "z16")["fp16"]["accumulations"]) == 3
+    assert paths_of(DEMO, "--error-range=no")["fp16"]["accumulations"] == []
+    assert "neither yes nor no" in refusal("compare", DEMO, "--error-range=maybe")

@@ -149,3 +149,21 @@ onnx.checker.check_model(sys.argv[1])
 onnxruntime.InferenceSession(sys.argv[1])
 print(nnpa_sim.InferenceSession(sys.argv[1], placement="device").simulate()["macs"]["fp16"])"""
     assert subprocess.check_output([sys.executable, "-c", script, model], text=True) == "2048\n"
+
+
+def test_check_measures_the_run_and_names_a_node(model):
+    session = nnpa_sim.InferenceSession(model, placement="device", quantize=True)
+    got, want = session.run(["y"], {"x": X})[0], onnxruntime.InferenceSession(model).run(["y"], {"x": X})[0]
+    error = np.linalg.norm(got - want) / np.linalg.norm(want)
+    check = session.check({"x": X}, max_error=error / 2)
+    assert [output["passed"] for output in check["outputs"]] == [False, True]
+    assert check["error"] == pytest.approx(error, rel=1e-3)
+    assert (check["culprit"]["op"], check["culprit"]["precision"]) == ("MatMul", "s8")
+
+    quick = session.check(dims={"batch": 3}, find_culprit=False)
+    assert (quick["passed"], quick["culprit"]) == (True, None)
+    assert session.report()["outputs"][0]["shape"] == [3, 32]
+    with pytest.raises(nnpa_sim.InvalidError, match="from 0 up"):
+        session.check(max_error=-1)
+    with pytest.raises(nnpa_sim.InvalidError, match="timing mode"):
+        nnpa_sim.InferenceSession(model, mode="timing").check()
