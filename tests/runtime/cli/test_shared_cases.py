@@ -16,7 +16,26 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 MODELS = Path(os.environ["NNPA_SHARED_DIR"]) / "models"
-CASES = {row["case"]: row for row in csv.DictReader((MODELS / "tolerances.csv").read_text().splitlines())}
+# These need strings, sequences, 4-bit integers or operators that are not supported.
+UNSUPPORTED = [
+    "field-2/string_class_labels",
+    "field-2/string_columns",
+    "field-2/split_through_sequence",
+    "field-2/loop_appends_to_sequence",
+    "field-2/int4_block_weights",
+    "field-2/block_quantized_embedding",
+    "field-2/stft_front_end",
+    "field-2/deformable_convolution",
+]
+
+
+def supported_cases(folder):
+    rows = csv.DictReader((MODELS / folder / "tolerances.csv").read_text().splitlines())
+    return {folder + row["case"]: row for row in rows if folder + row["case"] not in UNSUPPORTED}
+
+
+FRAGILE = supported_cases("field-2/")
+CASES = supported_cases("") | FRAGILE
 MOSTLY_OFFLOADED = [
     "real/ibm_fraud_lstm",
     "real/ibm_fraud_gru",
@@ -38,7 +57,7 @@ def verified(case, device, placement):
     ]
     if case.startswith("field/"):
         options += ["--code-slack", 0 if on_host else 1]
-    elif not on_host or CASES[case]["kind"] == "int8":
+    elif case not in FRAGILE and (not on_host or CASES[case]["kind"] == "int8"):
         options += ["--label-mismatch", 0.05]
     command = [PROGRAM, "verify", MODELS / case, *map(str, options), "--json", "-"]
     return json.loads(subprocess.run(command, capture_output=True, timeout=600).stdout)["cases"][0]
@@ -95,6 +114,22 @@ def test_auto_is_never_slower(case, device):
 def test_multiply_adds_reach_the_device(case, device):
     macs = verified(case, device, "device")["macs"]
     assert macs["fp16"] >= 0.9 * sum(macs.values()) > 0
+
+
+def dense_nodes(case):
+    nodes = onnx.load(MODELS / case / "model.onnx").graph.node
+    return [node.name for node in nodes if node.name.startswith("dense")]
+
+
+@pytest.mark.parametrize("device", ["z16", "z17"])
+@pytest.mark.parametrize("case", [case for case in FRAGILE if dense_nodes(case)])
+def test_protection_leaves_the_dense_layers_on_the_device(case, device):
+    nodes = {node["name"]: node for node in report("run", *given(case), "--device", device)["nodes"]}
+    for name in dense_nodes(case):
+        assert nodes[name]["unit"] == "nnpa", f"{name}: {nodes[name]['reason']}"
+        # Only the host can pass a NaN on.
+        if case != "field-2/output_all_nan":
+            assert nodes[name]["range_violations"] == nodes[name]["macs"]["host"] == 0, name
 
 
 @pytest.mark.parametrize("case", [*MOSTLY_OFFLOADED, "real/keras_fraud_mlp"])
