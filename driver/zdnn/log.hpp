@@ -17,7 +17,7 @@ namespace nnpa::zdnn {
 enum class LogLevel : std::uint8_t { off, fatal, error, warn, info, debug, trace };
 
 struct LogSettings {
-  LogLevel level = LogLevel::fatal;
+  LogLevel level = LogLevel::error;
   /// Only these functions are logged; all are if it is empty.
   std::vector<std::string> functions;
 };

@@ -4,9 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <unordered_map>
 
+#include "buffers.hpp"
 #include "descriptors.hpp"
 #include "nnpa/firmware/isa/poison.hpp"
 
@@ -68,22 +67,11 @@ isa::TensorView with_buffer(isa::TensorView view, const zdnn_ztensor& tensor, co
   return view;
 }
 
-/// The buffers that the library has handed out, and their sizes. Addresses are inverted, so that a leak
-/// checker still sees a lost buffer as lost.
-std::unordered_map<std::uintptr_t, std::uint64_t>& live_buffers() {
-  static auto* const buffers = new std::unordered_map<std::uintptr_t, std::uint64_t>;
-  return *buffers;
-}
-
-std::uintptr_t inverted_address(const void* buffer) { return ~reinterpret_cast<std::uintptr_t>(buffer); }
-
 zdnn_status allocate(Library& library, zdnn_ztensor* tensor) {
   const std::uint64_t bytes = view_of(valid_descriptor(library, tensor, "the tensor")).bytes();
-  std::unique_ptr<void, void (*)(void*)> buffer(std::aligned_alloc(isa::kPageBytes, bytes), std::free);
-  if (buffer == nullptr) throw std::bad_alloc();
-  live_buffers().emplace(inverted_address(buffer.get()), bytes);
-  if (library.environment().poison) isa::poison(static_cast<std::byte*>(buffer.get()), 0, bytes);
-  tensor->buffer = buffer.release();
+  std::byte* const buffer = allocate_buffer(bytes);
+  if (library.environment().poison) isa::poison(buffer, 0, bytes);
+  tensor->buffer = buffer;
   tensor->buffer_size = bytes;
   return ZDNN_OK;
 }
@@ -199,13 +187,14 @@ zdnn_status zdnn_free_ztensor_buffer(const zdnn_ztensor* tensor) {
   return run_call(__func__, [&](Library& library) {
     if (required(tensor, "the tensor")->buffer == nullptr)
       fail(ZDNN_INVALID_BUFFER, "the tensor has no buffer");
-    const auto live = live_buffers().extract(inverted_address(tensor->buffer));
-    if (!live) {
-      fail_fatally(ZDNN_INVALID_BUFFER, "the buffer was freed before, or did not come from this library");
+    auto* const buffer = static_cast<std::byte*>(tensor->buffer);
+    const std::optional<std::uint64_t> bytes = free_buffer(buffer);
+    if (!bytes) {
+      fail_fatally(ZDNN_INVALID_BUFFER,
+                   "the buffer was freed before, or neither came from this library nor has the address of its "
+                   "block from malloc just below it");
     }
-    if (library.has_simulation())
-      library.simulation().simulator().discard(static_cast<std::byte*>(tensor->buffer), live.mapped());
-    std::free(tensor->buffer);
+    if (library.has_simulation()) library.simulation().simulator().discard(buffer, *bytes);
     return ZDNN_OK;
   });
 }
