@@ -49,7 +49,8 @@ std::optional<std::uint64_t> free_callers_buffer(std::byte* buffer) {
   std::byte* const word = buffer - sizeof(void*);
   void* const block = read_pointer(word);
   const std::uintptr_t skipped = address_of(buffer) - address_of(block);
-  if (block == nullptr || skipped < sizeof block || skipped > kMostBytesSkipped || skipped % sizeof block != 0)
+  if (block == nullptr || skipped < sizeof block || skipped > kMostBytesSkipped ||
+      skipped % sizeof block != 0)
     return std::nullopt;
   const std::uint64_t bytes = malloc_usable_size(block) - skipped;
   // Without the word, a second free is recognised. A plain store before free() would be optimised away.

@@ -47,12 +47,12 @@ void require_float(const zdnn_tensor_desc& host) {
 zdnn_data_layouts joined_layout(const zdnn_tensor_desc& host, zdnn_concat_info info) {
   const std::uint32_t usage = CONCAT_USAGE(info);
   if (usage > USAGE_HIDDEN_BIASES) fail(ZDNN_INVALID_CONCAT_INFO, "the usage is unknown");
-  if (CONCAT_RNN_TYPE(info) > RNN_TYPE_GRU) fail(ZDNN_INVALID_CONCAT_INFO, "the RNN type is unknown");
-  if (CONCAT_PREV_LAYER(info) > PREV_LAYER_BIDIR)
-    fail(ZDNN_INVALID_CONCAT_INFO, "the previous layer is unknown");
   if (host.layout != (usage >= USAGE_BIASES ? ZDNN_2DS : ZDNN_3DS)) {
     fail(ZDNN_INVALID_LAYOUT, "gate weights must be ZDNN_3DS, and gate biases ZDNN_2DS");
   }
+  if (CONCAT_RNN_TYPE(info) > RNN_TYPE_GRU) fail(ZDNN_INVALID_CONCAT_INFO, "the RNN type is unknown");
+  if (CONCAT_PREV_LAYER(info) > PREV_LAYER_BIDIR)
+    fail(ZDNN_INVALID_CONCAT_INFO, "the previous layer is unknown");
   const bool split = usage == USAGE_WEIGHTS && CONCAT_PREV_LAYER(info) == PREV_LAYER_BIDIR;
   if (CONCAT_RNN_TYPE(info) == RNN_TYPE_LSTM) return split ? ZDNN_BIDIR_FICO : ZDNN_FICO;
   return split ? ZDNN_BIDIR_ZRH : ZDNN_ZRH;
@@ -104,16 +104,11 @@ zdnn_tensor_desc quantized_descriptor(const zdnn_tensor_desc& host, zdnn_quantiz
     fail(ZDNN_INVALID_LAYOUT, "a quantized tensor cannot be ZDNN_4DS, ZDNN_NCHW or ZDNN_HWCK");
   }
   const isa::Dims dims = device_dims(host);
+  if (host.type != INT8) require_float(host);
   switch (kind) {
-    case QUANTIZED_DLFLOAT16:
-      require_float(host);
-      return descriptor(ZDNN_NHWC, ZDNN_FORMAT_4DFEATURE, ZDNN_DLFLOAT16, dims);
-    case QUANTIZED_INT8:
-      if (host.type != INT8) require_float(host);
-      return descriptor(ZDNN_NHWC, ZDNN_FORMAT_4DFEATURE, ZDNN_BINARY_INT8, dims);
-    case QUANTIZED_WEIGHTS_INT8:
-      if (host.type != INT8) require_float(host);
-      return descriptor(ZDNN_NHWC, ZDNN_FORMAT_4DWEIGHTS, ZDNN_BINARY_INT8, dims);
+    case QUANTIZED_DLFLOAT16: return descriptor(ZDNN_NHWC, ZDNN_FORMAT_4DFEATURE, ZDNN_DLFLOAT16, dims);
+    case QUANTIZED_INT8: return descriptor(ZDNN_NHWC, ZDNN_FORMAT_4DFEATURE, ZDNN_BINARY_INT8, dims);
+    case QUANTIZED_WEIGHTS_INT8: return descriptor(ZDNN_NHWC, ZDNN_FORMAT_4DWEIGHTS, ZDNN_BINARY_INT8, dims);
   }
   fail(ZDNN_INVALID_TRANSFORM_TYPE, std::to_string(kind) + " is not a kind of quantized transform");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -195,12 +196,14 @@ class QuantizedMatmul {
     if (!options_.disable_clipping) {
       const float low = options_.clip_min;
       const float high = options_.clip_max;
-      for (std::uint64_t i = 0; i < kLanes; ++i)
-        values[i] = std::min(std::max((values[i] + kRounder) - kRounder, low), high);
+      for (std::uint64_t i = 0; i < kLanes; ++i) {
+        const float rounded = std::copysign((values[i] + kRounder) - kRounder, values[i]);
+        values[i] = std::min(std::max(rounded, low), high);
+      }
     }
     if (options_.dequantize) {
-      const Scale y = y_;
-      for (std::uint64_t i = 0; i < kLanes; ++i) values[i] = (values[i] - y.zero) / y.reciprocal;
+      const float zero = y_.zero, scale = 1 / y_.reciprocal;
+      for (std::uint64_t i = 0; i < kLanes; ++i) values[i] = (values[i] - zero) * scale;
     }
   }
 

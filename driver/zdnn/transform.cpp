@@ -10,86 +10,14 @@
 #include "host_types.hpp"
 #include "nnpa/driver/tiling.hpp"
 #include "operation.hpp"
+#include "transfer.hpp"
 #include "ztensor.hpp"
 
 namespace nnpa::zdnn {
 namespace {
 
 using driver::Overflow;
-using driver::Strides;
-using isa::TensorView;
 using sim::HostKernel;
-
-/// With no more elements than this for each index of E4, zDNN converts on the host.
-constexpr std::uint64_t kMostElementsForHost = 2048;
-
-/// A ztensor, lined up with the host array that it comes from or goes to.
-struct Transfer {
-  Simulation& simulation;
-  const zdnn_tensor_desc& host;
-  TensorView view;
-
-  Strides strides() const {
-    if (host.layout != ZDNN_NCHW) return Strides::dense(view.dims);
-    const std::int64_t pixels = std::int64_t{view.dims.e3} * view.dims.e2;
-    return {pixels * view.dims.e1, view.dims.e2, 1, pixels};
-  }
-
-  bool suits_device(bool saturating) const {
-    const isa::QueryBlock& device = simulation.driver().capabilities();
-    return device.functions.contains(isa::Function::transform) && host.type == FP32 &&
-           host.layout != ZDNN_NCHW && host.layout != ZDNN_HWCK &&
-           view.dims.elements() / view.dims.e4 > kMostElementsForHost && (saturating || view.dims.e1 > 2) &&
-           view.dims.e4 <= device.limits().e4;
-  }
-
-  zdnn_status on_device(const void* array, const isa::Parameters& parameters) const {
-    const TensorView generic{isa::Layout::generic, isa::DataType::float32, view.dims,
-                             static_cast<std::byte*>(const_cast<void*>(array))};
-    const bool to_host = parameters.transform_op == isa::TransformOp::to_float32;
-    // The program has just written its array, and may free it next. So it is in the cache for this call
-    // alone.
-    sim::Simulator& simulator = simulation.simulator();
-    if (!to_host) simulation.charge_layout({}, {}, {sim::reading(generic)});
-    const isa::Completion completion = simulation.driver().submit({.function = isa::Function::transform,
-                                                                   .inputs = {to_host ? view : generic},
-                                                                   .outputs = {to_host ? generic : view},
-                                                                   .parameters = parameters});
-    simulator.discard(generic.data, generic.bytes());
-    return status_of(completion);
-  }
-
-  void charge(HostKernel kernel) const {
-    const std::uint64_t elements = view.dims.elements();
-    simulation.charge_layout(
-        kernel == HostKernel::tile ? "tile" : "untile",
-        {kernel, elements, elements * (element_bytes(host.type) + isa::cell_bytes(view.type))},
-        {kernel == HostKernel::tile ? sim::writing(view) : sim::reading(view)});
-  }
-};
-
-const zdnn_tensor_desc& host_descriptor(const zdnn_ztensor& tensor) {
-  return *required(tensor.pre_transformed_desc, "the pre-transformed descriptor");
-}
-
-/// Refuses descriptors that would make a conversion run past the end of the host array.
-Transfer checked_transfer(Library& library, const zdnn_ztensor& tensor) {
-  Transfer transfer{library.simulation(), host_descriptor(tensor), host_view(library, &tensor, "the tensor")};
-  const zdnn_tensor_desc& host = transfer.host;
-  const zdnn_data_layouts layout = tensor.transformed_desc->layout;
-  isa::Dims expected = gate_count(layout) > 0 ? joined_gate_dims(host, layout) : device_dims(host);
-  // Gates may have fewer rows than their tensor; the rest are zero.
-  if (gate_count(layout) > 0) expected.e2 = std::max(expected.e2, transfer.view.dims.e2);
-  const bool has_gaps = gate_count(layout) > 0 || host.layout == ZDNN_4DS;
-  if (has_gaps ? expected != transfer.view.dims : expected.elements() != transfer.view.dims.elements()) {
-    fail_fatally(ZDNN_INVALID_SHAPE,
-                 fmt::format("the pre-transformed descriptor gives {}, but the transformed one is {}",
-                             to_string(expected), to_string(transfer.view.dims)));
-  }
-  // The directions of a recurrent output lie where the entries of a stack would.
-  if (host.layout == ZDNN_4DS) transfer.view.dims = {host.dim4 * host.dim3, 1, host.dim2, host.dim1};
-  return transfer;
-}
 
 void read_floats(zdnn_data_types type, const void* array, std::uint64_t first, std::uint64_t count,
                  float* values) {
@@ -218,8 +146,7 @@ zdnn_quantized_transform_types quantized_kind(const zdnn_tensor_desc& desc) {
     fail(ZDNN_INVALID_LAYOUT, "a quantized tensor's transformed layout must be ZDNN_NHWC");
   const bool weights = desc.format == ZDNN_FORMAT_4DWEIGHTS;
   if (desc.type == ZDNN_BINARY_INT8) return weights ? QUANTIZED_WEIGHTS_INT8 : QUANTIZED_INT8;
-  if (weights || desc.type != ZDNN_DLFLOAT16)
-    fail(ZDNN_INVALID_TYPE, "no quantized transform gives this type and format");
+  if (desc.type != ZDNN_DLFLOAT16) fail(ZDNN_INVALID_TYPE, "no quantized transform gives this type");
   return QUANTIZED_DLFLOAT16;
 }
 
@@ -272,6 +199,8 @@ zdnn_status zdnn_transform_quantized_ztensor(zdnn_ztensor* tensor, bool saturate
     if (kind == QUANTIZED_WEIGHTS_INT8 && host_descriptor(*tensor).type != INT8) {
       fail(ZDNN_INVALID_TYPE, "quantized weights must be INT8 on the host");
     }
+    if (kind == QUANTIZED_DLFLOAT16 && host_descriptor(*tensor).type == INT8)
+      fail(ZDNN_INVALID_TYPE, "QUANTIZED_DLFLOAT16 is made from FP32, FP16 or BFLOAT");
     const Transfer transfer = checked_transfer(library, *tensor);
     required(data, "the data");
     zdnn_status status = ZDNN_OK;
@@ -305,6 +234,8 @@ zdnn_status zdnn_transform_origtensor(const zdnn_ztensor* tensor, void* data) {
            "INT32");
     }
     const Transfer transfer = checked_transfer(library, *tensor);
+    if (transfer.host.layout == ZDNN_4DS && transfer.host.dim3 > 2)
+      fail(ZDNN_INVALID_SHAPE, "a recurrent output has one or two directions");
     if (!tensor->is_transformed) fail(ZDNN_INVALID_STATE, "the tensor is not transformed");
     required(data, "the data");
 

@@ -31,6 +31,18 @@ void check_type(const zdnn_tensor_desc& desc, const char* name) {
     fail(ZDNN_INVALID_TYPE, fmt::format("{} has type {}, which is no device type", name, +desc.type));
 }
 
+/// What a tiled tensor of this format can hold.
+void check_type_for_format(const zdnn_tensor_desc& desc, const char* name) {
+  const bool is_feature = desc.format == ZDNN_FORMAT_4DFEATURE;
+  const bool fits = (desc.type == ZDNN_DLFLOAT16 && desc.format != ZDNN_FORMAT_4DWEIGHTS) ||
+                    (desc.type == ZDNN_BINARY_INT8 && desc.format != ZDNN_FORMAT_4DKERNEL) ||
+                    (desc.type == ZDNN_BINARY_INT32 && is_feature);
+  if (!fits) {
+    fail(ZDNN_INVALID_TYPE,
+         fmt::format("{} has type {}, which format {} cannot hold", name, +desc.type, +desc.format));
+  }
+}
+
 void check_limits(Library& library, const isa::TensorView& view, const char* name, zdnn_status too_wide,
                   zdnn_status too_large) {
   const isa::QueryBlock& device = library.simulation().driver().capabilities();
@@ -92,12 +104,14 @@ isa::TensorView view_of(const zdnn_tensor_desc& desc) {
 const zdnn_tensor_desc& valid_descriptor(Library& library, const zdnn_ztensor* tensor, const char* name) {
   const zdnn_tensor_desc& desc = descriptor_of(tensor, name);
   check_format(desc, name);
+  // Of a wrong type and a wrong layout, zDNN reports the type, except in a feature tensor.
+  if (desc.format != ZDNN_FORMAT_4DFEATURE) check_type_for_format(desc, name);
   const bool has_gates = desc.format == ZDNN_FORMAT_4DFEATURE && gate_count(desc.layout) > 0;
   if (!has_gates && desc.layout != (desc.format == ZDNN_FORMAT_4DKERNEL ? ZDNN_HWCK : ZDNN_NHWC)) {
     fail(ZDNN_INVALID_LAYOUT,
          fmt::format("{} has layout {}, which format {} cannot hold", name, +desc.layout, +desc.format));
   }
-  check_type(desc, name);
+  check_type_for_format(desc, name);
   check_limits(library, view_of(desc), name, ZDNN_INVALID_SHAPE, ZDNN_INVALID_SHAPE);
   if (dims_of(desc).elements() == 0)
     fail(ZDNN_INVALID_SHAPE, fmt::format("{} has a dimension of zero", name));
@@ -190,9 +204,10 @@ zdnn_status zdnn_free_ztensor_buffer(const zdnn_ztensor* tensor) {
     auto* const buffer = static_cast<std::byte*>(tensor->buffer);
     const std::optional<std::uint64_t> bytes = free_buffer(buffer);
     if (!bytes) {
-      fail_fatally(ZDNN_INVALID_BUFFER,
-                   "the buffer was freed before, or neither came from this library nor has the address of its "
-                   "block from malloc just below it");
+      fail_fatally(
+          ZDNN_INVALID_BUFFER,
+          "the buffer was freed before, or neither came from this library nor has the address of its "
+          "block from malloc just below it");
     }
     if (library.has_simulation()) library.simulation().simulator().discard(buffer, *bytes);
     return ZDNN_OK;

@@ -184,7 +184,7 @@ TEST_F(Library, TheChosenCallFailsOnce) {
   EXPECT_EQ(zdnn_log(x, y), ZDNN_UNAVAILABLE_FUNCTION);
 }
 
-TEST_F(Library, LogsWhatWouldEndTheProgramAndTheRestOnRequest) {
+TEST_F(Library, LogsEveryFailureUnlessToldOtherwise) {
   Tensor x(ZDNN_1D, {1}, Floats{1});
   Tensor y(ZDNN_1D, {2});
   const auto log = [&] {
@@ -194,9 +194,10 @@ TEST_F(Library, LogsWhatWouldEndTheProgramAndTheRestOnRequest) {
     return testing::internal::GetCapturedStderr();
   };
   EXPECT_EQ(log(), "");
-  set("ZDNN_LOGLEVEL", "");
+  set("ZDNN_LOGLEVEL", "fatal");
   EXPECT_THAT(log(), testing::MatchesRegex("zdnn: zdnn_exp: ZDNN_INVALID_SHAPE: [^\n]*output 1[^\n]*\n"));
-  set("ZDNN_LOGLEVEL", "error");
+  set("ZDNN_LOGLEVEL", "");
+  EXPECT_THAT(log(), testing::AllOf(HasSubstr("ZDNN_INVALID_SHAPE"), HasSubstr("ZDNN_INVALID_STATE")));
   set("ZDNN_LOGMODULE", "zdnn_add, zdnn_transform_origtensor");
   EXPECT_THAT(log(), testing::StartsWith("zdnn: zdnn_transform_origtensor: ZDNN_INVALID_STATE"));
   set("ZDNN_STATUS_DIAG", "0x00040001");

@@ -76,7 +76,7 @@ def test_each_call_is_a_node_of_the_trace_written_at_exit(tmp_path):
 )
 def test_a_bad_setting_is_named_and_leaves_no_device(name, value, named):
     result = run_example(**{name: value})
-    logged, printed = result.stderr.splitlines()
+    logged, *_, printed = result.stderr.splitlines()
     assert result.returncode == 1
     assert named in logged
     assert "ZDNN_UNAVAILABLE_FUNCTION" in printed
