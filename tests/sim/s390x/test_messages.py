@@ -63,7 +63,7 @@ def test_a_file_without_section_headers(run, program):
         (["--", "good"], "did you mean './good'"),
         (["./good", "add"], "unexpected argument 'add'"),
         (["--sysroot", "absent", "--", "./good"], "is not a folder"),
-        (["--set", "cell_format=binary16", "--", "./good"], "converts its values to DLFloat16"),
+        (["--set", "architecture.cell_format=binary16", "--", "./good"], "converts its values to DLFloat16"),
         (["--mode", "functional", "--trace", "t.vcd", "--", "./good"], "simulates no time"),
         (["--json", "good", "--", "./good"], "already an input"),
     ],

@@ -31,7 +31,8 @@ def test_arguments_environment_streams_and_status(run, program, linkage):
 def test_the_users_own_audit_list_survives(run, program, linkage):
     output, errors = run("--", program("process", linkage), "echo", env={"LD_AUDIT": "theirs.so"}, status=42)
     assert re.findall(r"variable LD_AUDIT=(.*)", output) == ["theirs.so"]
-    assert ("theirs.so" in errors) == (linkage == "dynamic")
+    # The dynamic linker of the command complains, and so does the program's if it has one.
+    assert errors.count("'theirs.so' cannot be loaded") == (2 if linkage == "dynamic" else 1)
 
 
 def test_a_name_is_looked_up_past_host_programs_and_under_the_sysroot(run, program):
@@ -68,7 +69,7 @@ def test_each_thread_is_a_core(run, program, linkage):
     assert sorted(tracks.count(track) for track in set(tracks)) == [10, 11, 12, 13]
 
     analysis = subprocess.check_output([run.command[0], "analyze", "out.vcd", "--json", "-"])
-    assert json.loads(analysis)["total"]["total_s"] == pytest.approx(report()["simulated"]["total_s"])
+    assert json.loads(analysis)["span_s"] == pytest.approx(report()["simulated"]["total_s"])
 
 
 def test_a_trace_of_partial_executions_has_the_reports_time(run, program):

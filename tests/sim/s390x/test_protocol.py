@@ -34,7 +34,9 @@ def test_the_guest_part_needs_only_the_protocol(run, program):
             assert guest.stdout.read().split() == [
                 word for turn in range(1, 5) for word in (b"%d" % (turn % 3), b"%016x" % (0xA0 + turn))
             ]
-    assert heard == [(LOADED, guest.pid, 0, 0)] + [(EXECUTE, guest.pid, gr0, 4096) for gr0 in (16, 53, 16, 200)]
+    assert heard == [(LOADED, guest.pid, 0, 0)] + [
+        (EXECUTE, guest.pid, gr0, 4096) for gr0 in (16, 53, 16, 200)
+    ]
     shutil.rmtree(folder)
 
 
