@@ -55,14 +55,15 @@ void Fallback::remove_false_infinities(plan::Step& step) {
 }
 
 void Fallback::review(plan::Step& step) {
-  const plan::StepOperand& result = step.outputs[0];
+  const std::size_t output = frame_.main_output(step);
+  const plan::StepOperand& result = step.outputs[output];
   const bool is_view = step.placed->form ? !step.placed->form->run : step.placed->op->is_view();
   if (is_view || !frame_.is_rounded(result.value)) return;
   if (passes::singular_operand(frame_.program(), *step.placed->op) != passes::kAbsent)
     remove_false_infinities(step);
   if (!frame_.is_rounded(result.value) || !is_doubtful(frame_, step)) return;
   const Recomputation recomputed = recompute(frame_, step, Lookback::two_layers);
-  if (!is_ruined(frame_.read(result), recomputed.outputs[0])) return;
+  if (!is_ruined(frame_.read(result), recomputed.outputs[output])) return;
   note(step, "16 bits ruined its result");
   adopt(step, recomputed);
 }

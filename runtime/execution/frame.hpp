@@ -45,6 +45,8 @@ class Frame {
   bool is_rounded(passes::ValueId value) const { return value != passes::kAbsent && rounded_[value]; }
   void set_rounded(passes::ValueId value, bool rounded) { rounded_[value] = rounded; }
 
+  /// The position of the step's first output that has a reader. The device need not write any other.
+  std::size_t main_output(const plan::Step& step) const;
   /// The copies of a value whose buffers still hold it while `step` runs, or nothing if it is gone.
   std::optional<plan::StepOperand> surviving(passes::ValueId value, const plan::Step& step) const;
   /// Whether `read` has to untile the operand.

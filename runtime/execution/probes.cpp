@@ -53,7 +53,11 @@ Extremes of_cells(const isa::TensorView& view, std::int64_t wanted, isa::CellFor
 class StepProbes {
  public:
   StepProbes(const Frame& frame, const Step& step)
-      : frame_(frame), step_(step), op_(*step.placed->op), faint_(faint_limit(frame.cell_format())) {}
+      : frame_(frame),
+        step_(step),
+        op_(*step.placed->op),
+        result_(step.outputs[frame.main_output(step)]),
+        faint_(faint_limit(frame.cell_format())) {}
 
   bool is_doubtful() const {
     if (step_.placed->form && (underflows() || strains_weights())) return true;
@@ -83,8 +87,7 @@ class StepProbes {
 
   // An operand that is faint is truly zero, or the step would have fallen back.
   bool underflows() const {
-    return is_all_below(step_.outputs[0], faint_) &&
-           std::ranges::none_of(step_.inputs, [&](const StepOperand& input) {
+    return is_all_below(result_, faint_) && std::ranges::none_of(step_.inputs, [&](const StepOperand& input) {
              return is_computed(input) && is_all_below(input, faint_);
            });
   }
@@ -110,8 +113,8 @@ class StepProbes {
   // A result of only a few numbers is often small by chance.
   bool is_far_above_result(float magnitude) const {
     constexpr std::int64_t kFewest = 8;
-    return frame_.program().type(op_.outputs[0]).size() >= kFewest &&
-           is_all_below(step_.outputs[0], magnitude / kMostMagnification);
+    return frame_.program().type(result_.value).size() >= kFewest &&
+           is_all_below(result_, magnitude / kMostMagnification);
   }
 
   bool cancels() const {
@@ -129,6 +132,7 @@ class StepProbes {
   const Frame& frame_;
   const Step& step_;
   const passes::Op& op_;
+  const StepOperand& result_;
   float faint_;
 };
 

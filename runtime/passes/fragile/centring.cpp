@@ -53,8 +53,11 @@ std::vector<bool> find_centring_operations(const Program& program) {
   for (const Op* op : program.schedule()) {
     const bool reads_layer = std::ranges::any_of(
         op->inputs, [&](ValueId input) { return input != kAbsent && after_layer[input]; });
-    for (const ValueId output : op->outputs)
-      after_layer[output] = reads_layer || !is_transparent(program, *op);
+    // A condition, as from IsNaN, only chooses among numbers.
+    for (const ValueId output : op->outputs) {
+      after_layer[output] =
+          program.dtype(output) != DType::boolean && (reads_layer || !is_transparent(program, *op));
+    }
 
     float spreads = 0;
     if (op->is("BatchNormalization")) {

@@ -26,6 +26,7 @@ class FragileValues {
       Op& op = *program_.schedule()[i];
       find_own_needs(op);
       find_tie(op);
+      find_fraction(op);
       find_high_power(op);
       find_lost_tail(op);
       find_guard(op);
@@ -93,6 +94,18 @@ class FragileValues {
         !share_a_source(op.input(0), op.input(1), sources_of))
       return;
     for (const ValueId input : computed_inputs(op)) needs_[input].raise_to(need_of_tie(*op.origin.node));
+  }
+
+  // In x - Floor(x), the digits that a cell would keep are the very ones that cancel.
+  void find_fraction(Op& op) {
+    if (op.traits().numerics.hazard != Hazard::cancels) return;
+    for (const ValueId input : computed_inputs(op)) {
+      const Op* whole = program_[input].producer;
+      if (whole != nullptr && whole->traits().numerics.reach == ops::Reach::element &&
+          !whole->traits().numerics.exact_inputs.empty() &&
+          std::ranges::count(op.inputs, whole->input(0)) != 0)
+        keep(op, {Need::Kind::digits, about(op, "takes the fraction of a number")});
+    }
   }
 
   void find_high_power(Op& op) {

@@ -87,7 +87,8 @@ def test_the_blame_goes_to_a_small_error_that_is_amplified(fragile, stack):
     check = check_of(ill_conditioned_chain(fragile), "--stack", stack, *pinned("p.*"))
     assert check["max_error"] == 0.05
     assert (check["culprit"]["node"], check["culprit"]["complete"]) == (f"p{fragile}", True)
-    assert check["culprit"]["share"] > 0.6
+    # The next product's weights are rounded too, so it leaks some of that direction and takes the rest.
+    assert check["culprit"]["share"] > 0.5
 
 
 def test_a_large_error_that_does_no_harm_is_not_blamed():
@@ -119,11 +120,11 @@ def test_the_share_follows_from_the_errors_of_independent_parts():
 
 def test_fused_nodes_count_as_one_and_those_that_only_the_reference_fuses_do_not():
     nodes = [node("MatMul", ["x", "w"], "product"), node("Add", ["product", "bias"], "y")]
-    constants = [constant("w", np.eye(WIDTH)), constant("bias", np.full(WIDTH, -4096))]
-    options = [save_model(nodes, [value("x", [4, WIDTH])], [value("y")], constants), *given(x=4097 * ONES)]
-    together = check_of(*options, *pinned("product", "y"))["culprit"]
+    constants = [constant("w", rotation(0)), constant("bias", np.ones(WIDTH))]
+    model = save_model(nodes, [value("x", [4, WIDTH])], [value("y")], constants)
+    together = check_of(model, *pinned("product", "y"), limit="=0")["culprit"]
     assert (together["node"], together["fused"]) == ("product", ["y"])
-    apart = check_of(*options, *pinned("product"))["culprit"]
+    apart = check_of(model, *pinned("product"), limit="=0")["culprit"]
     assert (apart["node"], apart["fused"]) == ("product", [])
 
 

@@ -103,9 +103,14 @@ def test_yunet_on_the_host_against_exact_sigmoids():
 @pytest.mark.parametrize("device", ["z16", "z17"])
 @pytest.mark.parametrize("case", CASES)
 def test_auto_is_never_slower(case, device):
-    seconds = {
-        placement: verified(case, device, placement)["total_s"] for placement in ["host", "device", "auto"]
-    }
+    def time_of(placement):
+        if case not in FRAGILE:
+            return verified(case, device, placement)["total_s"]
+        # These cases are made to fall back, and no plan can foresee the time that it takes.
+        options = ["--device", device, "--placement", placement, "--mode", "timing", "--no-estimate"]
+        return report("run", *given(case)[:3], *options)["simulated"]["total_s"]
+
+    seconds = {placement: time_of(placement) for placement in ["host", "device", "auto"]}
     assert seconds["auto"] <= min(seconds["host"], seconds["device"])
 
 

@@ -124,9 +124,10 @@ def sharp_attention(g: Case) -> str:
 
 
 @CASES.add()
-def gates_that_are_shut(g: Case) -> str:
+def gates_that_are_mostly_shut(g: Case) -> str:
     x = g.feed(g.normal(16, 40))
-    gate = g("Sigmoid", g("Sub", g.dense(x, 40, 40), 40.0, name="dense_bias"), name="dense_gate")
+    shut = np.resize([40.0, 40.0, 0.0], 40)
+    gate = g("Sigmoid", g("Sub", g.dense(x, 40, 40), shut, name="dense_bias"), name="dense_gate")
     kept = g("Mul", g("Sub", 1.0, gate, name="dense_rest"), x, name="dense_kept")
     return g("Add", kept, g("Mul", gate, g.dense(x, 40, 40), name="dense_new"), name="dense_mixed")
 

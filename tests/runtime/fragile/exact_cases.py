@@ -176,7 +176,10 @@ def valleys(g: Case) -> str:
 def peaks_of_a_confident_heat_map(g: Case) -> str:
     """The logits are exact in a cell, so the layer changes nothing. Their sigmoids are all near 1."""
     logits = g(
-        "Conv", g.feed(g.rng.integers(48, 112, (1, 8, 12, 12)) / 16), np.eye(8)[..., None, None], name="dense"
+        "Conv",
+        g.feed(g.rng.integers(48, 112, (1, 16, 12, 12)) / 16),
+        np.eye(16)[..., None, None],
+        name="dense",
     )
     heat = g("Sigmoid", logits)
     return g("Equal", heat, g("MaxPool", heat, kernel_shape=[3, 3], pads=[1] * 4))

@@ -57,7 +57,11 @@ def guarded(g: Case, x: str, spelling: str) -> str:
     + ["gemm_bias", "gemm_beta", "scaled_bias", "batch_norm_bias"]
 )
 def guard_before_log(g: Case, spelling: str) -> str:
-    return g.dense(g("Log", guarded(g, energy(g), spelling)), 72, 16)
+    """Nothing cancels in the amplitudes, so only the silent rows come near the guard."""
+    samples = np.abs(g.normal(24, 40))
+    samples[::3] = 0
+    amplitude = g("MatMul", g.feed(samples), np.abs(g.weights(40, 72)), name="dense")
+    return g.dense(g("Log", guarded(g, g("Mul", amplitude, amplitude), spelling)), 72, 16)
 
 
 @CASES.add(spelling=["add", "max", "gemm_bias"], reader=["Sqrt", "Div", "Reciprocal", "Pow"])

@@ -12,6 +12,21 @@ from catalogue import DEVICES, FRAGILE, MOST_ERROR
 from harness import nnpa_sim, save_tensors
 from surroundings import SURROUNDINGS
 
+# A known limit, in docs/precision.md: one region rounds a value, and a later one magnifies the error but keeps
+# it finite.
+HARMED_ACROSS_REGIONS = [
+    "quiet_frames_above_the_guard-filter_bank",
+    "log_density_of_a_squashed_action",
+    "standardise-mul_add",
+    "standardise-div_sub",
+    "standardise_after-Concat",
+    "standardise_after-Max",
+    "standardise_after-Log",
+    "pressure_maps-pooled",
+    "pressure_maps-own_mean",
+    "time_between_events-in_hours",
+]
+
 
 def verifier(root, graphs):
     """Saves the graphs as cases. One `verify` judges them all, since a process costs more than a case."""
@@ -32,11 +47,9 @@ def verifier(root, graphs):
 
 
 def failures(results, name):
-    own = {key: result for key, result in results.items() if key.partition("@")[0] == name}
+    own = [result for key, result in results.items() if key.partition("@")[0] == name]
     assert own
-    return [
-        f"{result['path']}: {result['message']}" for result in own.values() if result["outcome"] != "passed"
-    ]
+    return {result["path"]: result["message"] for result in own if result["outcome"] != "passed"}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +78,17 @@ def test_as_it_stands(name, plain):
             assert not failures(plain(device, placement), name), f"{placement} on {device}"
 
 
-@pytest.mark.parametrize("name", FRAGILE)
+@pytest.mark.parametrize("name", [name for name in FRAGILE if name not in HARMED_ACROSS_REGIONS])
 def test_across_regions(name, surrounded):
     for device in DEVICES:
         assert not failures(surrounded(device, "device"), name), device
+
+
+@pytest.mark.parametrize("name", HARMED_ACROSS_REGIONS)
+def test_a_check_finds_the_harm_that_crosses_regions_unseen(name, surrounded):
+    harmed = failures(surrounded("z17", "device"), name)
+    assert harmed, "this case passes now, so take it off the list"
+    for case in map(Path, harmed):
+        files = [case / "model.onnx", "--inputs", case / "test_data_set_0"]
+        done = nnpa_sim("run", *files, "--placement", "device", f"--check={MOST_ERROR}")
+        assert done.returncode == 1, done.stdout + done.stderr

@@ -31,7 +31,12 @@ def test_the_plan_alone_protects_and_says_why(name, tmp_path):
 
 @pytest.mark.parametrize("name", FORESEEN)
 def test_a_pin_overrides_the_plan_with_a_warning(name, tmp_path):
-    pin = {"pattern": {"match": {"onnx_node_name": "fragile"}, "rewrite": {"device": "nnpa"}}}
+    pin = {
+        "pattern": {
+            "match": {"node_type": "onnx.*", "onnx_node_name": "fragile"},
+            "rewrite": {"device": "nnpa"},
+        }
+    }
     (tmp_path / "pins.json").write_text(json.dumps({"nnpa_ops_config": [pin]}))
     run = run_case(FRAGILE[name], tmp_path, "--config-file", str(tmp_path / "pins.json"), "--mode", "timing")
     assert nodes_of(run)["fragile"]["unit"] == "nnpa", nodes_of(run)["fragile"]["reason"]

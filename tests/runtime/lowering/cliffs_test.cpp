@@ -18,9 +18,12 @@ constexpr double kCopyCost = 1.5;
 // A softmax over rows that are too long has to pass over them again.
 constexpr double kSecondPassCost = 1.8;
 
-// Timing mode never asks for the elements.
+// Timing mode asks only for the elements of small constants, to see whether they fit the device's cells.
 Tensor unread(const Shape& shape) {
-  return Tensor::deferred({DType::float32, shape}, [](Tensor&) { FAIL() << "a large tensor was read"; });
+  return Tensor::deferred({DType::float32, shape}, [](Tensor& tensor) {
+    ASSERT_LE(tensor.size(), 65536) << "a large tensor was read";
+    std::fill_n(tensor.data<float>(), tensor.size(), 1.0F);
+  });
 }
 
 using Shapes = std::vector<Shape>;

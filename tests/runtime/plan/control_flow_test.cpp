@@ -112,8 +112,9 @@ TEST(Session, KeepsItsAnswersWhilePlansComeAndGo) {
 TEST(Session, LoadsWeightsOnceForAllShapesAndNeverInTimingMode) {
   int loads = 0;
   Sketch model;
+  // Planning would look at a smaller matrix, to see whether it fits the device's cells.
   const std::string x = model.input({1, 64});
-  const Tensor weights = Tensor::deferred({DType::float32, {64, 64}}, [&](Tensor& target) {
+  const Tensor weights = Tensor::deferred({DType::float32, {1025, 64}}, [&](Tensor& target) {
     ++loads;
     std::fill_n(target.data<float>(), target.size(), 1.0F);
   });

@@ -96,11 +96,12 @@ TEST(Fallback, AnOverflowRerunsNodesOnTheHostUntilTheValuesFit) {
   Sketch model;
   const std::string x = model.input(Tensor::of<float>({2}, {1, 40}));
   const std::string huge = model.op("Exp", {model.op("Relu", {x})});
-  const std::string back = model.op("Log", {model.op("Reshape", {huge, model.ints({1, 2})})});
+  const std::string back = model.op("Mul", {model.op("Reshape", {huge, model.ints({1, 2})}),
+                                            model.constant(Tensor::of<float>({1}, {0x1p-28F}))});
   const std::string last = model.output(model.op("Neg", {back}));
   model.output(huge);
   const Outcome outcome = model.on_device();
-  EXPECT_EQ(outcome.values(0), (std::vector<double>{-1, -40}));
+  EXPECT_LT(relative_error(outcome.values(0), {-std::exp(1) * 0x1p-28, -std::exp(40) * 0x1p-28}), 1e-3);
   EXPECT_LT(relative_error(outcome.values(1), {std::exp(1), std::exp(40)}), 1e-6);
   EXPECT_EQ(outcome.node(huge).range_violations, 1U);
   EXPECT_EQ(outcome.node(back).range_violations, 1U);
@@ -112,19 +113,30 @@ TEST(Fallback, AnOverflowRerunsNodesOnTheHostUntilTheValuesFit) {
   EXPECT_EQ(session.report().range_violations, 0U) << "a violation does not outlast its run";
 }
 
-TEST(Fallback, FiniteInputsSaturateAndInfinitiesDoNot) {
+TEST(Fallback, InputsThatAreTooLargeOrInfiniteGoToTheHost) {
   Sketch model;
   const std::string x = model.input(Tensor::of<float>({3}, {1, 1e20F, -1e20F}));
   const std::string relu = model.output(model.op("Relu", {x}));
   const Outcome saturated = model.on_device();
-  EXPECT_EQ(saturated.values(), (std::vector<double>{1, 8573157376.0, 0}));
+  EXPECT_EQ(saturated.values(), (std::vector<double>{1, 1e20F, 0}));
   EXPECT_EQ(saturated.node(relu).saturated, 2U);
-  EXPECT_THAT(saturated.report.warnings, testing::Contains(HasSubstr("saturated")));
+  EXPECT_THAT(saturated.report.warnings, testing::Contains(HasSubstr("too large for the device")));
 
   model.inputs[x] = Tensor::of<float>({3}, {1, kInfinite, -kInfinite});
   const Outcome infinite = model.on_device();
   EXPECT_EQ(infinite.values(), (std::vector<double>{1, INFINITY, 0}));
   EXPECT_EQ(infinite.node(relu).range_violations, 1U);
+}
+
+TEST(Fallback, AnOutputThatNothingReadsIsNotJudged) {
+  Sketch model;
+  const std::string x = model.input({4, 2, 16});
+  const Strings results = model.multi("LSTM", {x, model.weights({1, 32, 16}), model.weights({1, 32, 8})}, 2,
+                                      {{"hidden_size", std::int64_t{8}}});
+  model.output(results[1]);
+  const Outcome outcome = model.on_device();
+  EXPECT_GT(outcome.report.macs.fp16, 0U);
+  EXPECT_EQ(outcome.report.range_violations, 0U);
 }
 
 TEST(Fallback, WeightsThatDoNotFitAreNeverSaturated) {

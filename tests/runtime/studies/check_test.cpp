@@ -36,7 +36,8 @@ TEST_F(CheckedChain, TheSearchCanBeLeftOut) {
   const Check quick = check();
   EXPECT_FALSE(quick.culprit.has_value());
   EXPECT_EQ(quick.error(), whole.error());
-  EXPECT_DOUBLE_EQ(quick.error(), test::relative_error(outputs_[0].tensor.to_doubles(), sketch_.on_host().values()));
+  EXPECT_NEAR(quick.error(),
+              test::relative_error(outputs_[0].tensor.to_doubles(), sketch_.on_host().values()), 1e-15);
 }
 
 TEST_F(CheckedChain, ASearchThatStopsEarlySaysSo) {

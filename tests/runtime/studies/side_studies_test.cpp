@@ -23,7 +23,8 @@ class SideStudies : public testing::Test {
  protected:
   /// Its input "x" is one row, and `loads_` counts the readings of its weights "w".
   Model model_of(std::vector<Node> nodes) {
-    constexpr std::int64_t kWidth = 256;
+    // Planning would look at a smaller matrix, to see whether it fits the device's cells.
+    constexpr std::int64_t kWidth = 320;
     auto graph = std::make_shared<Graph>();
     graph->inputs = {{"x", DType::float32, std::vector<Dimension>{{1}, {kWidth}}}};
     graph->outputs = {{nodes.back().outputs[0]}};
