@@ -122,6 +122,16 @@ fs::path locate(const std::string& name, const fs::path& sysroot) {
                                        is_file(name) ? fmt::format("; did you mean './{}'?", name) : ""));
 }
 
+/// Python looks its own name up on the PATH to find its modules, and would come upon the host's. So a program
+/// from the sysroot is told where it is.
+std::string first_argument(const std::string& name, const fs::path& path, const fs::path& sysroot) {
+  if (sysroot.empty() || name.find('/') != std::string::npos) return name;
+  for (const fs::path& place : along_search_path(name)) {
+    if (place.is_absolute() && path == sysroot / place.relative_path()) return place;
+  }
+  return name;
+}
+
 fs::path choose_sysroot(fs::path sysroot, const fs::path& interpreter) {
   const auto has_interpreter = [&](const fs::path& root) {
     return is_file(root / interpreter.relative_path());
@@ -150,7 +160,8 @@ Program find_program(const std::string& name, const fs::path& sysroot) {
   const std::string interpreter = ElfFile(path).interpreter();
   if (access(path.c_str(), X_OK) != 0)
     throw std::runtime_error(fmt::format("'{}' is not executable; use chmod +x", path.string()));
-  return {fs::absolute(path), choose_sysroot(sysroot, interpreter), !interpreter.empty()};
+  return {fs::absolute(path), choose_sysroot(sysroot, interpreter), first_argument(name, path, sysroot),
+          !interpreter.empty()};
 }
 
 std::vector<fs::path> along_search_path(const std::string& name) {

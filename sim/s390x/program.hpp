@@ -10,6 +10,8 @@ namespace nnpa::s390x {
 struct Program {
   /// Both are absolute.
   std::filesystem::path path, sysroot;
+  /// Its first argument.
+  std::string name;
   bool is_dynamic = false;
 };
 

@@ -20,7 +20,7 @@ std::filesystem::path find_qemu() {
 
 Invocation qemu_invocation(const std::filesystem::path& qemu, const Program& program,
                            const std::filesystem::path& guest, const std::vector<std::string>& command) {
-  Invocation invocation{.arguments = {qemu, "-L", program.sysroot, "-0", command.at(0)}};
+  Invocation invocation{.arguments = {qemu, "-L", program.sysroot, "-0", program.name}};
   std::vector<std::string>& arguments = invocation.arguments;
   if (std::getenv("QEMU_CPU") == nullptr) arguments.insert(arguments.end(), {"-cpu", "max"});
 

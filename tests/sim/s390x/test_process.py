@@ -40,7 +40,9 @@ def test_a_name_is_looked_up_past_host_programs_and_under_the_sysroot(run, progr
     shutil.copy(program("process", "static"), "root/usr/bin/true")
     path = {"PATH": f"/usr/bin:{run.environment['PATH']}:root/usr/bin"}
     assert run("--", "true", "echo", env=path, status=42)[0].startswith("argument true\n")
-    run("--sysroot", "root", "--", "true", "echo", env={"PATH": path["PATH"].rpartition(":")[0]}, status=42)
+    path = {"PATH": path["PATH"].rpartition(":")[0]}
+    output = run("--sysroot", "root", "--", "true", "echo", env=path, status=42)[0]
+    assert output.startswith("argument /usr/bin/true\n")
 
 
 def test_libraries_come_from_the_sysroot(run, program):
