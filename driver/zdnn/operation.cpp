@@ -292,8 +292,10 @@ zdnn_status zdnn_matmul_op(const zdnn_ztensor* a, const zdnn_ztensor* b, const z
 zdnn_status zdnn_matmul_bcast_op(const zdnn_ztensor* a, const zdnn_ztensor* b, const zdnn_ztensor* c,
                                  zdnn_matmul_bcast_ops op, zdnn_ztensor* output) {
   return matmul(__func__, a, b, c, output, [&](Library& library, Instruction& instruction) {
-    if (op != MATMUL_BCAST_OP_ADDITION) require_second_format(library);
     set_matmul(instruction, op, false, false);
+    // Where nothing is broadcast, this is the plain function, which can compare on a z16 too.
+    if (op != MATMUL_BCAST_OP_ADDITION && instruction.function != Function::matmul)
+      require_second_format(library);
   });
 }
 

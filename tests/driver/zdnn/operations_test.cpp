@@ -125,7 +125,9 @@ TEST_F(Operations, Z16LacksTheNewerCalls) {
   EXPECT_EQ(zdnn_leaky_relu(x, nullptr, 0.5F, y), ZDNN_UNAVAILABLE_FUNCTION);
   EXPECT_EQ(zdnn_matmul_transpose_op(x, x, x, false, false, MATMUL_OP_ADDITION, y),
             ZDNN_UNAVAILABLE_FUNCTION);
-  EXPECT_EQ(zdnn_matmul_bcast_op(x, x, x, MATMUL_BCAST_OP_EQUAL, y), ZDNN_UNAVAILABLE_FUNCTION);
+  Tensor stack(ZDNN_3DS, {2, 1, 1}, Floats(2));
+  EXPECT_EQ(zdnn_matmul_bcast_op(stack, x, x, MATMUL_BCAST_OP_EQUAL, stack), ZDNN_UNAVAILABLE_FUNCTION);
+  EXPECT_OK(zdnn_matmul_bcast_op(x, x, x, MATMUL_BCAST_OP_EQUAL, y));
   EXPECT_OK(zdnn_matmul_op(x, x, x, MATMUL_OP_EQUAL, y));
 }
 
