@@ -164,7 +164,7 @@ isa::Completion AcceleratorBase::execute_on_copies(isa::Function function, const
 /// Waits until the timed model and the transfers so far are done.
 void AcceleratorBase::catch_up() {
   const sc_core::sc_time model_time(static_cast<double>(simulator_.now() - model_start_), sc_core::SC_PS);
-  const sc_core::sc_time now = sc_core::sc_time_stamp();
+  const sc_core::sc_time& now = sc_core::sc_time_stamp();
   wait(std::max(start_ + model_time, now + bus_delay_) - now);
   bus_delay_ = sc_core::SC_ZERO_TIME;
 }

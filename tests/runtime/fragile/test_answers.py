@@ -12,8 +12,8 @@ from catalogue import DEVICES, FRAGILE, MOST_ERROR
 from harness import nnpa_sim, save_tensors
 from surroundings import SURROUNDINGS
 
-# A known limit, in docs/precision.md: one region rounds a value, and a later one magnifies the error but keeps
-# it finite.
+# A known limit, in docs/precision.md: one region rounds a value, and a later one magnifies the error but
+# keeps it finite.
 HARMED_ACROSS_REGIONS = [
     "quiet_frames_above_the_guard-filter_bank",
     "log_density_of_a_squashed_action",

@@ -1,4 +1,4 @@
-"""Each side of the socket on its own: the guest part with a scripted server, and the server with bad guests."""
+"""Each side of the socket alone: the guest part with a scripted server, and the server with bad guests."""
 
 import contextlib
 import json

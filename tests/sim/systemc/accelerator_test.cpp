@@ -273,9 +273,9 @@ TYPED_TEST(Peripheral, ADebuggerSeesTheRegistersAndDisturbsNothing) {
   EXPECT_EQ(bench.debug(tlm::TLM_READ_COMMAND, 21, words.data(), 8), 3);
   EXPECT_EQ(bench.debug(tlm::TLM_READ_COMMAND, ~std::uint64_t{0}, words.data(), 8), 0);
   EXPECT_EQ(bench.debug(tlm::TLM_IGNORE_COMMAND, 0, words.data(), 8), 0);
-  const sc_core::sc_time before = sc_core::sc_time_stamp();
+  const auto before = sc_core::sc_time_stamp().value();
   sc_core::sc_start();
-  EXPECT_EQ(sc_core::sc_time_stamp(), before);
+  EXPECT_EQ(sc_core::sc_time_stamp().value(), before);
   EXPECT_TRUE(bench.interrupt.read());
 }
 
