@@ -1,6 +1,7 @@
 // Large tensors move in pieces, so that one is swapped while the guest copies another.
 #include "nnpa/sim/s390x/connection.hpp"
 
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -25,7 +26,15 @@ std::size_t progress_of(ssize_t result) {
   return std::max<ssize_t>(result, 0);
 }
 
+int usable_cores() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  return CPU_COUNT(&cores);
+}
+
 }  // namespace
+
+Connection::Connection(int socket) : socket_(socket), polls_left_(polls_with(usable_cores())) {}
 
 void Connection::send(Command command) { send(std::as_writable_bytes(std::span(&command, 1)), 8); }
 
@@ -52,12 +61,19 @@ void Connection::write(std::span<const std::byte> bytes) const {
     bytes = bytes.subspan(progress_of(::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL)));
 }
 
+std::size_t Connection::receive(std::span<std::byte> bytes) {
+  for (; polls_left_ > 0; --polls_left_) {
+    const ssize_t result = recv(socket_, bytes.data(), bytes.size(), MSG_DONTWAIT);
+    if (result >= 0 || errno != EAGAIN) return progress_of(result);
+  }
+  return progress_of(recv(socket_, bytes.data(), bytes.size(), MSG_WAITALL));
+}
+
 void Connection::read(std::span<std::byte> bytes, std::size_t cell_bytes) {
   flush();
   while (!bytes.empty()) {
     const std::span piece = take_piece(bytes);
-    for (std::span left = piece; !left.empty();)
-      left = left.subspan(progress_of(recv(socket_, left.data(), left.size(), MSG_WAITALL)));
+    for (std::span left = piece; !left.empty();) left = left.subspan(receive(left));
     swap_cells(piece, cell_bytes);
   }
 }

@@ -15,7 +15,7 @@ struct Disconnected {};
 /// Every call may throw Disconnected.
 class Connection {
  public:
-  explicit Connection(int socket) : socket_(socket) {}
+  explicit Connection(int socket);
 
   /// Small things are held back until the next `read` or `flush`: waking the guest costs more than they do.
   void send(Command command);
@@ -33,8 +33,11 @@ class Connection {
 
  private:
   void write(std::span<const std::byte> bytes) const;
+  /// Returns how many bytes came.
+  std::size_t receive(std::span<std::byte> bytes);
 
   int socket_;
+  int polls_left_;
   std::vector<std::byte> held_;
 };
 

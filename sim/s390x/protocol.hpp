@@ -25,6 +25,11 @@ enum class Topic : std::uint64_t {
 
 inline constexpr std::uint64_t kMaxPayloadBytes = 4096;
 
+/// How many times in an exchange each side looks for the other's bytes before it sleeps. Waking a thread
+/// takes longer than a small instruction, but on a single core, polling would only keep the other side
+/// waiting.
+constexpr int polls_with(int cores) { return cores > 1 ? 200 : 0; }
+
 struct Request {
   Topic topic{};
   std::uint64_t thread = 0;

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <bit>
 #include <cerrno>
 #include <csignal>
 
@@ -19,6 +20,15 @@ namespace {
 // Only `attach` writes these.
 Path folder{};
 CountsSlot* counts = nullptr;
+int polls = 0;
+
+int usable_cores() {
+  std::array<std::uint64_t, 16> mask{};
+  system_call(SYS_sched_getaffinity, 0, sizeof mask, address_of(&mask));
+  int cores = 0;
+  for (const std::uint64_t word : mask) cores += std::popcount(word);
+  return cores;
+}
 
 [[noreturn]] void lose_server() {
   die("this process can no longer reach the accelerator, which is there only until the program that "
@@ -41,24 +51,24 @@ class Exchange {
     if (result != 0) lose_server();
   }
 
-  void send_request(Topic topic, std::uint64_t gr0, std::uint64_t gr1, std::uint64_t payload_bytes) const {
+  void send_request(Topic topic, std::uint64_t gr0, std::uint64_t gr1, std::uint64_t payload_bytes) {
     const Request request{topic, thread_id(), gr0, gr1, payload_bytes};
     carry_out({.action = Action::send, .address = address_of(&request), .bytes = sizeof request});
   }
 
-  Command next_command() const {
+  Command next_command() {
     Command command;
     carry_out({.action = Action::receive, .address = address_of(&command), .bytes = sizeof command});
     return command;
   }
 
   /// Returns false for a bad address.
-  bool carry_out(const Command& transfer) const {
+  bool carry_out(const Command& transfer) {
     for (std::uint64_t done = 0; done < transfer.bytes;) {
       const std::uint64_t address = transfer.address + done, left = transfer.bytes - done;
       const long moved = transfer.action == Action::send
                              ? system_call(SYS_sendto, socket_.number(), address, left, MSG_NOSIGNAL)
-                             : system_call(SYS_recvfrom, socket_.number(), address, left, MSG_WAITALL);
+                             : receive(address, left);
       if (moved == -EFAULT) return false;
       if (moved <= 0 && moved != -EINTR) lose_server();
       if (moved > 0) done += moved;
@@ -67,6 +77,14 @@ class Exchange {
   }
 
  private:
+  long receive(std::uint64_t address, std::uint64_t bytes) {
+    for (; polls_left_ > 0; --polls_left_) {
+      const long moved = system_call(SYS_recvfrom, socket_.number(), address, bytes, MSG_DONTWAIT);
+      if (moved != -EAGAIN) return moved;
+    }
+    return system_call(SYS_recvfrom, socket_.number(), address, bytes, MSG_WAITALL);
+  }
+
   struct BlockedSignals {
     BlockedSignals() { swap_mask(); }
     ~BlockedSignals() { swap_mask(); }
@@ -78,13 +96,14 @@ class Exchange {
     std::uint64_t other_mask = ~std::uint64_t{0};
   };
 
+  int polls_left_ = polls;
   BlockedSignals blocked_;
   Descriptor socket_{system_call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC)};
 };
 
 /// Waits for the answer, so that the server has heard it even if the program ends next.
 void report(Topic topic, std::uint64_t gr0, const void* payload, std::uint64_t bytes) {
-  const Exchange exchange;
+  Exchange exchange;
   exchange.send_request(topic, gr0, 0, bytes);
   exchange.carry_out({.action = Action::send, .address = address_of(payload), .bytes = bytes});
   exchange.next_command();
@@ -93,7 +112,7 @@ void report(Topic topic, std::uint64_t gr0, const void* payload, std::uint64_t b
 Command try_to_execute(std::uint64_t gr0, std::uint64_t gr1) {
   const bool is_query = static_cast<isa::Function>(gr0) == isa::Function::query;
   Command command{Action::send, Subject::block, gr1, is_query ? 0 : sizeof(isa::ParameterBlock)};
-  const Exchange exchange;
+  Exchange exchange;
   exchange.send_request(Topic::execute, gr0, gr1, command.bytes);
   while ((command.action == Action::send || command.action == Action::receive) && exchange.carry_out(command))
     command = exchange.next_command();
@@ -118,6 +137,8 @@ bool attach(char** environment) {
   counts = pointer_to<CountsSlot>(
       map(0, kCountsSlots * sizeof(CountsSlot), PROT_READ | PROT_WRITE, MAP_SHARED, file.number()));
   if (counts == nullptr) die("cannot map the counts of conversions in ", folder.data());
+
+  polls = polls_with(usable_cores());
 
   if (*end == ':') {
     // The user's own entries follow. The dynamic linker has yet to read them, so they stay where they are.
