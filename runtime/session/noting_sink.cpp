@@ -37,7 +37,7 @@ std::string list_shapes(const Strings& names, const ShapesByName& shapes) {
 
 }  // namespace
 
-NotingSink::NotingSink(traces::Sink& target, const execution::Engine& engine) : target_(&target) {
+NotingSink::NotingSink(traces::Sink& target, const execution::Engine& engine) : ForwardingSink(target) {
   Report report;
   report_nodes(engine, report);
   for (NodeReport& node : report.nodes) notes_[node.name].reason = std::move(node.reason);
@@ -50,7 +50,7 @@ NotingSink::NotingSink(traces::Sink& target, const execution::Engine& engine) : 
 
 void NotingSink::begin_node(traces::Picoseconds time, const traces::NodeEvent& event) {
   const Note& note = notes_.find(event.name)->second;
-  target_->begin_node(time, {event.core, event.name, event.op, note.reason, note.shapes});
+  ForwardingSink::begin_node(time, {event.core, event.name, event.op, note.reason, note.shapes});
 }
 
 }  // namespace nnpa
