@@ -26,15 +26,18 @@ std::size_t progress_of(ssize_t result) {
   return std::max<ssize_t>(result, 0);
 }
 
-int usable_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  return CPU_COUNT(&cores);
+int polls_for_an_exchange() {
+  static const int polls = [] {
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return polls_with(CPU_COUNT(&cores));
+  }();
+  return polls;
 }
 
 }  // namespace
 
-Connection::Connection(int socket) : socket_(socket), polls_left_(polls_with(usable_cores())) {}
+Connection::Connection(int socket) : socket_(socket), polls_left_(polls_for_an_exchange()) {}
 
 void Connection::send(Command command) { send(std::as_writable_bytes(std::span(&command, 1)), 8); }
 
