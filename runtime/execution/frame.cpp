@@ -49,13 +49,13 @@ const Frame::Spill* Frame::spill(passes::ValueId value) const {
   return found != spills_.end() ? &found->second : nullptr;
 }
 
-std::size_t Frame::main_output(const plan::Step& step) const {
+std::size_t Frame::main_output(const Step& step) const {
   const auto used = std::ranges::find_if(
-      step.outputs, [&](const plan::StepOperand& output) { return program()[output.value].uses != 0; });
+      step.outputs, [&](const StepOperand& output) { return program()[output.value].uses != 0; });
   return used != step.outputs.end() ? used - step.outputs.begin() : 0;
 }
 
-std::optional<plan::StepOperand> Frame::surviving(passes::ValueId value, const Step& step) const {
+std::optional<StepOperand> Frame::surviving(passes::ValueId value, const Step& step) const {
   if (value == passes::kAbsent || program().is_constant(value)) return StepOperand{.value = value};
   const auto now = static_cast<std::size_t>(&step - schedule().steps.data());
   StepOperand copies = schedule().copies[value];

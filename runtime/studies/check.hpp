@@ -28,9 +28,8 @@ struct OutputCheck {
   enum class Measure : std::uint8_t {
     /// |got - want| / |want| in the L2 norm: for floats, and for 8-bit codes, which stand for floats.
     relative_l2,
-    /// The elements that differ, for each that is nonzero in the reference, and at most 1: for labels,
-    /// indices
-    /// and booleans, where a near miss is as wrong as any other.
+    /// The elements that differ, for each that is nonzero in the reference, and at most 1. It is for labels,
+    /// indices and booleans, where a near miss is as wrong as any other.
     mismatches,
   };
 
