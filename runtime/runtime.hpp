@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nnpa/runtime/data/inputs.hpp"
+#include "nnpa/runtime/data/tables.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/config_file.hpp"

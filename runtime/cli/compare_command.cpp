@@ -31,9 +31,9 @@ class CompareCommand : public ModelCommand {
   void declare(OptionList& options) override {
     declare_model(options);
     options.heading("Comparison (--inputs may also be a folder of such folders, or of .npz files)");
-    options.add("--threshold", "T", "count the output values that cross T", [this](const std::string& word) {
-      options_.threshold = parse_real(word, -HUGE_VAL, HUGE_VAL);
-    });
+    options.add(
+        "--threshold", "T", "count and list the rows whose score crosses T",
+        [this](const std::string& word) { options_.threshold = parse_real(word, -HUGE_VAL, HUGE_VAL); });
     options.add("--max-error", "E",
                 "search for a fast mix of s8, fp16 and fp32 whose relative L2 error is at most E",
                 [this](const std::string& word) { max_error_ = parse_real(word, 0, HUGE_VAL); });
@@ -83,8 +83,9 @@ class CompareCommand : public ModelCommand {
     for (const std::string& note : comparison.notes) log_note(note);
     std::string summary =
         text(traces::printable(text(model.name(), " on ", comparison.paths[0].report.device_name)),
-             ", stack ", to_text(options_.session.stack), ", against the fp32 host path, over ",
-             count_of(sets.count, "input set"), "\n", view_inputs(model, first_set_, inputs_.generate.seed),
+             ", stack ", to_text(options_.session.stack), ", placement ", to_text(options_.session.placement),
+             ", against the fp32 host path, over ", count_of(sets.count, "input set"), "\n",
+             view_inputs(model, first_set_, inputs_.generate.seed),
              view_side_by_side(comparison, options_.threshold), view_error_range(comparison));
     for (const PathAccuracy& path : comparison.paths) summary += view_worst_nodes(path, top_);
     print_summary(summary + verdict, paths.has_standard_output());
@@ -107,6 +108,7 @@ class CompareCommand : public ModelCommand {
               for (const std::string& note : notes) {
                 if (notes_given_.insert(note).second) log_note(note);
               }
+              defaulted_ = inputs.defaulted;
               if (index == 0) first_set_ = inputs;
               return inputs.tensors;
             }};

@@ -11,11 +11,40 @@ namespace {
 
 std::string format_bound(double value) { return std::isnan(value) ? "-" : format_number(value, 3); }
 
+bool changes_shape(const OutputAccuracy& output) { return output.remark.starts_with("the shapes differ"); }
+
+std::string view_flipped_rows(const Comparison& comparison, double threshold) {
+  constexpr std::size_t kShown = 10;
+  Table table("<<>>>>");
+  table.add({"path", "output", "set", "row", "fp32 score", "score"});
+  std::uint64_t all = 0, shown = 0;
+  for (const PathAccuracy& path : comparison.paths) {
+    for (const OutputAccuracy& output : path.outputs) {
+      all += output.decisions_flipped;
+      for (const FlippedRow& flip :
+           std::span(output.flipped).first(std::min(kShown, output.flipped.size()))) {
+        table.add({path.name, output.name, text(flip.set), text(flip.row), format_number(flip.reference, 6),
+                   format_number(flip.value, 6)});
+        ++shown;
+      }
+    }
+  }
+  if (all == 0) return "";
+  return text("\nRows that flip at ", threshold, ", counting from 0\n", table.render(),
+              all > shown ? text("  and ", all - shown, " more: see --json\n") : "");
+}
+
 std::string view_infinite_errors(const Comparison& comparison) {
   std::string lines;
   for (const PathAccuracy& path : comparison.paths) {
     for (const OutputAccuracy& output : path.outputs) {
       if (output.remark.empty()) continue;
+      if (changes_shape(output)) {
+        lines += traces::printable(text("The ", path.name, " path changes the shape of '", output.name,
+                                        "', so its error cannot be measured: ", output.remark, ".")) +
+                 '\n';
+        continue;
+      }
       lines += traces::printable(text("On the ", path.name, " path, the error of '", output.name,
                                       "' is infinite: ", output.remark, ".")) +
                '\n';
@@ -57,7 +86,9 @@ std::string view_side_by_side(const Comparison& comparison, std::optional<double
     table.add({reference.outputs[i].name});
     const bool has_floats = is_float(reference.report.outputs[i].second.dtype);
     if (has_floats) {
-      figure("relative L2 error", [](const OutputAccuracy& output) { return format_error(output.error); });
+      figure("relative L2 error", [](const OutputAccuracy& output) {
+        return changes_shape(output) ? "other shape" : format_error(output.error);
+      });
       figure("largest difference", [](const OutputAccuracy& output) {
         return std::isinf(output.max_absolute) ? "-" : format_number(output.max_absolute, 3);
       });
@@ -69,11 +100,12 @@ std::string view_side_by_side(const Comparison& comparison, std::optional<double
       figure(has_floats ? "top-1 agreement" : "equal",
              [](const OutputAccuracy& output) { return text(output.rows_agreeing, " of ", output.rows); });
     if (reference.outputs[i].decisions > 0)
-      figure(text("flipped at ", *threshold), [](const OutputAccuracy& output) {
+      figure(text("rows flipped at ", *threshold), [](const OutputAccuracy& output) {
         return text(output.decisions_flipped, " of ", output.decisions);
       });
   }
-  return "\n" + table.render() + view_infinite_errors(comparison);
+  return "\n" + table.render() + view_infinite_errors(comparison) +
+         (threshold ? view_flipped_rows(comparison, *threshold) : "");
 }
 
 std::string view_worst_nodes(const PathAccuracy& path, std::size_t count) {

@@ -16,7 +16,18 @@ void ModelCommand::declare_model(OptionList& options) {
 int ModelCommand::run() {
   session_.settle();
   inputs_.generate.shape_information = with_compile_options(session_.get()).shape_information;
-  return run_model();
+  session_.set_seed(inputs_.generate.seed);
+  try {
+    return run_model();
+  } catch (const Error& error) {
+    throw naming_defaults(error, defaulted_);
+  }
+}
+
+GatheredInputs ModelCommand::gather_inputs(const Model& model) {
+  GatheredInputs inputs = inputs_.gather(model);
+  defaulted_ = inputs.defaulted;
+  return inputs;
 }
 
 void ModelCommand::declare_report_files(OptionList& options) {

@@ -22,6 +22,8 @@ class ModelCommand : public Command {
   /// MODEL, and the options about inputs and the session.
   void declare_model(OptionList& options);
   void declare_report_files(OptionList& options);
+  /// Also sets `defaulted_`.
+  GatheredInputs gather_inputs(const Model& model);
   /// Guards the files that the command reads.
   OutputPaths output_paths() const;
   ReportFiles open_report_files(OutputPaths& paths) const;
@@ -36,6 +38,8 @@ class ModelCommand : public Command {
   InputArguments inputs_;
   SessionArguments session_;
   std::string json_path_, saved_config_path_;
+  /// A node's error names these dimensions.
+  std::vector<std::string> defaulted_;
 
  private:
   bool without_estimate_ = false;

@@ -36,7 +36,7 @@ class PlanCommand : public ModelCommand {
     const MemoryLimit limit(options.max_memory);
     Session session(Model::load(model_path_), options);
     const Model& model = session.model();
-    const GatheredInputs inputs = inputs_.gather(model);
+    const GatheredInputs inputs = gather_inputs(model);
     OutputPaths paths = output_paths();
     ReportFiles files = open_report_files(paths);
 

@@ -58,7 +58,7 @@ std::string view_inputs(const Model& model, const GatheredInputs& inputs, std::u
   for (const ValueInfo& input : model.inputs()) {
     if (!inputs.tensors.contains(input.name)) continue;
     const std::string type = inputs.tensors.at(input.name).type().describe();
-    const bool generated = std::ranges::find(inputs.generated, input.name) != inputs.generated.end();
+    const bool generated = inputs.generated.contains(input.name);
     const std::string declared = input.describe() == type ? "" : " as " + input.describe();
     rows.push_back({input.name, type, generated ? text("generated from seed ", seed, declared) : "given"});
   }

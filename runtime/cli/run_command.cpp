@@ -62,6 +62,8 @@ class RunCommand : public ModelCommand {
     declare_load(options);
     declare_report_files(options);
     options.add("--output-dir", "DIR", "write output_K.npy, K in the graph's order", output_folder_);
+    options.add("--output-csv", "FILE", "write a row of results for each row of input; - is standard output",
+                table_path_);
     options.add("--top", "N", "how many of the costliest nodes to show (default 8)", top_, 0, kMost);
     options.flag("--counters", "show the accelerator's counters, and those that Linux's perf would give",
                  shows_counters_);
@@ -72,6 +74,8 @@ class RunCommand : public ModelCommand {
     const SessionOptions& options = session_.get();
     require(output_folder_.empty() || options.mode != Mode::timing,
             "--output-dir: timing mode computes no outputs");
+    require(table_path_.empty() || options.mode != Mode::timing,
+            "--output-csv: timing mode computes no outputs");
     require(!max_error_ || options.mode != Mode::timing, "--check: timing mode computes no values to check");
     require(trace_paths_.empty() || options.mode != Mode::functional,
             "--trace: functional mode simulates no time");
@@ -80,12 +84,13 @@ class RunCommand : public ModelCommand {
     const auto start = WallClock::now();
     Session session(Model::load(model_path_), options);
     Report::Wall wall{.load_s = seconds_since(start)};
-    const GatheredInputs inputs = inputs_.gather(session.model());
+    const GatheredInputs inputs = gather_inputs(session.model());
 
     // First, since the other outputs may be meant for it.
     if (!output_folder_.empty()) prepare_output_folder(output_folder_);
     OutputPaths paths = output_paths();
     ReportFiles files = open_report_files(paths);
+    std::optional<traces::OutputFile> table = paths.open(table_path_);
     for (const std::string& path : trace_paths_) paths.claim(path);
     const std::unique_ptr<traces::Sink> trace = traces::open_traces(trace_paths_, trace_options_);
 
@@ -93,6 +98,11 @@ class RunCommand : public ModelCommand {
     Report report = session.report();
     report.wall = wall;
     if (!output_folder_.empty()) write_outputs(output_folder_, outputs);
+    if (table) {
+      Notes notes;
+      complete(table, outputs_as_csv(session.model(), inputs.tensors, outputs, notes));
+      for (const std::string& note : notes) log_note(note);
+    }
     const std::optional<Estimate> estimate = estimate_beside(report, session.model(), inputs.tensors);
     const std::optional<Check> check = check_beside(session.model(), inputs.tensors, outputs);
     write_report_files(files, report, estimate,
@@ -178,7 +188,7 @@ class RunCommand : public ModelCommand {
 
   std::string view_files() const {
     std::vector<std::string> written = trace_paths_;
-    for (const std::string& path : {output_folder_, json_path_, saved_config_path_}) {
+    for (const std::string& path : {output_folder_, table_path_, json_path_, saved_config_path_}) {
       if (!path.empty() && path != "-") written.push_back(path);
     }
     return written.empty() ? "" : text("Wrote ", traces::printable(joined(written)), "\n");
@@ -191,7 +201,7 @@ class RunCommand : public ModelCommand {
   /// Zero if not given.
   int cores_ = 0, requests_ = 0;
   double arrival_rate_ = 0;
-  std::string output_folder_;
+  std::string output_folder_, table_path_;
   std::vector<std::string> trace_paths_;
   traces::TraceOptions trace_options_;
 };

@@ -95,8 +95,17 @@ void SessionArguments::settle() {
 
 void InputArguments::declare(OptionList& options) {
   options.heading("Inputs (those not given are generated)");
-  options.add("--input", "[NAME=]FILE", "an .npy, .npz or .pb file; may be repeated", files);
+  options.add("--input", "[NAME=]FILE", "an .npy, .npz, .pb or .csv file; may be repeated", files);
   options.add("--inputs", "DIR", "a folder of input_K.pb, input_K.npy or NAME.npy files", folder);
+  options.add("--encoding", "NAME", "of a .csv file, as in windows-1252 or UTF-16 (default UTF-8)",
+              csv.encoding);
+  options.add("--decimal", "point|comma", "a .csv file's decimal mark (default: what its numbers show)",
+              [this](const std::string& word) {
+                require(word == "point" || word == "comma", "'", word, "' is neither point nor comma");
+                csv.decimal_mark = word == "point" ? '.' : ',';
+              });
+  options.add("--batch", "N", "the size of each generated input's first open dimension",
+              [this](const std::string& word) { generate.batch = parse_integer(word, 1); });
   options.add(
       "--dim", "NAME=N", "the size of a symbolic dimension (default 1); may be repeated",
       [this](const std::string& word) {
@@ -111,7 +120,7 @@ void InputArguments::declare(OptionList& options) {
         generate.shapes[name] = parse_shape(shape);
       },
       Option::Kind::repeated);
-  options.add("--seed", "N", "for generated data (default 0)",
+  options.add("--seed", "N", "for generated data and the model's random operators (default 0)",
               [this](const std::string& word) { generate.seed = parse_integer(word, 0); });
 }
 
@@ -124,15 +133,27 @@ GatheredInputs InputArguments::gather(const Model& model) const {
 
 GatheredInputs InputArguments::gather(const Model& model, Notes& notes) const {
   GatheredInputs inputs;
-  for (const std::string& file : files) add_input_file(inputs.tensors, model, file, notes);
+  // Tables come last, since they are for whatever inputs are left; and among them, those without a name.
+  std::vector<InputArgument> tables;
+  for (const std::string& file : files) {
+    const InputArgument given = parse_input_argument(model, file);
+    if (given.is_table()) {
+      tables.insert(given.name.empty() ? tables.end() : tables.begin(), given);
+    } else {
+      add_input_file(inputs.tensors, model, file, notes);
+    }
+  }
+  for (const InputArgument& table : tables)
+    add_csv_file(inputs.tensors, model, table.path, {table.name, csv.encoding, csv.decimal_mark}, notes);
   if (!folder.empty()) {
     Inputs from_folder;
     add_input_folder(from_folder, model, folder, notes);
     // A file that is named outright takes the place of the folder's.
     inputs.tensors.merge(from_folder);
   }
-  inputs.generated = generate_inputs(inputs.tensors, model, generate);
-
+  inputs.defaulted = defaulted_dimensions(inputs.tensors, model, generate);
+  for (std::string& name : generate_inputs(inputs.tensors, model, generate))
+    inputs.generated.insert(std::move(name));
   return inputs;
 }
 

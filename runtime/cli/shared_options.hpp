@@ -2,9 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "nnpa/runtime/cli/command.hpp"
-#include "nnpa/runtime/data/inputs.hpp"
+#include "nnpa/runtime/data/tables.hpp"
 #include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/traces/output_file.hpp"
 
@@ -24,6 +25,7 @@ class SessionArguments {
   /// Call once, before get(). Reads the quantization flags, whose meaning depends on the other options, and
   /// prints their warnings.
   void settle();
+  void set_seed(std::uint64_t seed) { options_.seed = seed; }
   const SessionOptions& get() const { return options_; }
 
  private:
@@ -37,7 +39,9 @@ class SessionArguments {
 struct GatheredInputs {
   Inputs tensors;
   /// The names of those that were made up.
-  std::vector<std::string> generated;
+  std::set<std::string> generated;
+  /// The dimensions that got the size 1 for want of any other.
+  std::vector<std::string> defaulted;
 };
 
 /// Where the inputs come from.
@@ -45,6 +49,7 @@ struct InputArguments {
   std::vector<std::string> files;
   std::string folder;
   GenerateOptions generate;
+  CsvOptions csv;
 
   void declare(OptionList& options);
   /// Reads, converts and generates, and prints the notes.

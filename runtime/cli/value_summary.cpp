@@ -1,6 +1,7 @@
 #include "nnpa/runtime/cli/value_summary.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
@@ -66,7 +67,18 @@ std::vector<std::string> count_non_finite(const Tensor& tensor, const Extremes& 
   return counts;
 }
 
+std::string summarize_strings(const Tensor& tensor) {
+  constexpr std::size_t kLongestShown = 40;
+  const std::vector<std::string> words = tensor.strings();
+  std::vector<std::string> first;
+  for (const std::string& word : std::span(words).first(std::min(tensor.size(), kValuesShown)))
+    first.push_back(text("'", word.substr(0, kLongestShown), word.size() > kLongestShown ? "...'" : "'"));
+  if (tensor.size() <= kValuesShown) return joined(first, " ");
+  return text(joined(first, " "), " ...  ", std::set(words.begin(), words.end()).size(), " distinct");
+}
+
 std::string summarize_tensor(const Tensor& tensor) {
+  if (tensor.dtype() == DType::string) return summarize_strings(tensor);
   std::vector<std::string> first;
   for (std::int64_t i = 0; i < std::min(tensor.size(), kValuesShown); ++i)
     first.push_back(format_element(tensor, i));

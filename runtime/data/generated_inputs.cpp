@@ -18,6 +18,8 @@ struct Demands {
   std::int64_t bound = INT64_MAX;
   /// If it holds the lengths of sequences, how many steps they have.
   std::int64_t steps = 0;
+  /// If it holds strings, those that the first encoder to get them knows.
+  Strings categories;
 };
 
 class DemandFinder {
@@ -37,7 +39,9 @@ class DemandFinder {
       if (!seen.emplace(value, unchanged).second || !readers_.contains(value)) continue;
       for (const auto& [node, slot] : readers_.at(value)) {
         const ops::Traits& traits = ops::traits_of(*node);
-        if (const auto extent = indexed_extent(*node, slot)) {
+        if (const Strings known = categories_of(*node); !known.empty()) {
+          if (demands.categories.empty()) demands.categories = known;
+        } else if (const auto extent = indexed_extent(*node, slot)) {
           // After arithmetic, or into a tensor of unknown size, only zero is safe.
           const std::int64_t bound = unchanged ? std::max<std::int64_t>(*extent, 1) : 1;
           demands.bound = std::min(demands.bound, bound);
@@ -91,6 +95,13 @@ class DemandFinder {
     return std::nullopt;
   }
 
+  static Strings categories_of(const Node& node) {
+    for (const char* name : {"cats_strings", "keys_strings", "classes_strings"}) {
+      if (const auto* words = std::get_if<Strings>(node.attributes.find(name))) return *words;
+    }
+    return {};
+  }
+
   /// Whether the integers in `slot` are data for the output, and not a shape, an axis or the like.
   static bool carries_integers(ops::Flow flow, std::size_t slot) {
     return flow == ops::Flow::combines || flow == ops::Flow::joins || (ops::keeps_values(flow) && slot == 0);
@@ -123,6 +134,8 @@ ElementRule choose_rule(const std::string& input, const TensorType& type, const 
   const Demands demands = finder.of(input);
   if (demands.steps > 0) return constant_rule(static_cast<double>(demands.steps));
 
+  if (const int bits = sub_byte_bits(type.dtype); bits != 0)
+    return uniform_integers(held_as(type.dtype) == DType::int8 ? -(1 << (bits - 1)) : 0, 1 << bits);
   const int value_bits = std::min(31, static_cast<int>(8 * element_size(type.dtype)) - 1);
   const std::int64_t bound = std::min(demands.bound, std::int64_t{1} << value_bits);
   if (name.find("position") != std::string::npos && type.rank() > 0)
@@ -149,10 +162,21 @@ Tensor generate_tensor(const TensorType& type, const ElementRule& rule, std::uin
   });
 }
 
+/// Without categories to choose from, every string is "0", which is also a number.
+Tensor generate_strings(const Shape& shape, Strings categories, std::uint64_t seed) {
+  if (categories.empty()) categories = {"0"};
+  const Tensor choices = Tensor::of_strings({std::ssize(categories)}, categories);
+  return Tensor::deferred({DType::string, shape}, [choices, seed](Tensor& tensor) {
+    for (std::int64_t i = 0; i < tensor.size(); ++i)
+      tensor.data<std::uint64_t>()[i] =
+          choices.data<std::uint64_t>()[Hash().add(seed).add(i).value() % choices.size()];
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> generate_inputs(Inputs& inputs, const Model& model, const GenerateOptions& options) {
-  const std::map<std::string, Shape> shapes = choose_input_shapes(model, inputs, options);
+  const std::map<std::string, Shape> shapes = choose_input_shapes(model, inputs, options).by_name;
   std::vector<std::string> generated;
   if (shapes.size() == inputs.size()) return generated;
   const DemandFinder finder(model.graph(), shapes);
@@ -164,7 +188,9 @@ std::vector<std::string> generate_inputs(Inputs& inputs, const Model& model, con
     at_place(text("the input '", input.name, "'"), [&] {
       require(input.dtype != DType::undefined, "it has no declared element type; give its data");
       const TensorType type{input.dtype, shapes.at(input.name)};
-      inputs[input.name] = generate_tensor(type, choose_rule(input.name, type, finder), seed.value());
+      inputs[input.name] = type.dtype == DType::string
+                               ? generate_strings(type.shape, finder.of(input.name).categories, seed.value())
+                               : generate_tensor(type, choose_rule(input.name, type, finder), seed.value());
     });
     generated.push_back(input.name);
   }

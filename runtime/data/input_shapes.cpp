@@ -1,6 +1,7 @@
 #include "nnpa/runtime/data/input_shapes.hpp"
 
 #include <charconv>
+#include <set>
 
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
@@ -55,17 +56,24 @@ class SymbolSizes {
     }
   }
 
-  std::int64_t size_of(const Dimension& dim) const {
+  /// A dimension that gets the default is added to `defaulted`, as `place` if it has no name.
+  std::int64_t size_of(const Dimension& dim, const std::string& place,
+                       std::vector<std::string>& defaulted) const {
     if (dim.size >= 0) return dim.size;
     if (const auto known = sizes_.find(dim.symbol); known != sizes_.end()) return known->second;
     // Exporters write sums such as "past_length + 1".
     const bool is_total = mentions(dim.symbol, "total") && !parts_of_total_.empty();
     const Strings parts = is_total ? parts_of_total_ : split_list(dim.symbol, "+");
-    if (parts.size() < 2) return 1;
+    const auto size_by_default = [&](const std::string& symbol) {
+      if (std::ranges::count(defaulted, symbol) == 0) defaulted.push_back(symbol);
+      return std::int64_t{1};
+    };
+    if (parts.size() < 2) return size_by_default(dim.symbol.empty() ? place : dim.symbol);
     std::int64_t sum = 0;
     for (const std::string& part : parts) {
-      std::int64_t size = sizes_.contains(part) ? sizes_.at(part) : 1;
-      std::from_chars(part.data(), part.data() + part.size(), size);
+      std::int64_t size = 0;
+      if (std::from_chars(part.data(), part.data() + part.size(), size).ec != std::errc())
+        size = sizes_.contains(part) ? sizes_.at(part) : size_by_default(part);
       require(!__builtin_add_overflow(sum, size, &sum), "the dimension '", dim.symbol, "' is too large");
     }
     return sum;
@@ -75,25 +83,60 @@ class SymbolSizes {
   using Strings = std::vector<std::string>;
 
   void add_symbol(const std::string& symbol) {
-    if (std::ranges::find(symbols_, symbol) == symbols_.end()) symbols_.push_back(symbol);
+    if (known_symbols_.insert(symbol).second) symbols_.push_back(symbol);
   }
 
   std::map<std::string, std::int64_t> sizes_;
   Strings symbols_, parts_of_total_;
+  std::set<std::string> known_symbols_;
 };
+
+/// The dimension that --batch sizes, if the input has one.
+const Dimension* first_open(const ValueInfo& input) {
+  if (!input.shape) return nullptr;
+  const auto open = std::ranges::find_if(*input.shape, [](const Dimension& dim) { return dim.size < 0; });
+  return open == input.shape->end() ? nullptr : &*open;
+}
+
+/// The sizes that are asked for by name, with those that the batch size gives.
+std::map<std::string, std::int64_t> asked_sizes(const Model& model,
+                                                const std::map<std::string, Shape>& settled,
+                                                const GenerateOptions& options) {
+  std::map<std::string, std::int64_t> sizes = options.dims;
+  if (!options.batch) return sizes;
+  const std::int64_t batch = *options.batch;
+  require(batch >= 0, "the batch size cannot be ", batch);
+  bool applies = false;
+  for (const ValueInfo& input : model.inputs()) {
+    if (input.has_default || settled.contains(input.name)) continue;
+    const Dimension* open = first_open(input);
+    applies |=
+        open != nullptr || (input.shape && !input.shape->empty() && input.shape->front().size == batch);
+    if (open == nullptr || open->symbol.empty()) continue;
+    const std::int64_t size = sizes.emplace(open->symbol, batch).first->second;
+    require(size == batch, "the dimension '", open->symbol, "' is set to ", size, ", and the batch size to ",
+            batch);
+  }
+  require(applies, "the batch size cannot be ", batch, ": no generated input has an open dimension");
+  return sizes;
+}
 
 }  // namespace
 
-std::map<std::string, Shape> choose_input_shapes(const Model& model, const Inputs& given,
-                                                 const GenerateOptions& options) {
-  std::map<std::string, Shape> shapes = options.shapes;
+InputShapes choose_input_shapes(const Model& model, const Inputs& given, const GenerateOptions& options) {
+  InputShapes chosen{options.shapes};
+  std::map<std::string, Shape>& shapes = chosen.by_name;
   for (const auto& [name, tensor] : given) {
     const Shape& asked = shapes.emplace(name, tensor.shape()).first->second;
     require(asked == tensor.shape(), "the shape of '", name, "' is set to ", asked, ", but its data has ",
             tensor.shape());
   }
-  SymbolSizes sizes(model, options.dims);
-  for (const auto& [name, shape] : shapes) sizes.learn(find_input(model, name), shape, options.dims);
+  const std::map<std::string, std::int64_t> asked = asked_sizes(model, shapes, options);
+  SymbolSizes sizes(model, asked);
+  std::map<std::string_view, const ValueInfo*> declared;
+  for (const ValueInfo& input : model.inputs()) declared.emplace(input.name, &input);
+  for (const auto& [name, shape] : shapes)
+    sizes.learn(declared.contains(name) ? *declared.at(name) : find_input(model, name), shape, asked);
   const std::vector<ValueInfo> compiled = with_shape_information(model.inputs(), options.shape_information);
   for (std::size_t i = 0; i < compiled.size(); ++i) sizes.learn(model.inputs()[i], compiled[i]);
 
@@ -106,14 +149,39 @@ std::map<std::string, Shape> choose_input_shapes(const Model& model, const Input
     Shape& shape = shapes[input.name];
     for (const Dimension& dim : *input.shape) {
       const std::int64_t fixed = (*compiled[i].shape)[shape.size()].size;
-      shape.push_back(fixed >= 0 && !options.dims.contains(dim.symbol) ? fixed : sizes.size_of(dim));
+      if (options.batch && &dim == first_open(input)) {
+        shape.push_back(*options.batch);
+      } else if (fixed >= 0 && !asked.contains(dim.symbol)) {
+        shape.push_back(fixed);
+      } else {
+        shape.push_back(sizes.size_of(dim, text(input.name, "[", shape.size(), "]"), chosen.defaulted));
+      }
     }
   }
   for (const ValueInfo& input : compiled) {
     if (const auto shape = shapes.find(input.name); shape != shapes.end())
       at_place("--shapeInformation", [&] { check_input_shape(input, shape->second); });
   }
-  return shapes;
+  return chosen;
+}
+
+std::vector<std::string> defaulted_dimensions(const Inputs& inputs, const Model& model,
+                                              const GenerateOptions& options) {
+  return choose_input_shapes(model, inputs, options).defaulted;
+}
+
+Error naming_defaults(const Error& error, const std::vector<std::string>& defaulted) {
+  constexpr std::size_t kMostNamed = 6;
+  if (defaulted.empty() || error.kind() != ErrorKind::invalid ||
+      !std::string_view(error.what()).starts_with("node '"))
+    return error;
+  std::vector<std::string> names;
+  for (const std::string& name : std::span(defaulted).first(std::min(defaulted.size(), kMostNamed)))
+    names.push_back(text("'", name, "'"));
+  if (defaulted.size() > kMostNamed) names.emplace_back("...");
+  return {error.kind(), text(error.what(), "\n  No size was given for the ",
+                             names.size() == 1 ? "dimension " : "dimensions ", joined(names),
+                             ", so 1 was taken; give one with --dim NAME=N, --shape or --batch")};
 }
 
 }  // namespace nnpa

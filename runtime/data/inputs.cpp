@@ -4,7 +4,9 @@
 #include <limits>
 
 #include "nnpa/runtime/data/data_folders.hpp"
+#include "nnpa/runtime/data/tables.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
+#include "nnpa/runtime/data/unicode.hpp"
 #include "nnpa/runtime/graph/half.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/signature.hpp"
@@ -31,6 +33,10 @@ void store_element(Tensor& tensor, std::int64_t i, Exact value) {
     const bool fits = std::is_floating_point_v<T> ||
                       (value >= std::numeric_limits<T>::lowest() && value <= std::numeric_limits<T>::max());
     tensor.data<T>()[i] = fits ? static_cast<T>(value) : T{};
+    if constexpr (sizeof(T) == 1) {
+      if (const int bits = sub_byte_bits(tensor.dtype()); bits != 0)
+        tensor.data<T>()[i] = low_bits(tensor.data<std::uint8_t>()[i], bits, std::is_signed_v<T>);
+    }
   });
 }
 
@@ -71,6 +77,8 @@ const Tensor& choose_tensor(const std::vector<NamedTensor>& tensors, const std::
 
 Tensor convert_tensor(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
+  require(tensor.dtype() != DType::string && dtype != DType::string, "the data is ",
+          dtype_name(tensor.dtype()), ", and strings and numbers are not converted to each other");
   Tensor result({dtype, tensor.shape()});
   const bool may_round = is_float(tensor.dtype()) && is_float(dtype);
   for (std::int64_t i = 0; i < tensor.size(); ++i) {
@@ -94,30 +102,40 @@ void add_input(Inputs& inputs, const Model& model, const std::string& name, cons
   const ValueInfo& input = find_input(model, name);
   require(!inputs.contains(name), "the input '", name, "' is given twice");
   check_input_is_supported(input);
-  check_input_shape(input, tensor.shape());
+  const Tensor shaped = shaped_for_input(input, tensor);
   const DType wanted = input.dtype == DType::undefined ? tensor.dtype() : input.dtype;
   inputs[name] = at_place(text("the input '", name, "' takes ", input.describe()),
-                          [&] { return convert_tensor(tensor, wanted); });
-  if (wanted != tensor.dtype())
+                          [&] { return convert_tensor(shaped, wanted); });
+  if (held_as(wanted) != held_as(tensor.dtype()))
     notes.push_back(text("the input '", name, "' was converted from ", dtype_name(tensor.dtype()), " to ",
                          dtype_name(wanted)));
 }
 
-void add_input_file(Inputs& inputs, const Model& model, const std::string& argument, Notes& notes) {
+bool InputArgument::is_table() const {
+  const std::string folded = unicode::is_utf8(path) ? unicode::fold_case(path) : path;
+  return folded.ends_with(".csv") || folded.ends_with(".tsv") || folded.ends_with(".txt");
+}
+
+InputArgument parse_input_argument(const Model& model, const std::string& argument) {
   // Names and paths may hold '=' themselves: prefer a split that gives an input's name, then an existing
   // file.
   std::size_t split = argument.find('=');
   while (split != std::string::npos && !has_input(model, argument.substr(0, split)))
     split = argument.find('=', split + 1);
   if (split == std::string::npos && !path_exists(argument)) split = argument.find('=');
+  if (split == std::string::npos) return {"", argument};
+  const ValueInfo& input = find_input(model, argument.substr(0, split));
+  check_input_is_supported(input);
+  return {input.name, argument.substr(split + 1)};
+}
 
-  if (split != std::string::npos) {
-    const std::string name = argument.substr(0, split);
-    const ValueInfo& input = find_input(model, name);
-    check_input_is_supported(input);
-    const std::string path = argument.substr(split + 1);
-    const std::vector<NamedTensor> tensors = read_tensors(path);
-    at_place(path, [&] { add_input(inputs, model, input.name, choose_tensor(tensors, input.name), notes); });
+void add_input_file(Inputs& inputs, const Model& model, const std::string& argument, Notes& notes) {
+  const InputArgument given = parse_input_argument(model, argument);
+  if (given.is_table()) return add_csv_file(inputs, model, given.path, {.input = given.name}, notes);
+  if (!given.name.empty()) {
+    const std::vector<NamedTensor> tensors = read_tensors(given.path);
+    at_place(given.path,
+             [&] { add_input(inputs, model, given.name, choose_tensor(tensors, given.name), notes); });
     return;
   }
   const std::vector<NamedTensor> tensors = read_tensors(argument);

@@ -18,7 +18,8 @@ Tensor read_array(const InputFile& file);
 /// Stored or deflated. The arrays come with their names, in the archive's order.
 std::vector<std::pair<std::string, Tensor>> read_archive(const InputFile& file);
 
-/// What goes before the elements in an .npy file. NumPy has no bfloat16.
-std::string header(const TensorType& type);
+/// Gives `write` the bytes of an .npy file, in order. Strings become a unicode array. NumPy has no bfloat16,
+/// and a type that is narrower than a byte is written as the 8-bit type that holds it.
+void write_array(const Tensor& tensor, const std::function<void(std::string_view)>& write);
 
 }  // namespace nnpa::npy

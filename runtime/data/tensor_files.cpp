@@ -17,8 +17,7 @@ namespace {
 
 void put_npy(traces::OutputFile& file, const Tensor& tensor) {
   const Tensor stored = tensor.dtype() == DType::bfloat16 ? convert_tensor(tensor, DType::float32) : tensor;
-  file.write(npy::header(stored.type()));
-  file.write({stored.data<char>(), stored.byte_size()});
+  npy::write_array(stored, [&](std::string_view bytes) { file.write(bytes); });
 }
 
 void put_maps(traces::OutputFile& file, const Output& output) {

@@ -17,7 +17,7 @@ struct NamedTensor {
 /// Tells the format by the contents. Only an .npz file has other than one tensor.
 std::vector<NamedTensor> read_tensors(const std::string& path);
 
-/// bfloat16 is widened to float32.
+/// bfloat16 is widened to float32, and a type that is narrower than a byte to 8 bits.
 void write_npy(const std::string& path, const Tensor& tensor);
 
 /// Creates `folder` if need be, and fails if files cannot be written there.

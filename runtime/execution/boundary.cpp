@@ -20,27 +20,31 @@ void check_signature(const Graph& graph) {
   for (const ValueInfo& output : graph.outputs) {
     const bool is_tensor = output.container.empty();
     if (is_tensor ? output.dtype != DType::undefined && element_size(output.dtype) == 0
-                  : map_keys(graph, output.name).empty()) {
+                  : map_keys(graph, output.name).names.empty()) {
       unsupported("the output '", output.name, "' is ", output.describe(), ", which is not supported");
     }
   }
 }
 
 plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs) {
-  for (const ValueInfo& input : graph.inputs) {
-    require(input.has_default || inputs.contains(input.name), "the input '", input.name, "' is not given");
-  }
   plan::Scope scope;
-  for (const auto& [name, tensor] : inputs) {
-    const ValueInfo& input = find_input(graph.inputs, name);
-    require(tensor && (tensor.dtype() == input.dtype || input.dtype == DType::undefined), "the input '", name,
-            "' is ", tensor.type().describe(), ", and the model takes ", input.describe());
-    check_input_shape(input, tensor.shape());
+  for (const ValueInfo& input : graph.inputs) {
+    const std::string& name = input.name;
+    const auto given = inputs.find(name);
+    require(input.has_default || given != inputs.end(), "the input '", name, "' is not given");
+    if (given == inputs.end()) continue;
+    require(given->second && (given->second.dtype() == input.dtype || input.dtype == DType::undefined),
+            "the input '", name, "' is ", given->second.type().describe(), ", and the model takes ",
+            input.describe());
+    const Tensor tensor = shaped_for_input(input, given->second);
     scope[name] = !is_half(tensor.dtype())
                       ? tensor
                       : Tensor::deferred({DType::float32, tensor.shape()}, [half = tensor](Tensor& wide) {
                           std::copy_n(cast_to(half, DType::float32).bytes(), wide.byte_size(), wide.bytes());
                         });
+  }
+  for (const auto& given : inputs) {
+    if (!scope.contains(given.first)) find_input(graph.inputs, given.first);  // Fails, with a suggestion.
   }
   return scope;
 }
@@ -48,6 +52,8 @@ plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs) {
 void convert_outputs(const Graph& graph, std::vector<Tensor>& results, bool computed) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     Tensor& result = results[i];
+    if (result.dtype() == DType::sequence)
+      unsupported("the output '", graph.outputs[i].name, "' is a sequence, which is not supported");
     const DType declared = graph.outputs[i].dtype;
     const DType dtype = is_half(declared) && result.dtype() == DType::float32 ? declared : result.dtype();
     // A result may be a constant of the plan or an input of the caller's.
@@ -56,7 +62,7 @@ void convert_outputs(const Graph& graph, std::vector<Tensor>& results, bool comp
   }
 }
 
-Strings map_keys(const Graph& graph, std::string name) {
+MapKeys map_keys(const Graph& graph, std::string name) {
   for (const Node& node : std::views::reverse(graph.nodes)) {
     if (node.outputs.empty() || node.outputs[0] != name) continue;
     if (node.op == "Identity" && !node.inputs.empty()) {
@@ -64,9 +70,10 @@ Strings map_keys(const Graph& graph, std::string name) {
       continue;
     }
     if (node.op != "ZipMap") break;
-    Strings keys = node.attributes.strings("classlabels_strings");
+    MapKeys keys{node.attributes.strings("classlabels_strings")};
+    keys.are_strings = !keys.names.empty();
     for (const std::int64_t key : node.attributes.ints("classlabels_int64s"))
-      keys.push_back(std::to_string(key));
+      keys.names.push_back(std::to_string(key));
     return keys;
   }
   return {};

@@ -15,7 +15,12 @@ plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs);
 /// left unread.
 void convert_outputs(const Graph& graph, std::vector<Tensor>& results, bool computed);
 
+struct MapKeys {
+  Strings names;
+  bool are_strings = false;
+};
+
 /// The keys of the ZipMap that gives the output `name`. There are none if something else gives it.
-Strings map_keys(const Graph& graph, std::string name);
+MapKeys map_keys(const Graph& graph, std::string name);
 
 }  // namespace nnpa::execution

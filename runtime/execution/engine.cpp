@@ -13,7 +13,8 @@ Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::St
       cost_model_(cost_model),
       context_(backend, *stack.host_costs, stack.overflow),
       planner_(graph, options, stack, backend, cost_model),
-      start_(plan::Remainder::whole(graph)),
+      start_{plan::GraphCursor(graph)},
+      seed_(options.seed),
       profiler_(backend, planner_.analysis().nodes),
       executor_(context_, profiler_) {
   check_signature(graph);
@@ -22,7 +23,9 @@ Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::St
   }
 }
 
-std::vector<Tensor> Engine::run(const plan::Scope& inputs, const Hooks& hooks) {
+std::vector<Tensor> Engine::run(plan::Scope inputs, const Hooks& hooks, std::optional<std::uint64_t> seed) {
+  if (planner_.analysis().draws_random_numbers)
+    inputs[plan::kSeedName] = Tensor::scalar(seed.value_or(seed_));
   profiler_.begin_run();
   planner_.trim(start_);
   Interpreter interpreter(planner_, context_.host_costs(), executor_, profiler_, hooks);

@@ -13,8 +13,9 @@ class Engine {
          backend::Backend& backend, plan::CostModel& cost_model);
 
   /// Resets the backend's clock and runs one inference. `inputs` come from convert_inputs, and the outputs
-  /// are in the graph's order.
-  std::vector<Tensor> run(const plan::Scope& inputs, const Hooks& hooks = {});
+  /// are in the graph's order. `seed` takes the place of the options'.
+  std::vector<Tensor> run(plan::Scope inputs, const Hooks& hooks = {},
+                          std::optional<std::uint64_t> seed = {});
 
   const plan::Planner& planner() const { return planner_; }
   /// It describes the latest run.
@@ -30,6 +31,7 @@ class Engine {
   lowering::DeviceContext context_;
   plan::Planner planner_;
   plan::Remainder start_;
+  std::uint64_t seed_;
   Profiler profiler_;
   Executor executor_;
 };

@@ -1,6 +1,7 @@
 #include "nnpa/runtime/execution/executor.hpp"
 
 #include "nnpa/runtime/execution/probes.hpp"
+#include "nnpa/runtime/graph/sequence.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 
 namespace nnpa::execution {
@@ -40,20 +41,23 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
     const passes::ValueId value = region.program.results()[i];
     const Location& location = region.schedule.results[i];
     const TensorType type = region.program.type(value);
-    const auto computes = [&](const Step& step) {
-      return step.essential && std::ranges::count(step.outputs, value, &StepOperand::value) != 0;
-    };
     attempt_.has_rounded |= frame_.is_rounded(value);
-    Tensor& result = results[region.result_names[i]];
+    Tensor result;
     if (!location) {
       result = region.program.elements(value);
     } else if (location.kind == Location::Kind::input) {
       result = frame_.input(location.index).reshaped(type.shape);
     } else {
-      result = !is_timing_only() || std::ranges::any_of(steps, computes)
+      result = !is_timing_only() || region.schedule.essential_results[i]
                    ? Tensor::borrow(type, frame_.address(location)).clone()
                    : not_computed(type);
     }
+    Tensor& named = results[region.result_names[i]];
+    if (region.result_is_item[i]) {
+      const Sequence so_far = named ? Sequence::in(named) : Sequence();
+      result = so_far.inserted(so_far.size(), result).as_tensor();
+    }
+    named = std::move(result);
   }
   return results;
 }
@@ -198,7 +202,7 @@ void Executor::observe(Step& step, const Hooks& hooks) {
                                                 context_.cell_format(), context_.overflow().saturation);
       fits = !context_.overflow().falls_back || fits_cells(seen, counts, context_.cell_format());
     } else if (operand.host.kind == Location::Kind::buffer) {
-      std::copy_n(seen.bytes(), seen.byte_size(), step.host_outputs[i].bytes());
+      step.host_outputs[i].assign(seen);
     }
     // No fallback may compute the value afresh, and so undo the change.
     frame_.set_rounded(operand.value, false);

@@ -89,7 +89,7 @@ void Fallback::adopt(plan::Step& step, const Recomputation& recomputed) {
     const Tensor& output = recomputed.outputs[i];
     frame_.set_rounded(operand.value, recomputed.is_rounded);
     if (!operand.tiled) {
-      std::copy_n(output.bytes(), output.byte_size(), step.host_outputs[i].bytes());
+      step.host_outputs[i].assign(output);
       continue;
     }
     const driver::ConversionCounts counts =

@@ -26,11 +26,11 @@ std::vector<Tensor> Interpreter::run(plan::Remainder& graph, plan::Scope scope) 
     scope = executor_.run(*region, scope, hooks_);
     if (region->barrier != nullptr)
       at_place(plan::describe(*region->barrier), [&] { run_barrier(*region, scope); });
-  } while (!region->rest.nodes.empty());
+  } while (!region->rest.next.at_end());
 
   std::vector<Tensor> outputs;
-  outputs.reserve(graph.outputs.size());
-  for (const std::string& name : graph.outputs) outputs.push_back(value_in(scope, region->rest, name));
+  for (const ValueInfo& output : graph.next.graph().outputs)
+    outputs.push_back(value_in(scope, region->rest, output.name));
   return outputs;
 }
 
@@ -45,11 +45,15 @@ void Interpreter::run_barrier(plan::Region& region, plan::Scope& scope) {
   std::vector<sim::HostWork> work;
   if (region.loop_body) {
     const Graph& body = node.attributes.graph("body");
+    std::uint64_t trip = 0;
     const auto run_body = [&](const std::vector<Tensor>& arguments) {
       require(arguments.size() == body.inputs.size(), "its body takes ", body.inputs.size(), " inputs, not ",
               arguments.size());
       if (hooks_.progress) hooks_.progress(0);
       plan::Scope inner = scope;
+      if (const auto seed = inner.find(plan::kSeedName); seed != inner.end())
+        seed->second =
+            Tensor::scalar(Hash().add(seed->second.values<std::uint64_t>()[0]).add(++trip).value());
       for (std::size_t i = 0; i < arguments.size(); ++i) inner[body.inputs[i].name] = arguments[i];
       return run(*region.loop_body, std::move(inner));
     };
@@ -66,7 +70,7 @@ void Interpreter::run_barrier(plan::Region& region, plan::Scope& scope) {
   }
   std::vector<sim::Access> accesses;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i])
+    if (inputs[i] && inputs[i].dtype() != DType::sequence)
       accesses.push_back(sim::reading({plan::space_of(node.inputs[i]), 0}, inputs[i].byte_size()));
   }
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "nnpa/runtime/execution/loops.hpp"
 
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/sequence.hpp"
 
 namespace nnpa::execution {
 namespace {
@@ -104,6 +105,27 @@ class LoopRunner {
     return results;
   }
 
+  // Each trip gets the next item of each sequence, and the whole of each tensor.
+  Tensors map(const Tensors& inputs) {
+    require(!inputs.empty(), "it has no sequence to map");
+    const std::int64_t trips = Sequence::in(inputs[0]).size();
+    std::vector<Tensors> collected(body_.outputs.size());
+    for (std::int64_t trip = 0; trip < trips; ++trip) {
+      Tensors arguments = inputs;
+      for (Tensor& argument : arguments) {
+        if (argument.dtype() != DType::sequence) continue;
+        const Sequence sequence = Sequence::in(argument);
+        require(sequence.size() == trips, "its sequences differ in length: ", trips, " and ",
+                sequence.size());
+        argument = sequence.items()[trip];
+      }
+      collect(run_body_(arguments), collected);
+    }
+    Tensors results;
+    for (Tensors& items : collected) results.push_back(Sequence(std::move(items)).as_tensor());
+    return results;
+  }
+
  private:
   // Appends the last of `outputs`, one to each list.
   void collect(const Tensors& outputs, std::vector<Tensors>& collected) {
@@ -137,6 +159,7 @@ class LoopRunner {
     for (const Tensor& part : parts)
       require(part.type() == type, "'", declared.name, "' changes from ", type.describe(), " to ",
               part.type().describe());
+    require(type.dtype != DType::sequence, "'", declared.name, "' is a sequence, and cannot be stacked");
     axis = normalize_axis(axis, type.rank() + 1);
     type.shape.insert(type.shape.begin() + axis, std::ssize(parts));
     copied_ += type.byte_size();
@@ -163,6 +186,7 @@ std::vector<Tensor> run_loop(const Node& node, const std::vector<Tensor>& inputs
   constexpr int kFirstScanWithoutBatch = 9;
   LoopRunner runner(node, run_body, copied);
   if (node.op == "Loop") return runner.loop(inputs);
+  if (node.op == "SequenceMap") return runner.map(inputs);
   return node.opset < kFirstScanWithoutBatch ? runner.batched_scan(inputs) : runner.scan(inputs);
 }
 

@@ -1,4 +1,4 @@
-// The semantics of Loop and Scan.
+// The semantics of Loop, Scan and SequenceMap.
 #pragma once
 
 #include <cstdint>

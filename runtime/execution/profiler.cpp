@@ -28,14 +28,15 @@ void Profiler::begin_run() {
   backend_.reset_clock();
   at_switch_ = {};
   regions_.clear();
+  visited_.clear();
   turns_.clear();
   for (auto& entry : profiles_) entry.second = {};
 }
 
 void Profiler::visit(const std::shared_ptr<plan::Region>& region) {
   // A loop whose shapes change makes a plan for each trip; the first few stand for them all.
-  constexpr std::size_t kMostKept = 4096;
-  if (regions_.size() < kMostKept && std::ranges::find(regions_, region) == regions_.end())
+  constexpr std::size_t kMostRepeats = 4096;
+  if (regions_.size() < 2 * profiles_.size() + kMostRepeats && visited_.insert(region.get()).second)
     regions_.push_back(region);
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "nnpa/runtime/plan/region.hpp"
 
@@ -49,6 +50,7 @@ class Profiler {
   backend::Backend& backend_;
   std::unordered_map<const Node*, NodeProfile> profiles_;
   std::vector<std::shared_ptr<plan::Region>> regions_;
+  std::unordered_set<const plan::Region*> visited_;
   const Node* current_ = nullptr;
   NodeProfile* current_profile_ = nullptr;
   backend::Elapsed at_switch_;

@@ -67,6 +67,8 @@ struct SessionOptions {
   /// A config file's -march picks the machine while `device` has its default value. Set this to say that the
   /// default was chosen, and must stay.
   bool device_is_chosen = false;
+  /// For the model's random operators. Every run with one seed draws the same numbers.
+  std::uint64_t seed = 0;
 };
 
 }  // namespace nnpa

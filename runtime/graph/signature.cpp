@@ -33,4 +33,13 @@ void check_input_shape(const ValueInfo& input, const Shape& shape) {
           "' takes ", input.describe(), ", not the shape ", shape);
 }
 
+Tensor shaped_for_input(const ValueInfo& input, const Tensor& tensor) {
+  const bool is_column = tensor.rank() == 1 && input.shape && input.shape->size() == 2 &&
+                         input.shape->back().size == 1 &&
+                         (input.shape->front().size < 0 || input.shape->front().size == tensor.size());
+  if (is_column) return tensor.reshaped({tensor.size(), 1});
+  check_input_shape(input, tensor.shape());
+  return tensor;
+}
+
 }  // namespace nnpa

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "nnpa/runtime/graph/tensor.hpp"
 #include "nnpa/runtime/graph/value_info.hpp"
 
 namespace nnpa {
@@ -15,5 +16,9 @@ const ValueInfo& find_input(const std::vector<ValueInfo>& inputs, const std::str
 void check_input_is_supported(const ValueInfo& input);
 /// Fails unless `shape` has the declared rank and fixed sizes.
 void check_input_shape(const ValueInfo& input, const Shape& shape);
+
+/// `tensor` as the input takes it: a vector becomes the one column of an [N, 1] input. Fails on a wrong
+/// shape.
+Tensor shaped_for_input(const ValueInfo& input, const Tensor& tensor);
 
 }  // namespace nnpa

@@ -9,6 +9,7 @@
 #include "nnpa/runtime/graph/half.hpp"
 #include "nnpa/runtime/graph/hash.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/string_pool.hpp"
 
 namespace nnpa {
 namespace {
@@ -58,6 +59,7 @@ struct Tensor::Storage {
 
   std::uint64_t identity = fresh_identity();
   std::unique_ptr<std::byte, Free> buffer;
+  std::shared_ptr<void> referents;
 
   // Deferred tensors only. `fill` gets the type that it was promised, whatever shape a sharer has.
   TensorType fill_type;
@@ -110,6 +112,8 @@ std::byte* Tensor::load() const {
   if (!storage_->buffer) {
     Tensor target(storage_->fill_type);
     storage_->fill(target);
+    target.own_strings();
+    storage_->referents = target.referents();
     storage_->buffer = std::move(target.storage_->buffer);
     storage_->filled = storage_->buffer.get();
   }
@@ -122,6 +126,7 @@ Tensor Tensor::snapshot() const {
   if (is_loaded()) return *this;
   Tensor target(storage_->fill_type);
   storage_->fill(target);
+  target.own_strings();
   return target.reshaped(shape());
 }
 
@@ -133,8 +138,43 @@ Tensor Tensor::reshaped(Shape shape) const {
 
 Tensor Tensor::clone() const {
   Tensor copy(type_);
-  std::copy_n(bytes(), byte_size(), copy.bytes());
+  copy.assign(*this);
   return copy;
+}
+
+void Tensor::assign(const Tensor& source) {
+  require(source.dtype() == dtype() && source.size() == size(), source.type().describe(), " cannot fill ",
+          type_.describe());
+  std::copy_n(source.bytes(), byte_size(), bytes());
+  own_strings();
+}
+
+Tensor Tensor::of_strings(Shape shape, const std::vector<std::string>& strings) {
+  Tensor tensor({DType::string, std::move(shape)});
+  require(tensor.size() == std::ssize(strings), strings.size(), " strings do not fill the shape ",
+          tensor.shape());
+  tensor.set_referents(string_pool::intern(strings, tensor.data<string_pool::Handle>()));
+  return tensor;
+}
+
+std::vector<std::string> Tensor::strings() const {
+  expect(DType::string);
+  return string_pool::read({data<string_pool::Handle>(), static_cast<std::size_t>(size_)});
+}
+
+void Tensor::own_strings() {
+  if (dtype() == DType::string)
+    set_referents(string_pool::share({data<string_pool::Handle>(), static_cast<std::size_t>(size_)}));
+}
+
+const std::shared_ptr<void>& Tensor::referents() const {
+  static const std::shared_ptr<void> none;
+  return storage_ ? storage_->referents : none;
+}
+
+void Tensor::set_referents(std::shared_ptr<void> referents) {
+  if (!storage_) storage_ = std::make_shared<Storage>();
+  storage_->referents = std::move(referents);
 }
 
 Tensor Tensor::unshared() && {
@@ -150,7 +190,8 @@ std::uint64_t Tensor::identity() const {
 }
 
 void Tensor::expect(DType dtype) const {
-  if (dtype != type_.dtype) fail("the tensor holds ", dtype_name(type_.dtype), ", not ", dtype_name(dtype));
+  if (dtype != held_as(type_.dtype))
+    fail("the tensor holds ", dtype_name(type_.dtype), ", not ", dtype_name(dtype));
 }
 
 std::vector<std::int64_t> Tensor::to_ints() const { return convert_elements<std::int64_t>(*this); }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -48,6 +49,9 @@ class Tensor {
     return of<T>({}, {value});
   }
 
+  /// A tensor of DType::string.
+  static Tensor of_strings(Shape shape, const std::vector<std::string>& strings);
+
   explicit operator bool() const { return type_.dtype != DType::undefined; }
   const TensorType& type() const { return type_; }
   DType dtype() const { return type_.dtype; }
@@ -74,7 +78,16 @@ class Tensor {
     return {data<T>(), static_cast<std::size_t>(size_)};
   }
 
-  /// Every element converted, whatever its type.
+  /// The elements of a string tensor. Its bytes hold a 64-bit handle for each, and equal strings have equal
+  /// handles, so that strings are moved and compared as numbers are. Zero is the empty string.
+  std::vector<std::string> strings() const;
+  /// A handle is valid while some tensor owns its string. Call this after copying handles into a tensor, to
+  /// make it an owner. It does nothing for another element type.
+  void own_strings();
+  /// Copies the elements of a tensor of the same type and size.
+  void assign(const Tensor& source);
+
+  /// Every element converted, whatever its numeric type.
   std::vector<std::int64_t> to_ints() const;
   std::vector<double> to_doubles() const;
 
@@ -93,7 +106,12 @@ class Tensor {
   std::uint64_t identity() const;
 
  private:
+  friend class Sequence;
   struct Storage;
+
+  /// What the elements refer to: a string tensor's strings, or a sequence's tensors.
+  const std::shared_ptr<void>& referents() const;
+  void set_referents(std::shared_ptr<void> referents);
 
   Tensor(TensorType type, std::shared_ptr<Storage> storage, std::byte* data);
   std::byte* load() const;
@@ -105,10 +123,10 @@ class Tensor {
   std::byte* data_ = nullptr;
 };
 
-/// Calls `visit(T{})` with the C++ type of `dtype`, which is no half type.
+/// Calls `visit(T{})` with the C++ type of `dtype`, which is numeric and no half type.
 template <typename Visit>
 decltype(auto) dispatch(DType dtype, Visit&& visit) {
-  switch (dtype) {
+  switch (held_as(dtype)) {
     case DType::float32: return visit(float{});
     case DType::float64: return visit(double{});
     case DType::int8: return visit(std::int8_t{});

@@ -17,10 +17,10 @@ struct TypeFacts {
 // Indexed by ONNX's code.
 constexpr auto kTypes = std::to_array<TypeFacts>({
     {"undefined"},      {"float32", 4}, {"uint8", 1},       {"int8", 1},    {"uint16", 2},   {"int16", 2},
-    {"int32", 4},       {"int64", 8},   {"string"},         {"bool", 1},    {"float16", 2},  {"float64", 8},
+    {"int32", 4},       {"int64", 8},   {"string", 8},      {"bool", 1},    {"float16", 2},  {"float64", 8},
     {"uint32", 4},      {"uint64", 8},  {"complex64"},      {"complex128"}, {"bfloat16", 2}, {"float8e4m3fn"},
-    {"float8e4m3fnuz"}, {"float8e5m2"}, {"float8e5m2fnuz"}, {"uint4"},      {"int4"},        {"float4e2m1"},
-    {"float8e8m0"},     {"uint2"},      {"int2"},
+    {"float8e4m3fnuz"}, {"float8e5m2"}, {"float8e5m2fnuz"}, {"uint4", 1},   {"int4", 1},     {"float4e2m1"},
+    {"float8e8m0"},     {"uint2", 1},   {"int2", 1},
 });
 
 // Leaves room to multiply by an element size and to add a few such sizes.
@@ -29,11 +29,13 @@ constexpr std::int64_t kMaxElements = std::int64_t{1} << 48;
 }  // namespace
 
 std::size_t element_size(DType type) {
+  if (type == DType::sequence) return 1;
   const auto code = static_cast<std::size_t>(type);
   return code < kTypes.size() ? kTypes[code].size : 0;
 }
 
 std::string dtype_name(DType type) {
+  if (type == DType::sequence) return "sequence";
   const auto code = static_cast<std::size_t>(type);
   return code < kTypes.size() ? std::string(kTypes[code].name) : text("type ", code);
 }
@@ -85,6 +87,8 @@ std::int64_t normalize_axis(std::int64_t axis, std::int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-std::string TensorType::describe() const { return text(dtype_name(dtype), shape); }
+std::string TensorType::describe() const {
+  return dtype == DType::sequence ? "a sequence" : text(dtype_name(dtype), shape);
+}
 
 }  // namespace nnpa

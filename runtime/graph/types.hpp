@@ -20,12 +20,21 @@ enum class DType : std::uint8_t {
   int16 = 5,
   int32 = 6,
   int64 = 7,
+  /// See Tensor::strings.
+  string = 8,
   boolean = 9,
   float16 = 10,
   float64 = 11,
   uint32 = 12,
   uint64 = 13,
   bfloat16 = 16,
+  /// In a Tensor, an element of one of these four has a byte to itself, as an int8 or a uint8.
+  uint4 = 21,
+  int4 = 22,
+  uint2 = 25,
+  int2 = 26,
+  /// Not ONNX's: a list of tensors, which exists only inside a graph.
+  sequence = 255,
 };
 
 /// Zero for a type that is not supported.
@@ -36,6 +45,22 @@ std::string dtype_name(DType type);
 constexpr bool is_half(DType type) { return type == DType::float16 || type == DType::bfloat16; }
 constexpr bool is_float(DType type) {
   return type == DType::float32 || type == DType::float64 || is_half(type);
+}
+
+/// The width of an integer type that is narrower than a byte, and zero for any other type.
+constexpr int sub_byte_bits(DType type) {
+  if (type == DType::int4 || type == DType::uint4) return 4;
+  return type == DType::int2 || type == DType::uint2 ? 2 : 0;
+}
+/// The 8-bit type in which a narrower one is held. Any other type is held as itself.
+constexpr DType held_as(DType type) {
+  if (sub_byte_bits(type) == 0) return type;
+  return type == DType::int4 || type == DType::int2 ? DType::int8 : DType::uint8;
+}
+/// The number in the lowest `bits` bits of `word`.
+constexpr int low_bits(unsigned word, int bits, bool is_signed) {
+  const int sign = is_signed ? 1 << (bits - 1) : 0;
+  return (static_cast<int>(word & ((1U << bits) - 1)) ^ sign) - sign;
 }
 
 template <typename T>

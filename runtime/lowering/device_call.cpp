@@ -101,6 +101,13 @@ void DeviceCall::fill_rows(const TensorView& target,
   }
 }
 
+void DeviceCall::run_with_inputs(std::span<const TensorView> inputs,
+                                 const std::function<void(DeviceCall&)>& run) {
+  std::swap(inputs_, inputs);
+  run(*this);
+  inputs_ = inputs;
+}
+
 std::uint16_t DeviceCall::finite_cell(float number) const {
   const std::uint16_t cell = context_->driver().cell(number);
   if (!isa::is_finite_cell(context_->cell_format(), cell)) throw RangeViolation();

@@ -93,6 +93,9 @@ class DeviceCall {
   /// The same for 16-bit operands.
   void matmul(const driver::MatmulCall& call) const;
 
+  /// Runs another form as a part of this call, on other tiled inputs.
+  void run_with_inputs(std::span<const isa::TensorView> inputs, const std::function<void(DeviceCall&)>& run);
+
   void use_strategy(MatmulStrategy strategy) { strategy_ = strategy; }
   MatmulStrategy strategy() const { return strategy_; }
   /// Whether MatmulStrategy::joins_stack would apply to a matmul so far.

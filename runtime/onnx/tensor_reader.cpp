@@ -18,9 +18,27 @@ void normalize_booleans(Tensor& tensor) {
   for (std::uint8_t& cell : std::span(tensor.data<std::uint8_t>(), tensor.size())) cell = cell != 0 ? 1 : 0;
 }
 
+/// A file packs elements that are narrower than a byte, with the first in the lowest bits.
+std::uint64_t stored_bytes(const TensorType& type) {
+  const int bits = sub_byte_bits(type.dtype);
+  return bits == 0 ? type.byte_size() : (type.size() * bits + 7) / 8;
+}
+
+/// Turns the bytes of a file, which fill the start of `tensor`, into its elements.
+void decode_in_place(Tensor& tensor) {
+  normalize_booleans(tensor);
+  const int bits = sub_byte_bits(tensor.dtype());
+  if (bits == 0) return;
+  const bool is_signed = held_as(tensor.dtype()) == DType::int8;
+  auto* cells = tensor.data<std::uint8_t>();
+  for (std::int64_t i = tensor.size(); i-- > 0;)
+    cells[i] = low_bits(cells[i * bits / 8] >> (i * bits % 8), bits, is_signed);
+}
+
 void expect_bytes(const TensorType& type, std::uint64_t bytes) {
-  if (bytes != type.byte_size())
-    fail(type.describe(), " needs ", type.byte_size(), " bytes of data, but has ", bytes);
+  require(type.dtype != DType::string, "a tensor of strings cannot be stored as raw bytes");
+  if (bytes != stored_bytes(type))
+    fail(type.describe(), " needs ", stored_bytes(type), " bytes of data, but has ", bytes);
 }
 
 struct Extent {
@@ -42,7 +60,7 @@ Tensor tensor_in_file(const TensorType& type, const std::shared_ptr<const InputF
       file->read(offset, {next, length});
       next += length;
     }
-    normalize_booleans(tensor);
+    decode_in_place(tensor);
   };
   if (total > kEagerBytes) return Tensor::deferred(type, fill);
   Tensor tensor(type);
@@ -61,7 +79,18 @@ Tensor tensor_from_list(const TensorType& type, const List& list) {
 }
 
 Tensor tensor_from_lists(const wire::Tensor& message, const TensorType& type) {
+  if (sub_byte_bits(type.dtype) != 0) {
+    expect_bytes(type, message.int32s_size());
+    Tensor tensor(type);
+    std::ranges::copy(message.int32s(), tensor.data<std::uint8_t>());
+    decode_in_place(tensor);
+    return tensor;
+  }
   switch (type.dtype) {
+    case DType::string:
+      require(message.strings_size() == type.size(), type.describe(), " needs ", type.size(),
+              " values, but has ", message.strings_size());
+      return Tensor::of_strings(type.shape, {message.strings().begin(), message.strings().end()});
     case DType::float32: return tensor_from_list<float>(type, message.floats());
     case DType::float64: return tensor_from_list<double>(type, message.doubles());
     case DType::int64: return tensor_from_list<std::int64_t>(type, message.int64s());
@@ -113,7 +142,7 @@ Ints flat_positions(const Tensor& indices, std::int64_t count, const Shape& shap
 }  // namespace
 
 DType dtype_from_code(std::int32_t code) {
-  require(code >= 0 && code <= UINT8_MAX, code, " is not an element type");
+  require(code >= 0 && code < static_cast<int>(DType::sequence), code, " is not an element type");
   return static_cast<DType>(code);
 }
 
@@ -131,7 +160,7 @@ Tensor TensorReader::read(const wire::Tensor& message) {
   expect_bytes(type, message.raw().size());
   Tensor tensor(type);
   std::ranges::copy(message.raw(), tensor.data<char>());
-  normalize_booleans(tensor);
+  decode_in_place(tensor);
   return tensor;
 }
 
@@ -165,12 +194,14 @@ Tensor TensorReader::read_left_in_file(const wire::Tensor& message, const Tensor
 Tensor TensorReader::read_external(const wire::Tensor& message, const TensorType& type) {
   require(external_.has_value(), "it has external data, which only a model loaded from a file may have");
   std::string location;
-  Extent extent{0, type.byte_size()};
+  Extent extent;
   for (const wire::Tensor::Entry& entry : message.external_data()) {
     if (entry.key() == "location") location = entry.value();
     if (entry.key() == "offset") extent.offset = entry_as_number(entry);
     if (entry.key() == "length") extent.length = entry_as_number(entry);
   }
+  // Some exporters write a length of zero, which ONNX Runtime reads as they would no length at all.
+  if (extent.length == 0) extent.length = stored_bytes(type);
   return tensor_in_file(type, external_->open(location), {extent});
 }
 

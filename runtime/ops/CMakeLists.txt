@@ -1,5 +1,9 @@
 nnpa_layer(nnpa_ops RECURSE PUBLIC nnpa_graph nnpa_host_work PRIVATE nnpa_kernels)
 
+# KISS FFT's C++ form is one header, so nothing is linked.
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
+target_include_directories(nnpa_ops SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
+
 # Each <family>/<name>.cpp that defines register_<name>(Registry&) is called from a generated list:
 # a static link would drop self-registering initialisers.
 file(GLOB operator_files CONFIGURE_DEPENDS */*.cpp)

@@ -35,6 +35,7 @@ class NodeView {
   NodeView(const Node& node, std::span<const Operand> operands, WeightCache& weights)
       : node_(&node), operands_(operands), weights_(&weights) {}
 
+  const std::string& name() const { return node_->name; }
   const std::string& op() const { return node_->op; }
   int opset() const { return node_->opset; }
   const Attributes& attributes() const { return node_->attributes; }
@@ -124,6 +125,9 @@ class Builder {
                         std::size_t outputs) = 0;
   virtual ValueId constant(Tensor value) = 0;
   virtual TensorType type(ValueId value) const = 0;
+  /// A run-time uint64 that differs with the user's seed and with each trip of a loop. Only an operator whose
+  /// traits say that it is random may ask for it.
+  virtual ValueId seed() const = 0;
 
   ValueId op(std::string_view op, const ValueIds& inputs, Attributes attributes = {}) {
     return emit(op, inputs, std::move(attributes), 1)[0];
@@ -163,6 +167,9 @@ struct Operator {
   std::function<ValueIds(const NodeView&, const ValueIds& inputs, Builder&)> expand;
   /// For output shapes that depend on the data: runs between plans, with every input's value known.
   std::function<Evaluated(const NodeView&)> evaluate;
+  /// `evaluate` looks only at the value inputs and leaves its outputs deferred, so timing mode need not
+  /// compute the other inputs.
+  bool evaluates_lazily = false;
 
   /// Limits, for the operator table in the docs.
   std::string note;

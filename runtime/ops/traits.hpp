@@ -74,6 +74,8 @@ struct Traits {
   bool chooses_type = false;
   /// The output is a feature map: (batch, channels, positions...).
   bool makes_feature_map = false;
+  /// It draws random numbers, from Builder::seed.
+  bool is_random = false;
   std::vector<IndexInput> indices;
   /// The input that holds the length of each sequence in a batch.
   std::optional<std::size_t> sequence_lengths;

@@ -8,6 +8,7 @@ void run_into(const ops::Prepared& prepared, std::vector<Tensor> inputs, std::ve
   for (Tensor& input : inputs) input = input.snapshot();
   Tensor scratch({DType::uint8, {static_cast<std::int64_t>(prepared.scratch_bytes)}});
   prepared.kernel({inputs, outputs, scratch.bytes()});
+  for (Tensor& output : outputs) output.own_strings();
 }
 
 }  // namespace
@@ -54,8 +55,16 @@ ops::Evaluated evaluate_node(const Node& node, std::span<const ops::Operand> ope
   const ops::Operator& definition = *ops::Registry::instance().find(node);
   require(operands.size() >= definition.min_inputs && operands.size() <= definition.max_inputs,
           "it cannot take ", operands.size(), " inputs");
+  for (const ops::Operand& operand : operands) {
+    require(definition.evaluates_lazily || operand.type.dtype != DType::sequence,
+            "an input is a sequence, and must be a tensor");
+  }
   ops::WeightCache unused;
-  return definition.evaluate({node, operands, unused});
+  ops::Evaluated evaluated = definition.evaluate({node, operands, unused});
+  if (!definition.evaluates_lazily) {
+    for (Tensor& output : evaluated.outputs) output.own_strings();
+  }
+  return evaluated;
 }
 
 Tensor evaluate(std::string_view op, const std::vector<Tensor>& inputs, Attributes attributes) {

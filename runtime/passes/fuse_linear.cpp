@@ -1,6 +1,7 @@
 // Fusion into convolutions and matmuls.
 #include <numeric>
 
+#include "nnpa/runtime/passes/block_weights.hpp"
 #include "nnpa/runtime/passes/fragile/cell_fit.hpp"
 #include "nnpa/runtime/passes/passes.hpp"
 #include "nnpa/runtime/passes/patterns.hpp"
@@ -33,7 +34,7 @@ ValueIds absorb_affine(Program& program, const Op& linear, Affine affine) {
   ValueId bias = linear.input(2);
   if (bias != kAbsent && !program.is_constant(bias)) return {};
   if (affine.scale != kAbsent) {
-    if (!program.is_constant(weights)) return {};
+    if (!program.is_constant(weights) || is_block_quantized(program, weights)) return {};
     Shape along(program.shape(weights).size(), 1);
     const std::size_t from_end = linear.attributes().flag("transpose_b") ? 2 : 1;
     along[linear.is("Conv") ? 0 : along.size() - from_end] = program.shape(affine.scale)[0];

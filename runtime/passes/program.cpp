@@ -89,8 +89,11 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
 
   std::vector<ops::Operand> operands;
   operands.reserve(inputs.size());
-  for (const ValueId input : inputs)
+  for (const ValueId input : inputs) {
     operands.push_back(input == kAbsent ? ops::Operand{} : (*this)[input].operand);
+    require(operands.back().type.dtype != DType::sequence, "input ", operands.size() - 1,
+            " is a sequence, and must be a tensor");
+  }
   const ops::NodeView view(node, operands, *weights_);
   const auto warn_of_unread = [&] {
     // An emitted node has no name. It may hold a copy of the attributes of a node that is still expanding.

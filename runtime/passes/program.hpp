@@ -80,6 +80,8 @@ class Program final : public ops::Builder {
   ValueIds add(const Node& node, const ValueIds& inputs, Origin origin);
   ValueIds emit(std::string_view op, const ValueIds& inputs, Attributes attributes,
                 std::size_t outputs) override;
+  ValueId seed() const override { return seed_; }
+  void set_seed(ValueId input) { seed_ = input; }
   /// Keeps a value alive to the end.
   void add_result(ValueId value);
 
@@ -90,6 +92,7 @@ class Program final : public ops::Builder {
   void rewrite(const std::function<ValueIds(Program&, const Op&)>& rule);
   /// Makes what the rule emits from here on count as `op`'s node, not that of the operation it was offered.
   void attribute_to(const Op& op) { origin_ = op.origin; }
+  void attribute_to(Origin origin) { origin_ = std::move(origin); }
   /// Emits `op` again, on other inputs.
   ValueIds repeat(const Op& op, const ValueIds& inputs) { return instantiate(op.node, inputs); }
   /// The operation that computes `value` at run time, if it is an `op`.
@@ -140,6 +143,7 @@ class Program final : public ops::Builder {
   std::deque<Op> ops_;
   std::vector<Op*> schedule_;
   ValueIds results_;
+  ValueId seed_ = kAbsent;
   Origin origin_;
   const Op* offered_ = nullptr;
   std::vector<std::shared_ptr<Tensor>> shared_constants_;

@@ -11,7 +11,8 @@ void assign_host_spaces(Region& region) {
   std::vector<std::optional<std::uint64_t>> of_buffer(schedule.buffers.size());
   for (std::size_t i = 0; i < schedule.results.size(); ++i) {
     const Location& result = schedule.results[i];
-    if (result.kind == Location::Kind::buffer) of_buffer[result.index] = space_of(region.result_names[i]);
+    if (result.kind == Location::Kind::buffer && !region.result_is_item[i])
+      of_buffer[result.index] = space_of(region.result_names[i]);
   }
   const auto assign = [&](StepOperand& operand) {
     if (operand.host.kind == Location::Kind::buffer) {

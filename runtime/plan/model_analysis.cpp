@@ -12,6 +12,11 @@ void collect(const Graph& graph, ModelAnalysis& analysis) {
   for (const auto& [name, tensor] : graph.initializers) analysis.initializers[name] = &tensor;
   for (const Node& node : graph.nodes) {
     analysis.nodes.push_back(&node);
+    analysis.draws_random_numbers |= ops::traits_of(node).is_random;
+    if (node.op == "Constant" && node.outputs.size() == 1 && !node.outputs[0].empty()) {
+      if (const auto* tensor = std::get_if<Tensor>(node.attributes.find("value")))
+        analysis.initializers[node.outputs[0]] = tensor;
+    }
     for (const Graph* subgraph : subgraphs_of(node)) collect(*subgraph, analysis);
   }
 }
@@ -46,7 +51,8 @@ class EssentialMarker {
     } else {
       const ops::Operator& definition = *ops::Registry::instance().find(node);
       for (const std::size_t input : definition.value_inputs) mark(node.inputs, input);
-      if (!definition.evaluate && !any_marked(node.outputs)) return;
+      const bool reads_all = definition.evaluate && !definition.evaluates_lazily;
+      if (!reads_all && !any_marked(node.outputs)) return;
       for (std::size_t input = 0; input < node.inputs.size(); ++input) {
         if (std::ranges::count(definition.shape_inputs, input) == 0) mark(node.inputs, input);
       }

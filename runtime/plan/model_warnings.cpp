@@ -19,9 +19,9 @@ const Strings* attributes_read_between_plans(const Node& node) {
            "scan_output_axes",
            "scan_output_directions"};
   if (is_if(node)) return &branches;
-  if (is_loop(node)) return node.op == "Loop" ? &loop : &scan;
+  if (is_loop(node)) return node.op == "Scan" ? &scan : &loop;
   const ops::Operator& definition = *ops::Registry::instance().find(node);
-  return definition.evaluate ? &definition.known_attributes : nullptr;
+  return definition.evaluate || definition.evaluates_lazily ? &definition.known_attributes : nullptr;
 }
 
 }  // namespace

@@ -2,11 +2,12 @@
 
 namespace nnpa::plan {
 
-Remainder Remainder::whole(const Graph& graph) {
-  Remainder all;
-  for (const Node& node : graph.nodes) all.nodes.push_back({&node});
-  for (const ValueInfo& output : graph.outputs) all.outputs.push_back(output.name);
-  return all;
+// Each plan owns the plans that follow it. Left to recursion, a long chain would overflow the stack.
+Region::~Region() {
+  std::list<std::shared_ptr<Region>> pending = std::move(rest.plans);
+  for (; !pending.empty(); pending.pop_front()) {
+    if (pending.front().use_count() == 1) pending.splice(pending.end(), pending.front()->rest.plans);
+  }
 }
 
 bool Region::fits(const Scope& scope) const {

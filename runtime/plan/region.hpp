@@ -10,6 +10,7 @@
 
 #include "nnpa/runtime/passes/program.hpp"
 #include "nnpa/runtime/passes/symbols/dim.hpp"
+#include "nnpa/runtime/plan/graph_cursor.hpp"
 #include "nnpa/runtime/plan/schedule.hpp"
 
 namespace nnpa::plan {
@@ -17,22 +18,18 @@ namespace nnpa::plan {
 /// Values by the model's names.
 using Scope = std::map<std::string, Tensor>;
 
+/// Where a model has random operators, the scope holds Builder::seed under this name, which is not valid text
+/// and so is no value's.
+inline constexpr const char* kSeedName = "\xFFseed";
+
 using SymbolicScope = std::map<std::string, passes::Symbolic>;
 
 struct Region;
 
 /// What is left of a graph to run.
 struct Remainder {
-  struct Pending {
-    const Node* node = nullptr;
-    /// Set for an If whose condition is known. The nodes of the branch then stand before it in the list, and
-    /// all that is left for the If to do is to take that branch's outputs as its own.
-    const Graph* taken_branch = nullptr;
-  };
-
-  std::vector<Pending> nodes;
-  /// The graph's outputs.
-  Strings outputs;
+  /// Its first node.
+  GraphCursor next;
   /// The values that earlier regions folded into constants.
   Scope constants;
   /// The model's own types of the values that it declares in half precision, and that are held in fp32.
@@ -42,12 +39,13 @@ struct Remainder {
   /// The plans that have been made for its first region, one for each set of shapes, with the latest used
   /// first.
   std::list<std::shared_ptr<Region>> plans;
-
-  static Remainder whole(const Graph& graph);
 };
 
 struct Region {
   explicit Region(ops::WeightCache& weights) : program(weights) {}
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
 
   /// Whether it was planned for a scope with these names and types, and the same values where they mattered.
   bool fits(const Scope& scope) const;
@@ -58,6 +56,8 @@ struct Region {
   passes::ValueIds inputs;
   /// The model's name for each of the program's results.
   Strings result_names;
+  /// Whether each result is only the next item of the sequence with that name.
+  std::vector<bool> result_is_item;
   /// The model's nodes that it covers.
   std::vector<const Node*> nodes;
 
@@ -68,7 +68,7 @@ struct Region {
   const Node* barrier = nullptr;
   /// If the barrier is a loop, this is its body, which keeps its own plans.
   std::unique_ptr<Remainder> loop_body;
-  /// What follows this region. In the last region of a graph it has no nodes, and only holds the constants
+  /// What follows this region. In the last region of a graph it is at the end, and only holds the constants
   /// among the graph's outputs.
   Remainder rest;
 };

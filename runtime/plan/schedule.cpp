@@ -95,6 +95,7 @@ class Scheduler {
         if (step.essential && input.value != kAbsent) essential[input.value] = true;
       }
     }
+    for (const ValueId result : program_.results()) schedule_.essential_results.push_back(essential[result]);
     schedule_.copies.reserve(copies_.size());
     for (Copies& copies : copies_) {
       StepOperand& kept = schedule_.copies.emplace_back(

@@ -66,6 +66,8 @@ struct Schedule {
   std::uint64_t arena_bytes = 0;
   /// Where each of the program's results lies on the host. A constant has no location.
   std::vector<Location> results;
+  /// Whether timing mode computes each result.
+  std::vector<bool> essential_results;
 };
 
 /// `placed` must outlive the schedule. `essential` says, by result, whether timing mode needs its elements.

@@ -1,12 +1,12 @@
 #include "nnpa/runtime/plan/specialize.hpp"
 
-#include <deque>
-#include <ranges>
 #include <set>
 
 #include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/sequence.hpp"
 #include "nnpa/runtime/passes/folding.hpp"
 #include "nnpa/runtime/passes/symbols/symbols.hpp"
+#include "nnpa/runtime/plan/item_lists.hpp"
 #include "nnpa/runtime/plan/refusals.hpp"
 
 namespace nnpa::plan {
@@ -25,7 +25,7 @@ class Specializer {
         remainder_(remainder),
         analysis_(analysis),
         find_pin_(find_pin),
-        pending_(remainder.nodes.begin(), remainder.nodes.end()) {
+        cursor_(remainder.next) {
     if (model_inputs != nullptr) program_.track_symbols();
     for (const auto& [name, tensor] : scope) {
       const ValueId input = program_.input(tensor.type(), declared_type(name));
@@ -33,20 +33,22 @@ class Specializer {
       region_.inputs.push_back(input);
       given_.push_back(&tensor);
       values_[name] = input;
+      if (name == kSeedName) program_.set_seed(input);
       if (model_inputs != nullptr)
         recall_symbols(input, name, remainder.symbolic.contains(name) ? remainder.symbolic : *model_inputs);
     }
   }
 
   void run() {
-    while (!pending_.empty() && region_.barrier == nullptr) {
-      const Remainder::Pending next = pending_.front();
-      pending_.pop_front();
-      if (!take_or_refuse(next)) {
-        pending_.push_front(next);
-        break;
-      }
+    while (!cursor_.at_end() && region_.barrier == nullptr) {
+      const GraphCursor::Entry next = cursor_.entry();
+      if (!take_or_refuse(next)) break;
       region_.nodes.push_back(next.node);
+      if (const auto branch = std::exchange(chosen_branch_, std::nullopt)) {
+        cursor_.enter_branch(*branch);
+      } else if (region_.barrier == nullptr) {
+        cursor_.advance();
+      }
     }
     refusals_.raise();
     connect_rest();
@@ -67,7 +69,8 @@ class Specializer {
   // to keep the dimensions that it comes in with.
   void pass_on_barrier_symbols(const Node& node) {
     SymbolicScope& after = region_.rest.symbolic;
-    if (!region_.loop_body) {
+    if (!region_.loop_body || node.op == "SequenceMap") {
+      if (region_.loop_body) region_.loop_body->symbolic = after;
       for (const std::string& name : node.outputs)
         after[name] = {.depends_on = passes::Dim::unknown({"a size that is data"})};
       return;
@@ -87,6 +90,7 @@ class Specializer {
   ValueId lookup(const std::string& name) {
     if (name.empty()) return kAbsent;
     if (const auto known = values_.find(name); known != values_.end()) return known->second;
+    require(lists_.find(name) == nullptr, "'", name, "' is a sequence, and must be a tensor");
     const auto folded = remainder_.constants.find(name);
     const auto initializer = analysis_.initializers.find(name);
     require(folded != remainder_.constants.end() || initializer != analysis_.initializers.end(),
@@ -118,7 +122,7 @@ class Specializer {
     }
   }
 
-  bool take_or_refuse(const Remainder::Pending& next) {
+  bool take_or_refuse(const GraphCursor::Entry& next) {
     if (refusals_.blocks(*next.node, next.taken_branch)) return true;
     try {
       return at_place(describe(*next.node), [&] { return take(next); });
@@ -131,18 +135,24 @@ class Specializer {
 
   // Adds the node to the program. It returns false if the node needs a value that this region computes, and
   // so has to start the next region.
-  bool take(const Remainder::Pending& next) {
+  bool take(const GraphCursor::Entry& next) {
     const Node& node = *next.node;
     if (is_if(node)) return take_if(node, next.taken_branch);
     if (is_loop(node)) {
       region_.barrier = &node;
       return true;
     }
+    const ops::Operator& definition = *ops::Registry::instance().find(node);
+    if (lists_.can_take(node)) return take_list(node, definition);
+    if (definition.evaluate) {
+      fold_or_defer(node);
+      return true;
+    }
     ValueIds inputs;
     for (const std::string& name : node.inputs) inputs.push_back(lookup(name));
-    const ops::Operator& definition = *ops::Registry::instance().find(node);
-    if (definition.evaluate) {
-      fold_or_defer(node, inputs);
+    if (node.op == "Identity" && inputs.size() == 1 && inputs[0] != kAbsent &&
+        program_.dtype(inputs[0]) == DType::sequence) {
+      bind(node, inputs);
       return true;
     }
     for (const std::size_t input : definition.value_inputs) {
@@ -159,12 +169,29 @@ class Specializer {
     return true;
   }
 
+  bool take_list(const Node& node, const ops::Operator& definition) {
+    for (const std::size_t input : definition.value_inputs) {
+      if (input < node.inputs.size() && !specialize_on(lookup(node.inputs[input]))) return false;
+    }
+    if (const std::optional<ValueId> tensor = lists_.take(node)) {
+      bind(node, {*tensor});
+      if (std::string& name = program_[*tensor].name; name.empty()) name = node.outputs[0];
+    }
+    return true;
+  }
+
   // The branch that is taken joins the nodes around it, so that fusion and placement see through the If.
   bool take_if(const Node& node, const Graph* taken) {
     if (taken != nullptr) {
-      ValueIds outputs;
-      for (const ValueInfo& output : taken->outputs) outputs.push_back(lookup(output.name));
-      bind(node, outputs);
+      for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+        if (node.outputs[i].empty()) continue;
+        require(i < taken->outputs.size(), "it has no output ", i);
+        if (const ValueIds* items = lists_.find(taken->outputs[i].name)) {
+          lists_.set(node.outputs[i], *items);
+        } else {
+          values_[node.outputs[i]] = lookup(taken->outputs[i].name);
+        }
+      }
       return true;
     }
     require(node.inputs.size() == 1 && !node.inputs[0].empty(), "it needs one input, the condition");
@@ -172,21 +199,21 @@ class Specializer {
     require(program_.type(condition).size() == 1, "its condition is ", program_.type(condition).describe(),
             ", not one value");
     if (!specialize_on(condition)) return false;
-    const Graph& branch =
-        node.attributes.graph(program_.elements(condition).to_ints()[0] != 0 ? "then_branch" : "else_branch");
-    pending_.push_front({&node, &branch});
-    for (const Node& inner : std::views::reverse(branch.nodes)) pending_.push_front({&inner});
+    chosen_branch_ = program_.elements(condition).to_ints()[0] != 0;
     return true;
   }
 
-  void fold_or_defer(const Node& node, const ValueIds& inputs) {
-    if (!std::ranges::all_of(inputs, [&](ValueId v) { return v == kAbsent || program_.is_constant(v); })) {
+  void fold_or_defer(const Node& node) {
+    const auto is_known = [&](const std::string& name) {
+      return name.empty() || (lists_.find(name) == nullptr && program_.is_constant(lookup(name)));
+    };
+    if (!std::ranges::all_of(node.inputs, is_known)) {
       region_.barrier = &node;
       return;
     }
     std::vector<Tensor> constants;
-    for (const ValueId input : inputs)
-      constants.push_back(input == kAbsent ? Tensor() : program_.elements(input));
+    for (const std::string& name : node.inputs)
+      constants.push_back(name.empty() ? Tensor() : program_.elements(lookup(name)));
     ops::Evaluated folded = passes::evaluate_node(node, passes::as_operands(constants));
     ValueIds outputs;
     for (Tensor& output : folded.outputs)
@@ -194,44 +221,57 @@ class Specializer {
     bind(node, outputs);
   }
 
-  // Passes on every value that is read after this region: by later nodes, by the barrier, or as an output of
-  // the graph. A value that is computed at run time becomes a result of the program. A folded one is given to
-  // the rest as a constant. An initializer needs neither, as later regions look it up themselves, unless the
-  // barrier or the caller reads it directly.
+  // The values that are read after this region: by later nodes, by the barrier, or as outputs of the graph.
+  // Later regions look up an initializer themselves, but the barrier and the caller do not.
+  std::set<std::string> names_to_pass_on(const GraphCursor& rest) const {
+    std::set<std::string> names;
+    for (const auto& [name, value] : values_) {
+      const bool is_initializer = program_.is_constant(value) && analysis_.initializers.contains(name);
+      if (name == kSeedName ? !cursor_.at_end() : !is_initializer && cursor_.is_read_from_here(name))
+        names.insert(name);
+    }
+    for (const auto& constant : remainder_.constants) {
+      if (cursor_.is_read_from_here(constant.first)) names.insert(constant.first);
+    }
+    const auto add_initializer = [&](const std::string& name) {
+      if (analysis_.initializers.contains(name)) names.insert(name);
+    };
+    if (region_.barrier != nullptr) std::ranges::for_each(region_.barrier->inputs, add_initializer);
+    if (rest.at_end()) std::ranges::for_each(rest.graph().outputs, add_initializer, &ValueInfo::name);
+    return names;
+  }
+
+  void add_result(const std::string& name, ValueId value, bool is_item) {
+    region_.result_names.push_back(name);
+    region_.result_is_item.push_back(is_item);
+    program_.add_result(value);
+  }
+
+  // A value that is computed at run time becomes a result of the program. A folded one is given to the rest
+  // as a constant.
   void connect_rest() {
     Remainder& rest = region_.rest;
-    rest.nodes.assign(pending_.begin(), pending_.end());
-    rest.outputs = remainder_.outputs;
-    std::set<std::string> wanted(rest.outputs.begin(), rest.outputs.end());
-    if (region_.barrier != nullptr) pending_.push_back({region_.barrier});
-    for (const Remainder::Pending& later : pending_) {
-      if (later.taken_branch != nullptr) {
-        for (const ValueInfo& output : later.taken_branch->outputs) wanted.insert(output.name);
-      } else {
-        for (std::string& name : values_read(*later.node)) wanted.insert(std::move(name));
-      }
-    }
-    for (const std::string& name : wanted) {
-      const bool ends_here = pending_.empty() || (region_.barrier != nullptr &&
-                                                  std::ranges::count(region_.barrier->inputs, name) != 0);
-      const bool is_output = std::ranges::count(rest.outputs, name) != 0;
-      const bool exists = values_.contains(name) || remainder_.constants.contains(name) ||
-                          ((ends_here || is_output) && analysis_.initializers.contains(name));
-      if (!exists) continue;
+    rest.next = cursor_;
+    if (region_.barrier != nullptr) rest.next.advance();
+    for (const std::string& name : names_to_pass_on(rest.next)) {
       const ValueId value = lookup(name);
       if (is_half(program_[value].operand.declared)) rest.declared[name] = program_[value].operand.declared;
       if (program_.symbols() != nullptr) rest.symbolic[name] = (*program_.symbols())[value];
       if (program_.is_constant(value)) {
         rest.constants[name] = program_.elements(value);
       } else {
-        region_.result_names.push_back(name);
-        program_.add_result(value);
+        add_result(name, value, /*is_item=*/false);
       }
     }
+    for (const auto& [name, items] : lists_.all()) {
+      if (!cursor_.is_read_from_here(name)) continue;
+      if (items.empty()) rest.constants[name] = Sequence().as_tensor();
+      for (const ValueId item : items) add_result(name, item, /*is_item=*/true);
+    }
     if (region_.barrier != nullptr && is_loop(*region_.barrier)) {
-      region_.loop_body = std::make_unique<Remainder>(at_place(describe(*region_.barrier), [&] {
-        return Remainder::whole(region_.barrier->attributes.graph("body"));
-      }));
+      const Node& loop = *region_.barrier;
+      region_.loop_body = std::make_unique<Remainder>(
+          Remainder{at_place(describe(loop), [&] { return GraphCursor(loop.attributes.graph("body")); })});
       region_.loop_body->constants = rest.constants;
       region_.loop_body->declared = rest.declared;
     }
@@ -244,9 +284,13 @@ class Specializer {
   const Remainder& remainder_;
   const ModelAnalysis& analysis_;
   const FindPin& find_pin_;
-  std::deque<Remainder::Pending> pending_;
+  /// It stays at the barrier, if there is one.
+  GraphCursor cursor_;
+  /// Set once the If at the cursor has been decided.
+  std::optional<bool> chosen_branch_;
   std::vector<const Tensor*> given_;
   std::unordered_map<std::string, ValueId> values_;
+  ItemLists lists_{program_, [this](const std::string& name) { return lookup(name); }};
   Refusals refusals_;
 };
 

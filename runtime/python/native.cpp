@@ -4,9 +4,8 @@
 #include <pybind11/stl.h>
 
 #include <chrono>
-#include <limits>
 
-#include "nnpa/runtime/data/inputs.hpp"
+#include "nnpa/runtime/data/tables.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/graph/shape_information.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
@@ -56,40 +55,65 @@ py::list describe(const std::vector<ValueInfo>& values) {
   return all;
 }
 
+py::list as_bytes(const std::vector<std::string>& words) {
+  py::list all;
+  for (const std::string& word : words) all.append(py::bytes(word));
+  return all;
+}
+
 Model model_from_bytes(std::string_view bytes) { return Model::from_memory(std::as_bytes(std::span(bytes))); }
 
 DType parse_dtype(const std::string& name) {
-  for (int code = 0; code <= std::numeric_limits<std::uint8_t>::max(); ++code) {
+  for (int code = 0; code <= static_cast<int>(DType::bfloat16); ++code) {
     const auto dtype = static_cast<DType>(code);
-    if (element_size(dtype) != 0 && dtype_name(dtype) == name) return dtype;
+    if (element_size(dtype) != 0 && dtype != DType::string && dtype_name(dtype) == name) return dtype;
   }
   fail("an array of ", name, " cannot be an input");
 }
 
-/// The inputs of one run. They are copies: the caller's arrays may change while the GIL is released.
+// It copies, since the caller's arrays may change while the GIL is released.
+Tensor tensor_of_numbers(const std::string& dtype, const Shape& shape, const py::buffer& bytes) {
+  Tensor tensor({parse_dtype(dtype), shape});
+  const py::buffer_info source = bytes.request();
+  require(source.ndim == 1 && source.strides[0] <= 1 &&
+              static_cast<std::size_t>(source.size) == tensor.byte_size(),
+          "the bytes do not fill ", tensor.type().describe());
+  std::copy_n(static_cast<const std::byte*>(source.ptr), tensor.byte_size(), tensor.bytes());
+  return tensor;
+}
+
+/// The inputs of one run.
 class Feed {
  public:
   explicit Feed(Model model) : model_(std::move(model)) {}
 
-  Notes add(const std::string& name, const std::string& dtype, const Shape& shape, const py::buffer& bytes) {
-    Tensor tensor({parse_dtype(dtype), shape});
-    const py::buffer_info source = bytes.request();
-    require(source.ndim == 1 && source.strides[0] <= 1 &&
-                static_cast<std::size_t>(source.size) == tensor.byte_size(),
-            "the bytes do not fill ", tensor.type().describe());
-    std::copy_n(static_cast<const std::byte*>(source.ptr), tensor.byte_size(), tensor.bytes());
+  py::list add(const std::string& name, const Tensor& tensor) {
     Notes notes;
     add_input(inputs_, model_, name, tensor, notes);
-    return notes;
+    return as_bytes(notes);
   }
 
-  void generate(const GenerateOptions& options) { generate_inputs(inputs_, model_, options); }
+  py::list add_columns(const std::vector<std::pair<std::string, Tensor>>& columns) {
+    std::vector<Column> table;
+    table.reserve(columns.size());
+    for (const auto& [name, values] : columns) table.push_back({name, values});
+    Notes notes;
+    add_table(inputs_, model_, table, notes);
+    return as_bytes(notes);
+  }
+
+  void generate(const GenerateOptions& options) {
+    defaulted_ = defaulted_dimensions(inputs_, model_, options);
+    generate_inputs(inputs_, model_, options);
+  }
 
   const Inputs& inputs() const { return inputs_; }
+  const std::vector<std::string>& defaulted() const { return defaulted_; }
 
  private:
   Model model_;
   Inputs inputs_;
+  std::vector<std::string> defaulted_;
 };
 
 SessionOptions make_options(const std::optional<std::string>& device,
@@ -147,6 +171,7 @@ std::string check_json(const Model& model, const Feed& feed, const std::vector<O
 py::tuple time_point(const Model& model, const SessionOptions& options, const GenerateOptions& generate,
                      const std::vector<std::pair<std::string, std::string>>& point) {
   SweepSpec spec{.session = options, .generate = generate};
+  spec.session.seed = generate.seed;
   for (const auto& [key, value] : point) spec.axes.push_back({key, {value}});
   SweepRow row;
   {
@@ -161,10 +186,15 @@ py::tuple time_point(const Model& model, const SessionOptions& options, const Ge
 
 std::vector<Output> run_interruptibly(Session& session, const Feed& feed,
                                       const std::vector<std::string>& trace_paths, const std::string& detail,
-                                      const std::optional<Load>& load) {
+                                      const std::optional<Load>& load, std::uint64_t seed) {
   const py::gil_scoped_release released;
   const auto trace = traces::open_traces(trace_paths, {.detail = traces::parse_detail(detail)});
-  return session.run(feed.inputs(), {.trace = trace.get(), .progress = signal_checker(), .load = load});
+  try {
+    return session.run(feed.inputs(),
+                       {.trace = trace.get(), .progress = signal_checker(), .load = load, .seed = seed});
+  } catch (const Error& error) {
+    throw naming_defaults(error, feed.defaulted());
+  }
 }
 
 py::tuple to_python(const Output& output) {
@@ -172,10 +202,12 @@ py::tuple to_python(const Output& output) {
   const Tensor tensor = output.tensor.dtype() == DType::bfloat16
                             ? convert_tensor(output.tensor, DType::float32)
                             : output.tensor;
-  py::list keys;
-  for (const std::string& key : output.map_keys) keys.append(py::bytes(key));
+  py::list keys = as_bytes(output.map_keys);
+  if (tensor.dtype() == DType::string)
+    return py::make_tuple("object", tensor.shape(), as_bytes(tensor.strings()), keys, false);
   const py::bytearray bytes(tensor.size() == 0 ? "" : tensor.data<char>(), tensor.byte_size());
-  return py::make_tuple(dtype_name(tensor.dtype()), tensor.shape(), bytes, keys);
+  return py::make_tuple(dtype_name(held_as(tensor.dtype())), tensor.shape(), bytes, keys,
+                        output.has_string_keys);
 }
 
 }  // namespace
@@ -194,19 +226,28 @@ PYBIND11_MODULE(_native, module) {
   module.def("advise", advice_json, Release());
   py::class_<SessionOptions>(module, "Options")
       .def(py::init(&make_options))
+      .def("seeded",
+           [](SessionOptions options, std::uint64_t seed) {
+             options.seed = seed;
+             return options;
+           })
       .def("shape_information",
            [](const SessionOptions& options) { return with_compile_options(options).shape_information; });
   py::class_<GenerateOptions>(module, "Generation")
       .def(py::init<std::uint64_t, std::map<std::string, std::int64_t>, std::map<std::string, Shape>,
-                    std::string>());
+                    std::string, std::optional<std::int64_t>>());
   py::class_<Model>(module, "Model")
       .def_static("load", Model::load, Release())
       .def_static("from_bytes", model_from_bytes, Release())
       .def("inputs", [](const Model& model) { return describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe(model.outputs()); });
+  py::class_<Tensor>(module, "Tensor")
+      .def_static("of_numbers", tensor_of_numbers)
+      .def_static("of_strings", Tensor::of_strings);
   py::class_<Feed>(module, "Feed")
       .def(py::init<Model>())
       .def("add", &Feed::add)
+      .def("add_columns", &Feed::add_columns)
       .def("generate", &Feed::generate);
   py::class_<Load>(module, "Load").def(py::init<int, std::uint64_t, double, std::uint64_t>());
   py::class_<Output>(module, "Output").def("read", to_python);

@@ -58,11 +58,13 @@ struct Session::State {
       };
     }
     std::vector<Output> outputs;
-    for (Tensor& result : engine.run(inputs, hooks)) {
+    for (Tensor& result : engine.run(inputs, hooks, run.seed)) {
       const ValueInfo& declared = model.outputs()[outputs.size()];
       outputs.push_back({declared.name, std::move(result)});
-      if (!declared.container.empty())
-        outputs.back().map_keys = execution::map_keys(model.graph(), declared.name);
+      if (declared.container.empty()) continue;
+      execution::MapKeys keys = execution::map_keys(model.graph(), declared.name);
+      outputs.back().map_keys = std::move(keys.names);
+      outputs.back().has_string_keys = keys.are_strings;
     }
     return outputs;
   }

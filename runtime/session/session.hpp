@@ -24,6 +24,8 @@ struct Output {
   Tensor tensor;
   /// For a ZipMap output: the tensor has a row for each map, and these are the columns' keys.
   std::vector<std::string> map_keys;
+  /// Whether the model has those keys as strings, and not as integers.
+  bool has_string_keys = false;
 };
 
 /// A value that a node has just computed.
@@ -54,6 +56,8 @@ struct RunOptions {
   std::function<void(double)> progress;
   /// Fills in Report::shared_use. The trace then shows the whole load, with a track for each core.
   std::optional<Load> load;
+  /// Takes the place of SessionOptions::seed for this run.
+  std::optional<std::uint64_t> seed;
 };
 
 /// One thread at a time may use a session; different sessions may run side by side.

@@ -1,5 +1,6 @@
 // The Stack of our own runtime.
 #include "nnpa/runtime/lowering/rules/rules.hpp"
+#include "nnpa/runtime/passes/block_weights.hpp"
 #include "nnpa/runtime/passes/fragile/fragile.hpp"
 #include "nnpa/runtime/passes/int8/int8.hpp"
 #include "nnpa/runtime/passes/masks/masks.hpp"
@@ -65,6 +66,7 @@ std::vector<passes::Pass> all_passes() {
        [](Program& program, const PassOptions& options) {
          quantize_dynamically(program, options.quantization);
        }},
+      rewrite_pass("keep_blocks_packed", keep_blocks_packed),
   };
 }
 

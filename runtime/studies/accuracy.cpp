@@ -6,13 +6,14 @@
 namespace nnpa {
 namespace {
 
-void count_decisions(const Tensor& reference, std::span<const double> got, std::span<const double> want,
-                     std::optional<double> threshold, OutputAccuracy& sums) {
-  if (!is_float(reference.dtype())) {
-    sums.rows += got.size();
-    for (std::size_t i = 0; i < got.size(); ++i) sums.rows_agreeing += got[i] == want[i] ? 1 : 0;
-    return;
-  }
+void count_equal(const Tensor& got, const Tensor& want, OutputAccuracy& sums) {
+  const Ints a = discrete_values(got), b = discrete_values(want);
+  sums.rows += a.size();
+  for (std::size_t i = 0; i < a.size(); ++i) sums.rows_agreeing += a[i] == b[i] ? 1 : 0;
+}
+
+void count_top_1(const Tensor& reference, std::span<const double> got, std::span<const double> want,
+                 OutputAccuracy& sums) {
   const std::size_t width = reference.rank() > 0 ? reference.shape().back() : 1;
   for (std::size_t start = 0; width > 1 && start < got.size(); start += width) {
     const auto peak = [&](std::span<const double> all) {
@@ -25,12 +26,29 @@ void count_decisions(const Tensor& reference, std::span<const double> got, std::
     ++sums.rows;
     sums.rows_agreeing += peak(got) == peak(want) ? 1 : 0;
   }
-  if (!threshold) return;
-  sums.decisions += got.size();
-  for (std::size_t i = 0; i < got.size(); ++i) {
-    const bool flips =
-        (got[i] >= *threshold) != (want[i] >= *threshold) || std::isnan(got[i]) != std::isnan(want[i]);
-    sums.decisions_flipped += flips ? 1 : 0;
+}
+
+bool are_two_class_probabilities(std::span<const double> scores, std::size_t width) {
+  constexpr double kSlack = 0.01;
+  for (std::size_t i = 0; width == 2 && i < scores.size(); i += 2) {
+    if (std::abs(scores[i] + scores[i + 1] - 1) > kSlack) return false;
+  }
+  return width == 2;
+}
+
+void count_decisions(const Tensor& reference, std::span<const double> got, std::span<const double> want,
+                     double threshold, std::size_t set, OutputAccuracy& sums) {
+  const std::size_t width = reference.rank() > 1 ? reference.shape().back() : 1;
+  const std::size_t first_score = are_two_class_probabilities(want, width) ? 1 : 0;
+  for (std::size_t start = 0; start < got.size(); start += width) {
+    ++sums.decisions;
+    for (std::size_t i = start + first_score; i < start + width; ++i) {
+      if ((got[i] >= threshold) == (want[i] >= threshold) && std::isnan(got[i]) == std::isnan(want[i]))
+        continue;
+      if (sums.decisions_flipped++ < OutputAccuracy::kMostFlipsListed)
+        sums.flipped.push_back({set, start / width, want[i], got[i]});
+      break;
+    }
   }
 }
 
@@ -86,7 +104,8 @@ SessionOptions reference_options(const SessionOptions& options) {
           .max_memory = options.max_memory,
           .stack = options.stack,
           .shape_information = completed.shape_information,
-          .device_is_chosen = true};
+          .device_is_chosen = true,
+          .seed = options.seed};
 }
 
 void OutputTally::add(const std::vector<Output>& got, const std::vector<Output>& want, Report report) {
@@ -94,14 +113,18 @@ void OutputTally::add(const std::vector<Output>& got, const std::vector<Output>&
   for (std::size_t i = 0; i < want.size(); ++i) {
     auto& [sums, difference] = outputs_[i];
     sums.name = want[i].name;
-    const std::vector<double> expected = want[i].tensor.to_doubles();
-    if (got[i].tensor.shape() != want[i].tensor.shape()) {
-      difference.add_mismatch();
+    const Tensor &result = got[i].tensor, &reference = want[i].tensor;
+    if (result.shape() != reference.shape()) {
+      difference.add_mismatch(result.shape(), reference.shape());
       continue;
     }
-    const std::vector<double> values = got[i].tensor.to_doubles();
+    if (!is_float(reference.dtype())) count_equal(result, reference, sums);
+    if (reference.dtype() == DType::string) continue;
+    const std::vector<double> values = result.to_doubles(), expected = reference.to_doubles();
     difference.add(values, expected);
-    count_decisions(want[i].tensor, values, expected, threshold_, sums);
+    if (!is_float(reference.dtype())) continue;
+    count_top_1(reference, values, expected, sums);
+    if (threshold_) count_decisions(reference, values, expected, *threshold_, runs_, sums);
   }
   seconds_ += report.simulated.total_s;
   ++runs_;
@@ -109,10 +132,13 @@ void OutputTally::add(const std::vector<Output>& got, const std::vector<Output>&
 }
 
 PathAccuracy OutputTally::result(std::string name) const {
-  PathAccuracy path{std::move(name), report_, seconds_ / runs_};
+  PathAccuracy path{std::move(name), report_, seconds_ / static_cast<double>(runs_)};
   for (const auto& [sums, difference] : outputs_) {
     OutputAccuracy& output = path.outputs.emplace_back(sums);
     output.error = difference.relative_l2();
+    if (report_.outputs.at(path.outputs.size() - 1).second.dtype == DType::string && output.error == 0 &&
+        sums.rows > 0)
+      output.error = 1 - static_cast<double>(sums.rows_agreeing) / static_cast<double>(sums.rows);
     output.cosine = difference.cosine();
     output.max_absolute = difference.max_absolute();
     output.remark = difference.why_infinite();
@@ -132,7 +158,7 @@ std::vector<Output> NodeTally::add(Session& session, const Inputs& inputs, const
                    for (const double value : expected)
                      sums.least = std::fmin(sums.least, value), sums.most = std::fmax(sums.most, value);
                  }
-                 std::copy_n(want.bytes(), want.byte_size(), seen.value.bytes());
+                 seen.value.assign(want);
                })});
 
   const auto measure = beside_reference(reference, [&](const Observation& seen, const Tensor& want) {

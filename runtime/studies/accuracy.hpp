@@ -23,7 +23,8 @@ class OutputTally {
   std::optional<double> threshold_;
   std::vector<std::pair<OutputAccuracy, Difference>> outputs_;
   Report report_;
-  double seconds_ = 0, runs_ = 0;
+  double seconds_ = 0;
+  std::size_t runs_ = 0;
 };
 
 /// Each of a run's values by name; a loop's body has one for each trip.

@@ -82,11 +82,16 @@ std::string json_list(const std::vector<std::string>& items, std::string_view in
 }
 
 std::string output_json(const OutputAccuracy& output) {
+  std::vector<std::string> flipped;
+  for (const FlippedRow& flip : output.flipped) {
+    flipped.push_back(text(R"({"set": )", flip.set, R"(, "row": )", flip.row, R"(, "reference": )",
+                           json_number(flip.reference), R"(, "value": )", json_number(flip.value), "}"));
+  }
   return text(R"({"name": )", json_string(output.name), R"(, "error": )", json_number(output.error),
               R"(, "cosine": )", json_number(output.cosine), R"(, "max_absolute": )",
               json_number(output.max_absolute), R"(, "rows": )", output.rows, R"(, "rows_agreeing": )",
               output.rows_agreeing, R"(, "decisions": )", output.decisions, R"(, "decisions_flipped": )",
-              output.decisions_flipped,
+              output.decisions_flipped, R"(, "flipped": )", json_list(flipped, "      "),
               output.remark.empty() ? "" : R"(, "remark": )" + json_string(output.remark), "}");
 }
 
@@ -135,8 +140,9 @@ std::string Comparison::to_json() const {
   std::ranges::transform(paths, std::back_inserter(path_items), path_json);
   std::ranges::transform(notes, std::back_inserter(note_items), json_string);
   const StackKind stack = paths.empty() ? StackKind::nnpa_sim : paths[0].report.stack;
-  return text(R"({"schema": )", kSchema, R"(, "stack": ")", to_text(stack), R"(", "input_sets": )",
-              input_sets, ",\n \"notes\": ", json_list(note_items, "  "),
+  return text(R"({"schema": )", kSchema, R"(, "stack": ")", to_text(stack), R"(", "placement": ")",
+              to_text(paths.size() > 1 ? paths[1].report.placement : Placement::device),
+              R"(", "input_sets": )", input_sets, ",\n \"notes\": ", json_list(note_items, "  "),
               ",\n \"paths\": ", json_list(path_items, "  "), "}\n");
 }
 

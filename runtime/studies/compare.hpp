@@ -20,7 +20,8 @@ struct InputSets {
 struct CompareOptions {
   /// The device, and the placement and the quantization of the fp16 and s8 paths.
   SessionOptions session = {.placement = Placement::device};
-  /// Each float output element is then a decision: whether it is at least this.
+  /// Each row of a float output is then a decision: whether its score is at least this. Of two class
+  /// probabilities the second is the score, and a row of other scores flips if any of them crosses.
   std::optional<double> threshold;
   /// Gets PATH/set_N/K_NAME.npy for each intermediate tensor.
   std::string dump_folder;
@@ -31,10 +32,18 @@ struct CompareOptions {
   std::optional<bool> error_range;
 };
 
+/// A row whose decision differs from the reference's.
+struct FlippedRow {
+  /// Both count from zero.
+  std::size_t set = 0, row = 0;
+  /// The score that crossed.
+  double reference = 0, value = 0;
+};
+
 /// Over all the input sets together.
 struct OutputAccuracy {
   std::string name;
-  /// Relative L2.
+  /// Relative L2; for strings, the share that differ.
   double error = 0;
   double cosine = 1, max_absolute = 0;
   /// The rows, along the last axis, and those that have their largest value in the same place. Each integer
@@ -43,6 +52,10 @@ struct OutputAccuracy {
   std::uint64_t decisions = 0, decisions_flipped = 0;
   /// If the error is infinite, why: the shapes differ, a NaN or an infinity does, or the reference is zero.
   std::string remark;
+  /// The first kMostFlipsListed.
+  std::vector<FlippedRow> flipped;
+
+  static constexpr std::size_t kMostFlipsListed = 1000;
 };
 
 /// A path's outputs on a device that adds up its products in one of the ways that the hardware might.

@@ -8,6 +8,11 @@
 
 namespace nnpa {
 
+std::vector<std::int64_t> discrete_values(const Tensor& tensor) {
+  if (tensor.dtype() != DType::string) return tensor.to_ints();
+  return {tensor.data<std::int64_t>(), tensor.data<std::int64_t>() + tensor.size()};
+}
+
 bool is_non_finite_mismatch(double got, double want) {
   return !(std::isfinite(got) && std::isfinite(want)) && got != want &&
          !(std::isnan(got) && std::isnan(want));
@@ -29,8 +34,9 @@ void Difference::add(std::span<const double> got, std::span<const double> want) 
   }
 }
 
-void Difference::add_mismatch() {
-  shapes_differ_ = true;
+void Difference::add_mismatch(const Shape& got, const Shape& want) {
+  if (shapes_differ_.empty())
+    shapes_differ_ = text("the shapes differ, ", got, " against the reference's ", want);
   max_absolute_ = HUGE_VAL;
 }
 
@@ -42,7 +48,7 @@ double Difference::relative_l2() const {
 
 std::string Difference::why_infinite() const {
   if (!std::isinf(relative_l2())) return "";
-  if (shapes_differ_) return "the shapes differ";
+  if (!shapes_differ_.empty()) return shapes_differ_;
   if (non_finite_mismatches_ > 0) {
     return text("a NaN or an infinity differs in ", non_finite_mismatches_,
                 non_finite_mismatches_ == 1 ? " place" : " places");

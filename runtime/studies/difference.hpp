@@ -4,8 +4,14 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
+
+#include "nnpa/runtime/graph/tensor.hpp"
 
 namespace nnpa {
+
+/// Integers that are equal where the elements are. The tensor holds integers or strings.
+std::vector<std::int64_t> discrete_values(const Tensor& tensor);
 
 /// Whether a NaN or an infinity faces anything but its like.
 bool is_non_finite_mismatch(double got, double want);
@@ -15,7 +21,7 @@ class Difference {
  public:
   void add(std::span<const double> got, std::span<const double> want);
   /// For arrays that cannot be paired: makes the error infinite.
-  void add_mismatch();
+  void add_mismatch(const Shape& got, const Shape& want);
 
   /// |got - want| / |want|. Against a reference of zeros it is zero or infinite.
   double relative_l2() const;
@@ -30,7 +36,8 @@ class Difference {
   long double error_squared_ = 0, got_squared_ = 0, want_squared_ = 0, product_ = 0;
   double max_absolute_ = 0;
   std::uint64_t non_finite_mismatches_ = 0;
-  bool shapes_differ_ = false;
+  /// The first such mismatch, in words.
+  std::string shapes_differ_;
 };
 
 }  // namespace nnpa

@@ -62,7 +62,8 @@ OutputCheck measure_error(const Tensor& got, const Tensor& want) {
             .error = HUGE_VAL,
             .remark = text("it is ", got.type().describe(), ", not ", want.type().describe())};
   }
-  if (measure == OutputCheck::Measure::mismatches) return count_mismatches(got.to_ints(), want.to_ints());
+  if (measure == OutputCheck::Measure::mismatches)
+    return count_mismatches(discrete_values(got), discrete_values(want));
   Difference difference;
   difference.add(got.to_doubles(), want.to_doubles());
   return {.error = difference.relative_l2(), .remark = difference.why_infinite()};
@@ -72,7 +73,9 @@ double share_of_error(const Tensor& other, const Tensor& got, const Tensor& want
   if (other.type() != want.type()) return 1;
   if (got.type() != want.type()) return 0;
   if (measure_for(want.dtype()) == OutputCheck::Measure::mismatches)
-    return share_of_places(other.to_ints(), got.to_ints(), want.to_ints(), std::not_equal_to()).value_or(0);
+    return share_of_places(discrete_values(other), discrete_values(got), discrete_values(want),
+                           std::not_equal_to())
+        .value_or(0);
   const std::vector<double> others = other.to_doubles(), gots = got.to_doubles(), wants = want.to_doubles();
   const std::optional<double> share = share_of_places(others, gots, wants, is_non_finite_mismatch);
   return share ? *share : projected_share(others, gots, wants);

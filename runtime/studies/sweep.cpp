@@ -134,6 +134,8 @@ Sweep::Kind Sweep::kind_of(const std::string& key, const std::vector<std::string
       known.emplace_back(text(kDimensionPrefix, dim.symbol), Kind::dimension);
     }
   }
+  // It comes last, so that a dimension of that name keeps its meaning.
+  known.emplace_back("batch", Kind::batch);
   std::vector<std::string> keys;
   for (const auto& [name, kind] : known) {
     if (name == key) return kind;
@@ -142,7 +144,7 @@ Sweep::Kind Sweep::kind_of(const std::string& key, const std::vector<std::string
   const std::string nearest = suggestion(key, keys);
   fail("cannot vary '", key, "': it is not a device setting, a dimension (",
        symbols.empty() ? "the model has none" : joined(symbols),
-       "), shape.INPUT, device, stack, placement, quantization or quant-op-types",
+       "), batch, shape.INPUT, device, stack, placement, quantization or quant-op-types",
        nearest.ends_with('?') ? nearest : "");
 }
 
@@ -156,7 +158,8 @@ const std::vector<std::string>& Sweep::figure_names() {
 }
 
 bool Sweep::is_workload(std::size_t axis) const {
-  return kinds_.at(axis) == Kind::dimension || kinds_.at(axis) == Kind::shape;
+  return kinds_.at(axis) == Kind::dimension || kinds_.at(axis) == Kind::shape ||
+         kinds_.at(axis) == Kind::batch;
 }
 
 std::vector<std::string> Sweep::values(std::size_t point) const {
@@ -190,6 +193,7 @@ SweepSpec Sweep::spec_of(std::size_t point) const {
         set_quantization(spec.session.quantization, value);
         quantization_varies = true;
         break;
+      case Kind::batch: spec.generate.batch = parse_extent(value); break;
       case Kind::dimension:
         spec.generate.dims[key.substr(key.starts_with(kDimensionPrefix) ? kDimensionPrefix.size() : 0)] =
             parse_extent(value);
@@ -210,11 +214,14 @@ SweepSpec Sweep::spec_of(std::size_t point) const {
 SweepRow Sweep::run(std::size_t point) const {
   require(point < size_, "the sweep has no point ", point);
   SweepRow row{point};
+  std::vector<std::string> defaulted;
   try {
-    for (const auto& figure : point_figures(measure_point(model_, spec_of(point))))
+    const SweepSpec spec = spec_of(point);
+    defaulted = defaulted_dimensions(spec.inputs, model_, spec.generate);
+    for (const auto& figure : point_figures(measure_point(model_, spec)))
       row.figures.push_back(figure.second);
   } catch (const Error& error) {
-    row.reason = error.what();
+    row.reason = naming_defaults(error, defaulted).what();
   }
   return row;
 }

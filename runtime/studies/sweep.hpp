@@ -62,6 +62,7 @@ class Sweep {
 
  private:
   enum class Kind : std::uint8_t {
+    batch,
     setting,
     dimension,
     shape,

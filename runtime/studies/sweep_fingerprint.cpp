@@ -118,6 +118,7 @@ StableHash hash_work(StableHash hash, const Sweep& sweep, const std::vector<std:
   for (const auto& [name, tensor] : spec.inputs) hash.add(name).add(tensor.shape());
   if (session.stack != StackKind::nnpa_sim) hash.add("stack").add(to_text(session.stack));
   if (!session.shape_information.empty()) hash.add("shapeInformation").add(session.shape_information);
+  if (spec.generate.batch) hash.add("batch").add(*spec.generate.batch);
   return hash;
 }
 

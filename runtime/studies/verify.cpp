@@ -46,7 +46,7 @@ void judge_floats(const Tensor& got, const Tensor& want, const Tolerance& tolera
 std::string judge_integers(const Tensor& got, const Tensor& want, const Tolerance& tolerance) {
   const bool are_codes = got.dtype() == DType::int8 || got.dtype() == DType::uint8;
   const bool are_labels = element_size(got.dtype()) > 1 && (got.rank() == 0 || got.size() == got.shape()[0]);
-  const std::vector<std::int64_t> a = got.to_ints(), b = want.to_ints();
+  const std::vector<std::int64_t> a = discrete_values(got), b = discrete_values(want);
   std::size_t wrong = 0, first = 0;
   for (std::size_t i = 0; i < a.size(); ++i) {
     const bool close = a[i] == b[i] || (are_codes && std::abs(a[i] - b[i]) <= tolerance.code_slack);
@@ -55,14 +55,19 @@ std::string judge_integers(const Tensor& got, const Tensor& want, const Toleranc
   if (static_cast<double>(wrong) <=
       (are_labels ? tolerance.label_mismatch * static_cast<double>(a.size()) : 0))
     return "";
+  if (got.dtype() == DType::string) {
+    return text(wrong, " of ", a.size(), " strings differ; element ", first, " is '", got.strings()[first],
+                "', not '", want.strings()[first], "'");
+  }
   return text(wrong, " of ", a.size(), " integers differ; element ", first, " is ", a[first], ", not ",
               b[first]);
 }
 
 OutputVerdict judge_output(const Output& got, const Output& want, const Tolerance& tolerance) {
   OutputVerdict verdict{.name = got.name};
-  // An .npy file stores bfloat16 as float32.
-  const bool widened = got.tensor.dtype() == DType::bfloat16 && want.tensor.dtype() == DType::float32;
+  // An .npy file stores bfloat16 as float32, and a narrow integer in a byte.
+  const bool widened = want.tensor.dtype() ==
+                       (got.tensor.dtype() == DType::bfloat16 ? DType::float32 : held_as(got.tensor.dtype()));
   if (got.tensor.shape() != want.tensor.shape() || (got.tensor.dtype() != want.tensor.dtype() && !widened)) {
     verdict.problem = text("it is ", got.tensor.type().describe(), ", not ", want.tensor.type().describe());
   } else if (got.map_keys != want.map_keys) {
@@ -96,7 +101,20 @@ Tolerance with_default_limit(Tolerance tolerance, const Report& report) {
   return tolerance;
 }
 
-void verify_set(Session& session, const std::string& set, const Tolerance& asked, CaseVerdict& verdict) {
+// No other generator draws the numbers that the stored outputs were made with.
+void refuse_random_output(Session& session, const Inputs& inputs, const Output& output,
+                          std::uint64_t other_seed) {
+  const std::vector<Output> again = session.run(inputs, {.seed = other_seed});
+  const Tensor &first = output.tensor, &second = std::ranges::find(again, output.name, &Output::name)->tensor;
+  if (first.type() == second.type() &&
+      std::equal(first.bytes(), first.bytes() + first.byte_size(), second.bytes()))
+    return;
+  unsupported("the output '", output.name,
+              "' depends on random numbers, so comparing it with a stored one is not supported");
+}
+
+void verify_set(Session& session, std::uint64_t seed, const std::string& set, const Tolerance& asked,
+                CaseVerdict& verdict) {
   Inputs inputs;
   Notes notes;
   add_input_folder(inputs, session.model(), set, notes);
@@ -113,6 +131,7 @@ void verify_set(Session& session, const std::string& set, const Tolerance& asked
     const auto got = std::ranges::find(outputs, want.name, &Output::name);
     require(got != outputs.end(), file.path, ": the model has no output '", want.name, "'");
     verdict.outputs.push_back(judge_output(*got, want, tolerance));
+    if (!verdict.outputs.back().problem.empty()) refuse_random_output(session, inputs, *got, seed + 1);
     verdict.outputs.back().set = set.substr(set.rfind('/') + 1);
   }
   require(verdict.outputs.size() > judged_before, "'", set, "' has no output_K.pb to compare with");
@@ -126,7 +145,7 @@ CaseVerdict verify_case(const std::string& folder, const SessionOptions& options
   Session session(Model::load(folder + "/model.onnx"), options);
   CaseVerdict verdict;
   for (const std::string& set : input_sets_in(folder)) {
-    if (!set.ends_with(".npz")) verify_set(session, set, tolerance, verdict);
+    if (!set.ends_with(".npz")) verify_set(session, options.seed, set, tolerance, verdict);
   }
   require(!verdict.outputs.empty(), "'", folder, "' has no test_data_set_N folder with data");
   return verdict;

@@ -17,8 +17,9 @@ nnpa_fuzzer(device_file nnpa_sim)
 nnpa_fuzzer(parameter_block nnpa_sim)
 
 # The two readers alone, to spare the fuzzing build the whole runtime.
-nnpa_fuzzer(npy nnpa_graph PkgConfig::libzip)
-target_sources(fuzz_npy PRIVATE ${PROJECT_SOURCE_DIR}/runtime/data/npy.cpp ${PROJECT_SOURCE_DIR}/runtime/data/npz.cpp)
+nnpa_fuzzer(npy nnpa_graph PkgConfig::libzip ${UNISTRING_LIBRARY})
+target_sources(fuzz_npy PRIVATE ${PROJECT_SOURCE_DIR}/runtime/data/npy.cpp ${PROJECT_SOURCE_DIR}/runtime/data/npz.cpp
+                                ${PROJECT_SOURCE_DIR}/runtime/data/unicode.cpp)
 target_include_directories(fuzz_npy PRIVATE ${PROJECT_BINARY_DIR}/layers/nnpa_data)
 
 add_test(NAME fuzz_replay COMMAND ${NNPA_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py --replay ${PROJECT_BINARY_DIR})

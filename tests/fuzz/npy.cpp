@@ -17,9 +17,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   for (const auto& [name, array] : arrays) {
-    const std::string bytes(array.data<char>(), array.byte_size());
-    const Tensor again = npy::read_array(InputFile(name, npy::header(array.type()) + bytes));
-    if (again.type() != array.type() || !std::equal(bytes.begin(), bytes.end(), again.data<char>()))
+    std::string saved;
+    try {
+      npy::write_array(array, [&](std::string_view bytes) { saved += bytes; });
+    } catch (const Error&) {
+      // Byte strings need not be UTF-8, and then cannot be written as text.
+      if (array.dtype() == DType::string) continue;
+      throw;
+    }
+    const MemoryLimit wider(256 << 20);
+    const Tensor again = npy::read_array(InputFile(name, saved));
+    if (again.type() != array.type() ||
+        !std::equal(array.bytes(), array.bytes() + array.byte_size(), again.bytes()))
       std::abort();
   }
   return 0;

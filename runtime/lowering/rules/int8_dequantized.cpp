@@ -75,6 +75,7 @@ DeviceForm lower_dequantized(Lowering& node) {
   };
   return {.outputs = equivalent.outputs,
           .run = run,
+          .only_if_faster = equivalent.only_if_faster,
           .note = "this generation has no s8 unit, so it multiplies the dequantized values"};
 }
 

@@ -1,5 +1,6 @@
 // 16-bit matmuls of any rank.
 #include "nnpa/runtime/lowering/rules/rules.hpp"
+#include "nnpa/runtime/ops/quantized/packed_codes.hpp"
 #include "nnpa/runtime/passes/patterns.hpp"
 
 namespace nnpa::lowering {
@@ -118,8 +119,35 @@ DeviceForm lower_matmul(Lowering& node) {
   return form;
 }
 
+// The device has no format for blocks of codes, so it gets the weights in 16 bits.
+DeviceForm lower_block_matmul(Lowering& node) {
+  constexpr std::size_t kCodes = 1, kBias = 2, kScales = 3, kZeros = 4;
+  need(node.is_constant(kCodes) && node.is_constant(kScales), "its weights are not constant");
+  Program& program = node.program();
+  const Op& op = node.op();
+  const ValueId codes = ops::unpack_codes(program, op.input(kCodes), ops::CodePacking::of(op.attributes()));
+  const ValueId zeros = node.has(kZeros) ? program.cast(op.input(kZeros), program.dtype(codes)) : kAbsent;
+  const ValueId weights = program.op("DequantizeLinear", {codes, op.input(kScales), zeros},
+                                     {{"block_size", op.attributes().integer("block_size")}});
+  Op dense = op;
+  dense.node.op = "FusedMatMul";
+  dense.node.attributes.set("transpose_b", std::int64_t{1});
+  dense.inputs = {op.input(0), weights, op.input(kBias)};
+
+  DeviceForm form = node.lower_instead(dense);
+  form.run = [run = form.run, tiled = form.constant_inputs[kCodes]](DeviceCall& call) {
+    const std::array inputs{call.in(0), tiled ? call.weights(tiled) : TensorView{}, call.in(kBias)};
+    call.run_with_inputs(inputs, run);
+  };
+  form.inputs[kCodes].reset();
+  form.constant_inputs.clear();
+  return form;
+}
+
 }  // namespace
 
-void add_matmul_rules(Rules& rules) { rules["FusedMatMul"] = {lower_matmul}; }
+void add_matmul_rules(Rules& rules) {
+  rules.insert({{"FusedMatMul", {lower_matmul}}, {"BlockMatMul", {lower_block_matmul}}});
+}
 
 }  // namespace nnpa::lowering

@@ -3,6 +3,7 @@
 
 #include "nnpa/runtime/graph/half.hpp"
 #include "nnpa/runtime/ops/elementwise/broadcast.hpp"
+#include "nnpa/runtime/ops/elementwise/text_cast.hpp"
 #include "nnpa/runtime/ops/support/checks.hpp"
 #include "nnpa/runtime/ops/support/numeric.hpp"
 
@@ -49,6 +50,7 @@ using IsNonzero = decltype([](auto x) { return x != 0; });
 
 // A half type goes only to and from fp32.
 RunFunction cast_loop(DType from, DType to) {
+  from = held_as(from);
   if (from == DType::float16) return map_one<std::uint16_t, float, WidenBinary16, true>;
   if (from == DType::bfloat16) return map_one<std::uint16_t, float, WidenBfloat16, true>;
   if (to == DType::float16) return map_one<float, std::uint16_t, NarrowBinary16>;
@@ -69,10 +71,25 @@ RunFunction cast_loop(DType from, DType to) {
   });
 }
 
+// The number is rounded to the nearest integer, of which the low bits are kept.
+Prepared prepare_sub_byte_cast(const NodeView& node, DType to) {
+  const auto kernel = [to](const KernelArgs& args) {
+    dispatch(args.inputs[0].dtype(), [&]<typename T>(T) {
+      std::ranges::transform(args.inputs[0].values<T>(), args.out<std::uint8_t>(), [to](T x) {
+        if constexpr (std::is_floating_point_v<T>) x = std::nearbyint(x);
+        return low_bits(convert_number<std::int64_t>(x), sub_byte_bits(to), held_as(to) == DType::int8);
+      });
+    });
+  };
+  return {{{to, node.shape(0)}}, kernel, {{HostKernel::arithmetic, node.type(0).size()}}};
+}
+
 // Input 0 as `to`.
 Prepared map_cast(const NodeView& node, DType to) {
   const DType from = node.dtype(0);
   if (from == to) return as_view(node, node.shape(0));
+  if (from == DType::string || to == DType::string) return prepare_text_cast(node, to);
+  if (sub_byte_bits(to) != 0) return prepare_sub_byte_cast(node, to);
   if ((!is_half(from) && !is_half(to)) || from == DType::float32 || to == DType::float32)
     return map_elements(node, to, {cast_loop(from, to)}, {HostKernel::arithmetic});
 
@@ -90,6 +107,13 @@ Prepared map_cast(const NodeView& node, DType to) {
 
 Prepared prepare_cast(const NodeView& node) { return map_cast(node, attribute_dtype(node, "to")); }
 
+// A string becomes a number of a narrow type by way of a wide one.
+ValueIds expand_cast(const NodeView& node, const ValueIds& inputs, Builder& builder) {
+  const DType to = attribute_dtype(node, "to");
+  if (node.dtype(0) != DType::string || (!is_half(to) && sub_byte_bits(to) == 0)) return {};
+  return {builder.cast(builder.cast(inputs[0], DType::float32), to)};
+}
+
 DType declared_dtype(const NodeView& node, std::size_t input) {
   const Operand& operand = node.operand(input);
   return is_half(operand.declared) && operand.type.dtype == DType::float32 ? operand.declared
@@ -104,6 +128,10 @@ Prepared prepare_bit_cast(const NodeView& node) {
   const DType from = declared_dtype(node, 0), to = attribute_dtype(node, "to");
   require(element_size(from) == element_size(to), dtype_name(from), " and ", dtype_name(to),
           " differ in width");
+  for (const DType dtype : {from, to}) {
+    if (dtype == DType::string || sub_byte_bits(dtype) != 0)
+      unsupported("the element type ", dtype_name(dtype), " is not supported here");
+  }
   // The planner has widened a half input: narrowing it gives its bits back.
   if (from != node.dtype(0))
     return map_elements(node, to, {cast_loop(node.dtype(0), from)}, {HostKernel::arithmetic});
@@ -125,14 +153,14 @@ void cast_elements(const Tensor& source, Index offset, Index count, DType to, vo
 
 void register_cast(Registry& registry) {
   // The known attributes are for float8 types.
-  registry.add({.name = "Cast",
-                .prepare = prepare_cast,
-                .note = "A float beyond an integer type's range saturates; NaN gives 0",
-                .traits = {.flow = Flow::converts,
-                           .masks = MaskFlow::carries,
-                           .keeps_shape = true,
-                           .chooses_type = true},
-                .known_attributes = {"round_mode", "saturate"}});
+  registry.add(
+      {.name = "Cast",
+       .prepare = prepare_cast,
+       .expand = expand_cast,
+       .note = "A float beyond the range of an integer type of 8 bits or more saturates; NaN gives 0",
+       .traits =
+           {.flow = Flow::converts, .masks = MaskFlow::carries, .keeps_shape = true, .chooses_type = true},
+       .known_attributes = {"round_mode", "saturate"}});
   add_elementwise(registry, "BitCast", 1, prepare_bit_cast);
   registry.add({.name = "CastLike",
                 .min_inputs = 2,

@@ -13,8 +13,11 @@ using Flag = std::uint8_t;
 template <typename Function>
 Prepared prepare_comparison(const NodeView& node) {
   check_same_type(node, 0, 1);
-  const RunFunction loop = dispatch_number(
-      bool_as_byte(node.dtype(0)), []<typename T>(T) -> RunFunction { return map_two<T, Flag, Function>; });
+  // Equal strings have equal handles.
+  const bool by_handle = node.dtype(0) == DType::string && std::is_same_v<Function, std::equal_to<>>;
+  const RunFunction loop =
+      dispatch_number(by_handle ? DType::uint64 : bool_as_byte(node.dtype(0)),
+                      []<typename T>(T) -> RunFunction { return map_two<T, Flag, Function>; });
   return map_elements(node, DType::boolean, {loop}, {HostKernel::arithmetic});
 }
 

@@ -33,6 +33,18 @@ Evaluated evaluate_non_zero(const NodeView& node) {
   return {{output}, {{HostKernel::scalar, input.size() + output.size()}}};
 }
 
+// Each string's place among the sorted strings.
+Tensor string_ranks(const Tensor& tensor) {
+  const Strings words = tensor.strings();
+  Strings sorted = words;
+  std::ranges::sort(sorted);
+  Tensor ranks({DType::int64, tensor.shape()});
+  std::ranges::transform(words, ranks.data<Index>(), [&](const std::string& word) {
+    return std::ranges::lower_bound(sorted, word) - sorted.begin();
+  });
+  return ranks;
+}
+
 // Input 0 as slices along the attribute `axis`. Without one, each element is a slice.
 struct AxisSlices {
   explicit AxisSlices(const NodeView& node)
@@ -59,11 +71,12 @@ struct AxisSlices {
   std::vector<std::uint64_t> keys() const {
     MemoryLimit::check(std::max(data.size(), around.length) * sizeof(Index), "a list of sort keys");
     std::vector<std::uint64_t> result(data.size());
-    dispatch_number(bool_as_byte(data.dtype()), [&]<typename T>(T) {
+    const Tensor numbers = data.dtype() == DType::string ? string_ranks(data) : data;
+    dispatch_number(bool_as_byte(numbers.dtype()), [&]<typename T>(T) {
       for (Index i = 0; i < data.size(); ++i) {
         const Index block = i / around.inner, outer = block / around.length, slice = block % around.length;
         result[(slice * around.outer + outer) * around.inner + i % around.inner] =
-            sort_key(data.data<T>()[i]);
+            sort_key(numbers.data<T>()[i]);
       }
     });
     return result;

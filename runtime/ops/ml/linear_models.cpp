@@ -8,7 +8,7 @@ namespace nnpa::ops {
 namespace {
 
 // A regressor has no labels. Two labels over one score stand for its negative and positive sides.
-Prepared prepare_linear_model(const NodeView& node, Index targets, const Ints& labels) {
+Prepared prepare_linear_model(const NodeView& node, Index targets, const ClassLabels& labels) {
   const FeatureRows input(node);
   const Floats coefficients = node.attributes().floats("coefficients"),
                intercepts = node.attributes().floats("intercepts");
@@ -17,12 +17,12 @@ Prepared prepare_linear_model(const NodeView& node, Index targets, const Ints& l
           " features");
   require(intercepts.empty() || std::ssize(intercepts) == targets, intercepts.size(),
           " intercepts do not fit ", targets, " scores");
-  const Index width = labels.empty() ? targets : std::ssize(labels);
+  const Index width = labels.empty() ? targets : labels.size();
   const PostTransform transform = post_transform_of(node);
 
   Prepared prepared{.outputs = {{DType::float32, {input.rows, width}}}};
   const Index scores = prepared.outputs[0].size(), features = input.rows * input.columns;
-  if (!labels.empty()) prepared.outputs.insert(prepared.outputs.begin(), {DType::int64, {input.rows}});
+  if (!labels.empty()) prepared.outputs.insert(prepared.outputs.begin(), labels.output(input.rows));
   prepared.cost = {{HostKernel::matmul_fp32, multiply_sizes(features, targets)},
                    transform_cost(transform, scores)};
   const bool converts = node.dtype(0) != DType::float32;
@@ -42,9 +42,7 @@ Prepared prepare_linear_model(const NodeView& node, Index targets, const Ints& l
     for (Index row = 0; row < input.rows; ++row) {
       std::copy_n(output.data<float>() + row * width, targets, row_scores.begin());
       if (width > targets) row_scores[1] = std::exchange(row_scores[0], -row_scores[0]);
-      if (!labels.empty())
-        args.out<Index>(0)[row] =
-            labels[std::max_element(row_scores.begin(), row_scores.end()) - row_scores.begin()];
+      if (!labels.empty()) labels.store(args, row, std::ranges::max_element(row_scores) - row_scores.begin());
       transform_scores(transform, row_scores);
       store_scores(row_scores, output, row);
     }
@@ -53,10 +51,10 @@ Prepared prepare_linear_model(const NodeView& node, Index targets, const Ints& l
 }
 
 Prepared prepare_linear_classifier(const NodeView& node) {
-  const Ints labels = class_labels(node, "classlabels_ints");
+  const ClassLabels labels(node, "classlabels_ints");
   const bool one_score =
       labels.size() == 2 && std::ssize(node.attributes().floats("coefficients")) == FeatureRows(node).columns;
-  return prepare_linear_model(node, one_score ? 1 : std::ssize(labels), labels);
+  return prepare_linear_model(node, one_score ? 1 : labels.size(), labels);
 }
 
 Prepared prepare_linear_regressor(const NodeView& node) {
@@ -68,7 +66,6 @@ Prepared prepare_linear_regressor(const NodeView& node) {
 void register_linear_models(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::LinearClassifier",
                 .prepare = prepare_linear_classifier,
-                .note = "Integer labels",
                 .known_attributes = {"multi_class"}});
   registry.add({.name = "ai.onnx.ml::LinearRegressor", .prepare = prepare_linear_regressor});
 }

@@ -61,12 +61,12 @@ void store_scores(std::span<const double> scores, Tensor& output, Index row) {
   });
 }
 
-Ints class_labels(const NodeView& node, std::string_view name) {
-  if (!node.attributes().strings("classlabels_strings").empty())
-    unsupported("string labels are not supported");
-  Ints labels = node.attributes().ints(name);
-  require(!labels.empty(), "the attribute ", name, " is missing");
-  return labels;
+ClassLabels::ClassLabels(const NodeView& node, std::string_view name) {
+  const Strings words = node.attributes().strings("classlabels_strings");
+  const Ints numbers = node.attributes().ints(name);
+  require(!words.empty() || !numbers.empty(), "the attribute ", name, " is missing");
+  labels_ = words.empty() ? Tensor::of({std::ssize(numbers)}, numbers)
+                          : Tensor::of_strings({std::ssize(words)}, words);
 }
 
 std::vector<double> real_list(const NodeView& node, const std::string& name, std::string_view tensor_suffix) {

@@ -22,8 +22,24 @@ Cost transform_cost(PostTransform transform, Index scores);
 /// Rounds a row of scores into row `row` of an fp32 or fp64 output.
 void store_scores(std::span<const double> scores, Tensor& output, Index row);
 
-/// The attribute `name`, which may not be empty. String labels are unsupported.
-Ints class_labels(const NodeView& node, std::string_view name);
+/// A classifier's labels: integers, or strings. A regressor has none.
+class ClassLabels {
+ public:
+  ClassLabels() = default;
+  /// From classlabels_strings, or else the integers of the attribute `name`. Fails if there are none.
+  ClassLabels(const NodeView& node, std::string_view name);
+
+  Index size() const { return labels_.size(); }
+  bool empty() const { return size() == 0; }
+  TensorType output(Index rows) const { return {labels_.dtype(), {rows}}; }
+  /// Writes a class's label to a row of output 0. An integer and a string's handle have the same size.
+  void store(const KernelArgs& args, Index row, Index chosen) const {
+    args.out<std::uint64_t>(0)[row] = labels_.data<std::uint64_t>()[chosen];
+  }
+
+ private:
+  Tensor labels_;
+};
 
 /// The list of floats `name`, or failing that the tensor `name` + `tensor_suffix`, or nothing.
 std::vector<double> real_list(const NodeView& node, const std::string& name,

@@ -148,8 +148,8 @@ class OneAgainstOne {
 
 Prepared prepare_svm_classifier(const NodeView& node) {
   const FeatureRows input(node);
-  const Ints labels = class_labels(node, "classlabels_ints");
-  const Index classes = std::ssize(labels);
+  const ClassLabels labels(node, "classlabels_ints");
+  const Index classes = labels.size();
   Ints starts = {0};
   for (const Index owned : node.attributes().ints("vectors_per_class")) {
     require(owned >= 0, "a class has ", owned, " vectors");
@@ -162,14 +162,15 @@ Prepared prepare_svm_classifier(const NodeView& node) {
     pairs.emplace(node, model, std::move(starts));
   }
   const Index width = pairs ? pairs->width() : classes, score_room = pairs ? classes * classes : classes;
-  Prepared prepared{.outputs = {{DType::int64, {input.rows}}, {DType::float32, {input.rows, width}}},
+  Prepared prepared{.outputs = {labels.output(input.rows), {DType::float32, {input.rows, width}}},
                     .cost = model.cost(input.rows)};
   const auto classify = [=](const KernelArgs& args, Index row, const double* x, double* buffer) {
     double *similarities = buffer, *scores = buffer + model.count;
     for (Index i = 0; i < model.count; ++i) similarities[i] = model.similarity(x, i);
     if (!pairs) std::transform(similarities, scores, scores, [&](double dot) { return dot + model.rho[0]; });
-    args.out<Index>(0)[row] = labels[pairs ? pairs->decide(model, similarities, scores, scores + score_room)
-                                           : std::max_element(scores, scores + classes) - scores];
+    labels.store(args, row,
+                 pairs ? pairs->decide(model, similarities, scores, scores + score_room)
+                       : std::max_element(scores, scores + classes) - scores);
     transform_scores(model.transform, std::span(scores, width));
     store_scores(std::span(scores, width), args.outputs[1], row);
   };
@@ -202,7 +203,6 @@ Prepared prepare_svm_regressor(const NodeView& node) {
 void register_support_vectors(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::SVMClassifier",
                 .prepare = prepare_svm_classifier,
-                .note = "Integer labels",
                 .known_attributes = {"kernel_type", "prob_a", "prob_b", "support_vectors"}});
   registry.add({.name = "ai.onnx.ml::SVMRegressor",
                 .prepare = prepare_svm_regressor,

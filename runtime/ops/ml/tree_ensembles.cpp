@@ -19,7 +19,7 @@ struct TreeModel {
   /// Empty, or one a target.
   std::vector<double> base;
   /// Empty for a regressor.
-  Ints labels;
+  ClassLabels labels;
   OtherClass other_class = OtherClass::voted;
 
   void predict(const KernelArgs& args, Index row, const double* features, std::span<double> scores) const {
@@ -30,8 +30,7 @@ struct TreeModel {
       scores[1] += scores[0] + (base.empty() ? 0 : base[0]);
       scores[0] = (other_class == OtherClass::complement ? 1 : 0) - scores[1];
     }
-    if (!labels.empty())
-      args.out<Index>(0)[row] = labels[std::max_element(scores.begin(), scores.end()) - scores.begin()];
+    if (!labels.empty()) labels.store(args, row, std::ranges::max_element(scores) - scores.begin());
     transform_scores(transform, scores);
     store_scores(scores, args.outputs.back(), row);
   }
@@ -46,7 +45,8 @@ Prepared prepare_tree_model(const FeatureRows& input, TreeModel model, DType sco
   const Index targets = model.targets, steps = model.forest.steps();
   prepared.cost = {{HostKernel::scalar, multiply_sizes(input.rows, steps)},
                    transform_cost(model.transform, prepared.outputs[0].size())};
-  if (!model.labels.empty()) prepared.outputs.insert(prepared.outputs.begin(), {DType::int64, {input.rows}});
+  if (!model.labels.empty())
+    prepared.outputs.insert(prepared.outputs.begin(), model.labels.output(input.rows));
   score_each_row(prepared, input, targets, 8 * steps,
                  [shared = std::make_shared<const TreeModel>(std::move(model))](
                      const KernelArgs& args, Index row, const double* features, double* scores) {
@@ -72,8 +72,8 @@ Prepared prepare_tree_classifier(const NodeView& node) {
   const FeatureRows input(node);
   TreeModel model{.transform = post_transform_of(node),
                   .base = real_list(node, "base_values"),
-                  .labels = class_labels(node, "classlabels_int64s")};
-  model.targets = std::ssize(model.labels);
+                  .labels = ClassLabels(node, "classlabels_int64s")};
+  model.targets = model.labels.size();
   model.forest = Forest::from_node_ids(node, "class", input.columns, model.targets);
   model.other_class = other_class_of(model);
   return prepare_tree_model(input, std::move(model), DType::float32);
@@ -118,7 +118,6 @@ Prepared prepare_tree_ensemble(const NodeView& node) {
 void register_tree_ensembles(Registry& registry) {
   registry.add({.name = "ai.onnx.ml::TreeEnsembleClassifier",
                 .prepare = prepare_tree_classifier,
-                .note = "Integer labels",
                 .known_attributes = {"nodes_hitrates", "nodes_hitrates_as_tensor"}});
   registry.add({.name = "ai.onnx.ml::TreeEnsembleRegressor",
                 .prepare = prepare_tree_regressor,

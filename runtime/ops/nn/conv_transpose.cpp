@@ -1,4 +1,6 @@
 // ConvTranspose and Col2Im, which add patches up into an image.
+#include "nnpa/runtime/ops/nn/conv_transpose.hpp"
+
 #include <array>
 
 #include "nnpa/runtime/ops/nn/patches.hpp"
@@ -7,40 +9,13 @@
 namespace nnpa::ops {
 namespace {
 
-/// The patches of the convolution that this node is the transpose of: its output is that one's input.
-Patches transposed_patches(const NodeView& node, Shape& plane) {
-  const Attributes& attributes = node.attributes();
-  Window window = window_attributes(attributes, kernel_of(attributes, node.shape(1)));
-  window.output = spatial_axes(node.shape(0));
-  const std::size_t axes = window.output.size();
-  Ints extra = attributes.ints("output_padding"), wanted = attributes.ints("output_shape");
-  if (extra.empty()) extra.assign(axes, 0);
-  if (wanted.size() == axes + 2) wanted = spatial_axes(wanted);
-  require(window.kernel.size() == axes && extra.size() == axes && (wanted.empty() || wanted.size() == axes),
-          "the weights, output_padding or output_shape do not suit the input ", node.shape(0));
-  element_count(extra);
-  element_count(wanted);
-  const std::string auto_pad = attributes.string("auto_pad", "NOTSET");
-
-  for (std::size_t axis = 0; axis < axes; ++axis) {
-    const Index stretched = element_count(std::array{window.output[axis], window.strides[axis]});
-    const Index whole = stretched - window.strides[axis] + window.extent(axis) + extra[axis];
-    if (wanted.empty() && !auto_pad.starts_with("SAME")) {
-      plane.push_back(whole - window.pads_begin[axis] - window.pads_end[axis]);
-      continue;
-    }
-    plane.push_back(wanted.empty() ? stretched : wanted[axis]);
-    const Index total = std::max<Index>(0, whole - plane.back());
-    window.pads_begin[axis] = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
-  }
-  return {window, plane};
-}
-
 Prepared prepare_conv_transpose(const NodeView& node) {
   const DType dtype = shared_float_dtype(node, {1, 2});
-  Shape plane;
-  const Patches patches = transposed_patches(node, plane);
   const Shape &x = node.shape(0), &weights = node.shape(1);
+  // The patches are those of the convolution that this node is the transpose of, whose input is its output.
+  Window window = transposed_window(node.attributes(), x, weights);
+  const Shape plane = std::exchange(window.output, spatial_axes(x));
+  const Patches patches(window, plane);
   const Index groups = node.attributes().integer("group", 1), filters = weights[1];
   require(groups > 0 && weights[0] == x[1] && x[1] % groups == 0, "the weights ", weights, " in ", groups,
           " groups do not suit the input ", x);
@@ -94,6 +69,34 @@ Prepared prepare_col2im(const NodeView& node) {
 }
 
 }  // namespace
+
+Window transposed_window(const Attributes& attributes, const Shape& x, const Shape& weights) {
+  Window window = window_attributes(attributes, kernel_of(attributes, weights));
+  const Shape input = spatial_axes(x);
+  Shape& plane = window.output;
+  const std::size_t axes = input.size();
+  Ints extra = attributes.ints("output_padding"), wanted = attributes.ints("output_shape");
+  if (extra.empty()) extra.assign(axes, 0);
+  if (wanted.size() == axes + 2) wanted = spatial_axes(wanted);
+  require(window.kernel.size() == axes && extra.size() == axes && (wanted.empty() || wanted.size() == axes),
+          "the weights, output_padding or output_shape do not suit the input ", x);
+  element_count(extra);
+  element_count(wanted);
+  const std::string auto_pad = attributes.string("auto_pad", "NOTSET");
+
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const Index stretched = element_count(std::array{input[axis], window.strides[axis]});
+    const Index whole = stretched - window.strides[axis] + window.extent(axis) + extra[axis];
+    if (wanted.empty() && !auto_pad.starts_with("SAME")) {
+      plane.push_back(whole - window.pads_begin[axis] - window.pads_end[axis]);
+      continue;
+    }
+    plane.push_back(wanted.empty() ? stretched : wanted[axis]);
+    const Index total = std::max<Index>(0, whole - plane.back());
+    window.pads_begin[axis] = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+  }
+  return window;
+}
 
 void register_conv_transpose(Registry& registry) {
   registry.add({.name = "ConvTranspose",

@@ -33,6 +33,14 @@ class ScaleLayout {
   template <typename Visit>
   void for_each_run(const Visit& visit) const {
     if (outer_ * length_ == 1 && block_ == 0) return visit(0, inner_, 0);
+    if (block_ > 0 && inner_ == 1) {
+      return kernels::parallel_for(outer_ * blocks_, grain_for(block_), [&](Index begin, Index end) {
+        for (Index at = begin; at < end; ++at) {
+          const Index first = at % blocks_ * block_;
+          visit(at / blocks_ * length_ + first, std::min(block_, length_ - first), at);
+        }
+      });
+    }
     kernels::parallel_for(outer_ * length_, grain_for(inner_), [&](Index begin, Index end) {
       for (Index row = begin, index = begin % length_; row < end; ++row) {
         if (block_ == 0) {
@@ -69,6 +77,11 @@ void quantize_runs(const ScaleLayout& layout, const KernelArgs& args) {
       q[i] = std::isnan(steps) ? zero : std::clamp<double>(steps + zero, Limits::min(), Limits::max());
     }
   });
+  if (const int bits = sub_byte_bits(args.outputs[0].dtype()); bits != 0) {
+    const int least = Limits::is_signed ? -(1 << (bits - 1)) : 0;
+    for (Code& code : std::span(q, args.outputs[0].size()))
+      code = std::clamp<int>(code, least, least + (1 << bits) - 1);
+  }
 }
 
 template <typename Code>
@@ -87,7 +100,7 @@ void dequantize_runs(const ScaleLayout& layout, const KernelArgs& args) {
 
 template <typename Visit>
 void dispatch_codes(DType dtype, const Visit& visit) {
-  dispatch_among<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t>(dtype, visit);
+  dispatch_among<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t>(held_as(dtype), visit);
 }
 
 Prepared prepare_quantize(const NodeView& node) {
@@ -97,7 +110,7 @@ Prepared prepare_quantize(const NodeView& node) {
   if (node.attributes().integer("precision", 0) == static_cast<std::int64_t>(DType::float64))
     unsupported("a division in float64 is not supported");
   const std::int64_t declared = node.attributes().integer("output_dtype", 0);
-  require(declared >= 0 && declared <= UINT8_MAX, "unknown output_dtype ", declared);
+  require(declared >= 0 && declared < static_cast<int>(DType::sequence), "unknown output_dtype ", declared);
   const DType codes = node.has(2)     ? node.dtype(2)
                       : declared != 0 ? static_cast<DType>(declared)
                                       : DType::uint8;
@@ -169,7 +182,7 @@ Prepared prepare_requantize(const NodeView& node) {
 }  // namespace
 
 void register_quantize_linear(Registry& registry) {
-  const std::string limits = "Integer codes of 8 bits or more";
+  const std::string limits = "Integer codes";
   for (const std::string domain : {"", "com.microsoft::"}) {
     registry.add({.name = domain + "QuantizeLinear",
                   .min_inputs = 2,

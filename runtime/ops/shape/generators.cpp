@@ -14,8 +14,11 @@ Tensor constant_value(const Attributes& attributes) {
   if (attributes.has("value_int")) return Tensor::scalar(attributes.integer("value_int"));
   if (attributes.has("value_floats")) return list(attributes.floats("value_floats"));
   if (attributes.has("value_ints")) return list(attributes.ints("value_ints"));
-  if (attributes.has("value_string") || attributes.has("value_strings"))
-    unsupported("the element type string is not supported");
+  if (attributes.has("value_string")) return Tensor::of_strings({}, {attributes.string("value_string")});
+  if (attributes.has("value_strings")) {
+    const Strings words = attributes.strings("value_strings");
+    return Tensor::of_strings({std::ssize(words)}, words);
+  }
   fail("the value is missing");
 }
 

@@ -113,8 +113,9 @@ Prepared prepare_pad(const NodeView& node) {
     output.shape.push_back(axes[i].output);
   }
   axes.resize(changed);
-  Tensor constant({input.dtype, {}});
-  cast_elements(Tensor::scalar(node.attributes().real("value", 0)), 0, 1, input.dtype, constant.bytes());
+  Tensor constant = Tensor::zeros({input.dtype, {}});
+  if (node.attributes().has("value"))
+    cast_elements(Tensor::scalar(node.attributes().real("value")), 0, 1, input.dtype, constant.bytes());
   const Index block = strides[changed - 1];
   return {.outputs = {output},
           .kernel = PadKernel{mode, axes, static_cast<Index>(element_size(input.dtype)), block, constant},

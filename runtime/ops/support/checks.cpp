@@ -62,7 +62,7 @@ std::size_t attribute_choice(const NodeView& node, std::string_view name,
 
 DType attribute_dtype(const NodeView& node, std::string_view name) {
   const std::int64_t code = node.attributes().integer(name);
-  require(code > 0 && code <= UINT8_MAX, "the attribute ", name, " is ", code,
+  require(code > 0 && code < static_cast<int>(DType::sequence), "the attribute ", name, " is ", code,
           ", which names no element type");
   const auto dtype = static_cast<DType>(code);
   if (element_size(dtype) == 0) unsupported("the element type ", dtype_name(dtype), " is not supported");

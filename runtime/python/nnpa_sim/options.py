@@ -64,10 +64,12 @@ def generation(
     dims: Mapping[str, int] | None,
     shapes: Mapping[str, Sequence[int]] | None,
     shape_information: str = "",
+    batch: int | None = None,
 ) -> _native.Generation:
     return _native.Generation(
         seed,
         {encode_name(name): size for name, size in (dims or {}).items()},
         {encode_name(name): list(shape) for name, shape in (shapes or {}).items()},
         shape_information,
+        batch,
     )

@@ -2,18 +2,15 @@
 
 import json
 import os
-import re
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from nnpa_sim import _native
+from nnpa_sim.arrays import InputFeed, fill, to_python
 from nnpa_sim.errors import InvalidError
-from nnpa_sim.model import Model, NodeArg, Path, decode_name, encode_name
+from nnpa_sim.model import Model, NodeArg, Path
 from nnpa_sim.options import Settings, assignments, comma_list, generation, session_options
 
 Traces = Path | Sequence[Path]
@@ -24,16 +21,6 @@ Stack = Literal["nnpa-sim", "onnx-mlir", "onnx-mlir-2023"]
 def device_file(device: Path = "z17", settings: Settings | None = None) -> str:
     """A complete, commented device file for a preset or a file, with the settings applied."""
     return _native.device_file(os.fsencode(device), assignments(settings))
-
-
-def _to_python(output: _native.Output) -> Any:
-    dtype, shape, data, keys = output.read()
-    array = np.frombuffer(data, dtype).reshape(shape)
-    if not keys:
-        return array
-    numbered = all(re.fullmatch(rb"0|-?[1-9][0-9]*", key) for key in keys)
-    labels = [int(key) if numbered else decode_name(key) for key in keys]
-    return [dict(zip(labels, row, strict=True)) for row in array.reshape(-1, len(labels)).tolist()]
 
 
 class InferenceSession:
@@ -91,30 +78,36 @@ class InferenceSession:
     def run(
         self,
         output_names: Sequence[str] | None,
-        input_feed: Mapping[str, ArrayLike],
+        input_feed: InputFeed,
         run_options: object = None,
         *,
+        seed: int = 0,
         trace: Traces = (),
         trace_detail: TraceDetail = "micro-ops",
     ) -> list[Any]:
-        """The named outputs, or all of them: arrays, or lists of dictionaries from a ZipMap."""
+        """The named outputs, or all of them: arrays, or lists of dictionaries from a ZipMap.
+
+        `input_feed` may be a pandas DataFrame. `seed` is for the model's random operators.
+        """
         if not self._has_values:
             raise InvalidError("a session in timing mode computes no outputs; call simulate()")
-        names = [output.name for output in self._model.outputs]
+        names = {output.name: position for position, output in enumerate(self._model.outputs)}
         for name in output_names or ():
             if name not in names:
                 raise InvalidError(f"the model has no output '{name}'; it has {', '.join(names)}")
         feed = self._feed(input_feed)
         with self._lock:
-            outputs = self._run(feed, trace, trace_detail)
-            return [_to_python(outputs[names.index(name)]) for name in output_names or names]
+            outputs = self._run(feed, seed, trace, trace_detail)
+            wanted = [outputs[names[name]] for name in output_names] if output_names else outputs
+            return [to_python(output) for output in wanted]
 
     def simulate(
         self,
-        input_feed: Mapping[str, ArrayLike] | None = None,
+        input_feed: InputFeed | None = None,
         *,
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
+        batch: int | None = None,
         seed: int = 0,
         cores: int = 1,
         requests: int | None = None,
@@ -126,12 +119,11 @@ class InferenceSession:
 
         With `cores`, `requests` or `arrival_rate`, cores share the accelerator: see its "shared_use".
         """
-        feed = self._feed(input_feed or {})
-        feed.generate(generation(seed, dims, shapes, self._shape_information))
+        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
         shared = cores != 1 or requests is not None or arrival_rate != 0
         load = _native.Load(cores, cores if requests is None else requests, arrival_rate, seed)
         with self._lock:
-            self._run(feed, trace, trace_detail, load if shared else None)
+            self._run(feed, seed, trace, trace_detail, load if shared else None)
             return json.loads(self._session.report())
 
     def report(self) -> dict[str, Any]:
@@ -141,12 +133,13 @@ class InferenceSession:
 
     def check(
         self,
-        input_feed: Mapping[str, ArrayLike] | None = None,
+        input_feed: InputFeed | None = None,
         *,
         max_error: float = 0.05,
         find_culprit: bool = True,
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
+        batch: int | None = None,
         seed: int = 0,
     ) -> dict[str, Any]:
         """Runs, and compares the outputs with the fp32 host path's, as the "check" of `nnpa-sim run --json`.
@@ -155,34 +148,36 @@ class InferenceSession:
         """
         if not self._has_values:
             raise InvalidError("a session in timing mode computes no values to check")
-        feed = self._feed(input_feed or {})
-        feed.generate(generation(seed, dims, shapes, self._shape_information))
+        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
         with self._lock:
-            outputs = self._run(feed, (), "nodes")
+            outputs = self._run(feed, seed, (), "nodes")
         return json.loads(
-            _native.check(self._model.native, feed, outputs, self._options, max_error, find_culprit)
+            _native.check(
+                self._model.native, feed, outputs, self._options.seeded(seed), max_error, find_culprit
+            )
         )
 
     def estimate_onnx_mlir(
         self,
-        input_feed: Mapping[str, ArrayLike] | None = None,
+        input_feed: InputFeed | None = None,
         *,
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
+        batch: int | None = None,
         seed: int = 0,
         time_limit: float = 10,
     ) -> dict[str, Any]:
         """What the same work would take under onnx-mlir: "total_s" and its parts, or else a "reason"."""
-        feed = self._feed(input_feed or {})
-        feed.generate(generation(seed, dims, shapes, self._shape_information))
-        return json.loads(_native.estimate(self._model.native, feed, self._options, time_limit))
+        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
+        return json.loads(_native.estimate(self._model.native, feed, self._options.seeded(seed), time_limit))
 
     def advise(
         self,
-        input_feed: Mapping[str, ArrayLike] | None = None,
+        input_feed: InputFeed | None = None,
         *,
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
+        batch: int | None = None,
         seed: int = 0,
         kinds: Sequence[str] = ("shapes", "pins", "quantize"),
         time_limit: float = 10,
@@ -192,24 +187,25 @@ class InferenceSession:
 
         It writes no file. If the result has a "config_file", save that text as `config_path`.
         """
-        feed = self._feed(input_feed or {})
-        feed.generate(generation(seed, dims, shapes, self._shape_information))
+        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
         search = (comma_list(kinds), time_limit, os.fsencode(config_path))
-        return json.loads(_native.advise(self._model.native, feed, self._options, *search))
+        return json.loads(_native.advise(self._model.native, feed, self._options.seeded(seed), *search))
 
-    def _feed(self, input_feed: Mapping[str, ArrayLike]) -> _native.Feed:
+    def _feed(self, input_feed: InputFeed | None, generate: _native.Generation | None = None) -> _native.Feed:
         feed = _native.Feed(self._model.native)
-        for name, value in input_feed.items():
-            array = np.asarray(value)
-            if array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16":
-                raise InvalidError(f"the input '{name}' is an array of {array.dtype}, which is not supported")
-            flat = np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1)
-            for note in feed.add(encode_name(name), array.dtype.name, array.shape, flat.view(np.uint8).data):
-                warnings.warn(note, stacklevel=3)
+        for note in fill(feed, {} if input_feed is None else input_feed):
+            warnings.warn(note, stacklevel=3)
+        if generate is not None:
+            feed.generate(generate)
         return feed
 
     def _run(
-        self, feed: _native.Feed, trace: Traces, detail: TraceDetail, load: _native.Load | None = None
+        self,
+        feed: _native.Feed,
+        seed: int,
+        trace: Traces,
+        detail: TraceDetail,
+        load: _native.Load | None = None,
     ) -> list[_native.Output]:
         paths = [trace] if isinstance(trace, str | os.PathLike) else trace
-        return self._session.run(feed, [os.fsencode(path) for path in paths], detail, load)
+        return self._session.run(feed, [os.fsencode(path) for path in paths], detail, load, seed)

@@ -135,7 +135,7 @@ DeviceForm stacked_matmul(Lowering& node) {
   return form;
 }
 
-// Our own rule wants constant weights. The compiler also takes others, and tiles them on every inference.
+// The compiler tiles weights that are not constant as it does any other operand, in a step of their own.
 DeviceForm convolution_by_any_weights(Lowering& node) {
   if (node.is_constant(1) && (!node.has(2) || node.is_constant(2))) {
     lowering::Rules ours;

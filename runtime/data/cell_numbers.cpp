@@ -1,0 +1,85 @@
+#include "nnpa/runtime/data/cell_numbers.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+namespace nnpa {
+namespace {
+
+bool is_word(std::string_view cell, std::string_view word) {
+  return cell.size() == word.size() && strncasecmp(cell.data(), word.data(), word.size()) == 0;
+}
+
+bool take_prefix(std::string_view& rest, std::initializer_list<std::string_view> prefixes) {
+  const auto* found =
+      std::ranges::find_if(prefixes, [&](std::string_view prefix) { return rest.starts_with(prefix); });
+  if (found != prefixes.end()) rest.remove_prefix(found->size());
+  return found != prefixes.end();
+}
+
+std::string_view take_digits(std::string_view& rest) {
+  const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
+  rest.remove_prefix(digits.size());
+  return digits;
+}
+
+// The cell as from_chars reads numbers. It is empty if its marks are in the wrong places.
+std::string plain_spelling(std::string_view cell, char decimal_mark) {
+  if (is_word(cell, "true") || is_word(cell, "false")) return is_word(cell, "true") ? "1" : "0";
+  const std::string_view other_mark = decimal_mark == '.' ? "," : ".";
+  cell = cell.substr(0, cell.find_last_not_of(' ') + 1);
+  cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
+  std::string plain = take_prefix(cell, {"-", "\u2212"}) ? "-" : "";
+  if (plain.empty()) take_prefix(cell, {"+"});
+  if (cell.starts_with('-')) return "";
+  const std::string_view leading = take_digits(cell);
+  plain += leading;
+  const bool may_group = !leading.empty() && leading.size() <= 3 && leading[0] != '0';
+  while (may_group && take_prefix(cell, {other_mark, " ", "'", "\u00A0", "\u202F", "\u2019"})) {
+    const std::string_view group = take_digits(cell);
+    if (group.size() != 3) return "";
+    plain += group;
+  }
+  if (cell.find(other_mark) != std::string_view::npos) return "";
+  std::ranges::replace_copy(cell, std::back_inserter(plain), decimal_mark, '.');
+  return plain;
+}
+
+template <typename T>
+std::optional<T> parse_whole(std::string_view plain) {
+  T number{};
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), number);
+  return error == std::errc() && end == plain.data() + plain.size() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+bool is_missing(std::string_view cell) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"", "NA", "N/A", "#N/A", "NaN", "NULL", "<NA>"},
+      [&](std::string_view word) { return is_word(cell, word); });
+}
+
+std::optional<double> cell_real(std::string_view cell, char decimal_mark) {
+  return is_missing(cell) ? NAN : parse_whole<double>(plain_spelling(cell, decimal_mark));
+}
+
+std::optional<std::int64_t> cell_integer(std::string_view cell, char decimal_mark) {
+  const std::string plain = plain_spelling(cell, decimal_mark);
+  if (const auto exact = parse_whole<std::int64_t>(plain)) return exact;
+  // A spreadsheet shows a number of twelve digits or more as 1.23457E+11, and saves what it shows.
+  const double limit = plain.find_first_of("eE") != std::string::npos ? 1e11 : 0x1p53;
+  const std::optional<double> real = parse_whole<double>(plain);
+  if (!real || !(std::abs(*real) < limit) || std::trunc(*real) != *real) return std::nullopt;
+  return static_cast<std::int64_t>(*real);
+}
+
+bool is_number(std::string_view cell) {
+  return !is_missing(cell) && (cell_real(cell, '.') || cell_real(cell, ','));
+}
+
+}  // namespace nnpa
