@@ -3,10 +3,12 @@
 #include <charconv>
 #include <set>
 
+#include "nnpa/runtime/graph/annotations.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/graph/shape_information.hpp"
 #include "nnpa/runtime/graph/signature.hpp"
+#include "nnpa/runtime/ops/operator.hpp"
 
 namespace nnpa {
 namespace {
@@ -54,6 +56,16 @@ class SymbolSizes {
       if (const std::int64_t size = (*compiled.shape)[i].size; size >= 0 && !symbol.empty())
         sizes_.emplace(symbol, size);
     }
+  }
+
+  /// onnxruntime-genai leaves the size of a cache's heads open, though its attention takes only one.
+  void learn_head_size(const Node& node, const ValueInfo& cache) {
+    const auto* output = std::get_if<Ints>(node.attributes.find(kAnnotatedShape));
+    const auto* heads = std::get_if<std::int64_t>(node.attributes.find("num_heads"));
+    if (output == nullptr || output->empty() || output->back() <= 0 || heads == nullptr || *heads <= 0)
+      return;
+    if (cache.shape && !cache.shape->empty() && !cache.shape->back().symbol.empty())
+      sizes_.emplace(cache.shape->back().symbol, output->back() / *heads);
   }
 
   /// A dimension that gets the default is added to `defaulted`, as `place` if it has no name.
@@ -139,6 +151,12 @@ InputShapes choose_input_shapes(const Model& model, const Inputs& given, const G
     sizes.learn(declared.contains(name) ? *declared.at(name) : find_input(model, name), shape, asked);
   const std::vector<ValueInfo> compiled = with_shape_information(model.inputs(), options.shape_information);
   for (std::size_t i = 0; i < compiled.size(); ++i) sizes.learn(model.inputs()[i], compiled[i]);
+  for (const Node& node : model.graph().nodes) {
+    for (const std::size_t input : ops::traits_of(node).cache_inputs) {
+      if (input < node.inputs.size() && declared.contains(node.inputs[input]))
+        sizes.learn_head_size(node, *declared.at(node.inputs[input]));
+    }
+  }
 
   for (std::size_t i = 0; i < compiled.size(); ++i) {
     const ValueInfo& input = model.inputs()[i];

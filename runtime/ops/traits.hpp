@@ -79,6 +79,9 @@ struct Traits {
   std::vector<IndexInput> indices;
   /// The input that holds the length of each sequence in a batch.
   std::optional<std::size_t> sequence_lengths;
+  /// The inputs that hold past keys and values. Their last axis is a head, and the first output's has the
+  /// attribute num_heads of them.
+  std::vector<std::size_t> cache_inputs;
   Numerics numerics;
 };
 

@@ -19,7 +19,8 @@ SessionOptions fp32_host_path(const SessionOptions& run) {
   return {.mode = Mode::functional,
           .placement = Placement::host,
           .threads = run.threads,
-          .max_memory = run.max_memory};
+          .max_memory = run.max_memory,
+          .seed = run.seed};
 }
 
 std::string output_check_json(const OutputCheck& output) {

@@ -9,6 +9,7 @@
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/onnx/reader.hpp"
 #include "nnpa/runtime/studies/difference.hpp"
+#include "nnpa/runtime/studies/output_error.hpp"
 
 namespace nnpa {
 namespace {
@@ -105,9 +106,7 @@ Tolerance with_default_limit(Tolerance tolerance, const Report& report) {
 void refuse_random_output(Session& session, const Inputs& inputs, const Output& output,
                           std::uint64_t other_seed) {
   const std::vector<Output> again = session.run(inputs, {.seed = other_seed});
-  const Tensor &first = output.tensor, &second = std::ranges::find(again, output.name, &Output::name)->tensor;
-  if (first.type() == second.type() &&
-      std::equal(first.bytes(), first.bytes() + first.byte_size(), second.bytes()))
+  if (measure_error(std::ranges::find(again, output.name, &Output::name)->tensor, output.tensor).error == 0)
     return;
   unsupported("the output '", output.name,
               "' depends on random numbers, so comparing it with a stored one is not supported");

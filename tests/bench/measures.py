@@ -180,6 +180,18 @@ def scaling(bench: Bench) -> Iterator[Row]:
 
 
 @measure
+def growth(bench: Bench) -> Iterator[Row]:
+    """ten times the data-dependent shapes, and ten times the inputs and outputs"""
+    threads = max(bench.threads)
+    for family in ("dynamic_chain", "many_ports"):
+        works = [Workload(f"{family}_{size}", warm_runs=0) for size in (10_000, 1_000)]
+        sides = bench.alternate(*(partial(bench.simulator, work, threads) for work in works))
+        for what, figure, unit in (("Whole process", "seconds", "ms"), ("Peak memory", "peak_bytes", "MiB")):
+            large, base = (median(getattr(turn.process, figure) for turn in turns) for turns in sides)
+            yield Row(label(what, works[0], threads), large, base, "a tenth of it", 11, unit)
+
+
+@measure
 def sweep(bench: Bench) -> Iterator[Row]:
     """a 200-point sweep of ResNet-50"""
     axes = ["memory.read_gbps=20:200:20", "scratchpad.bytes=131072:2097152:x2", "fp16_array.rows=8:64:x2"]

@@ -79,9 +79,8 @@ class Bench:
         path = self.models / f"{name}.onnx"
         if path.exists():
             return path
-        maker = (
-            HERE.parent / "models" / ("make_chain.py" if name.startswith("chain_") else "make_full_size.py")
-        )
+        makers = {"chain": "make_chain.py", "dynamic": "make_probes.py", "many": "make_probes.py"}
+        maker = HERE.parent / "models" / makers.get(name.partition("_")[0], "make_full_size.py")
         # An interrupted run must not leave half a model under the final name.
         self.models.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.models) as folder:

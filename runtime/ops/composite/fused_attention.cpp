@@ -196,6 +196,7 @@ void register_fused_attention(Registry& registry) {
                 .value_inputs = {kTotalLength},
                 .expand = expand_group_query_attention,
                 .note = "Causal; no attention bias, head sink or quantized cache",
+                .traits = {.cache_inputs = {3, 4}},
                 .known_attributes = {"k_norm_epsilon", "k_quant_type", "kv_cache_bit_width", "q_norm_epsilon",
                                      "qk_norm_epsilon", "qk_output", "rotary_interleaved", "v_quant_type"}});
 }

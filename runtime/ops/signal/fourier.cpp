@@ -22,6 +22,9 @@ void transform_each(Index count, Index length, bool inverse, const Load& load, c
       std::ranges::fill(signal, 0);
       load(i, signal);
       plan.transform(signal.data(), spectrum.data());
+      // A real signal's highest bin is real. Rounding noise there would flip its phase between pi and -pi.
+      if (length % 2 == 0 && std::ranges::all_of(signal, [](Complex x) { return x.imag() == 0; }))
+        spectrum[length / 2].imag(0);
       store(i, spectrum);
     }
   });

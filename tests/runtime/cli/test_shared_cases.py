@@ -16,26 +16,15 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 MODELS = Path(os.environ["NNPA_SHARED_DIR"]) / "models"
-# These need strings, sequences, 4-bit integers or operators that are not supported.
-UNSUPPORTED = [
-    "field-2/string_class_labels",
-    "field-2/string_columns",
-    "field-2/split_through_sequence",
-    "field-2/loop_appends_to_sequence",
-    "field-2/int4_block_weights",
-    "field-2/block_quantized_embedding",
-    "field-2/stft_front_end",
-    "field-2/deformable_convolution",
-]
 
 
-def supported_cases(folder):
+def cases_in(folder):
     rows = csv.DictReader((MODELS / folder / "tolerances.csv").read_text().splitlines())
-    return {folder + row["case"]: row for row in rows if folder + row["case"] not in UNSUPPORTED}
+    return {folder + row["case"]: row for row in rows}
 
 
-FRAGILE = supported_cases("field-2/")
-CASES = supported_cases("") | FRAGILE
+FRAGILE = cases_in("field-2/")
+CASES = cases_in("") | FRAGILE
 MOSTLY_OFFLOADED = [
     "real/ibm_fraud_lstm",
     "real/ibm_fraud_gru",

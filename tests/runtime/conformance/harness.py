@@ -168,6 +168,8 @@ def unknowns(run: Run) -> list[str]:
 
 def mismatch(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> str:
     """Empty if they agree. Integers must be equal, and infinities and NaN in the same places."""
+    if got.dtype.kind == "U":
+        got = got.astype(object)
     if got.dtype != want.dtype or got.shape != want.shape:
         return f"got {got.dtype}{list(got.shape)}, want {want.dtype}{list(want.shape)}"
     if want.dtype.kind == "f":
@@ -177,3 +179,16 @@ def mismatch(got: np.ndarray, want: np.ndarray, rtol: float, atol: float) -> str
     if agrees.all():
         return ""
     return f"{(~agrees).sum()} of {want.size} differ: got {got[~agrees][:4]}, want {want[~agrees][:4]}"
+
+
+def assert_like_onnxruntime(graph: Graph, folder: Path, *options: str, tolerance: float = 1e-5) -> Run:
+    """Runs the graph in both, and compares every output."""
+    run = run_graph(graph, folder, *options)
+    assert run.status == 0, run.message
+    assert not unknowns(run)
+    for number, (got, want) in enumerate(
+        zip(run.outputs, run_onnxruntime(graph.model(), graph.feeds), strict=True)
+    ):
+        fault = mismatch(got, want, rtol=tolerance, atol=tolerance)
+        assert not fault, f"output {number}: {fault}"
+    return run

@@ -15,9 +15,13 @@ from onnx import numpy_helper
 
 CASES = 1765
 # Raise this as operators are added.
-PASSING = 1454
+PASSING = 1553
 # These divide by the fractional output length. ONNX Runtime, PyTorch and onnx 1.24 divide by the whole one.
 OLD_CORNER_RULE = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("linear", "cubic")]
+# These store what NumPy's generator drew. test_random_operators.py checks the distributions.
+RANDOM = re.compile("test_bernoulli")
+# These store the rounding noise of a float32 transform, 2e-7, where the exact result is zero.
+NOISY_ZEROS = ["test_dft_inverse", "test_dft_inverse_opset19"]
 NAMES_THE_CAUSE = re.compile("not supported|only tensors are supported")
 
 
@@ -34,6 +38,19 @@ def cases():
     return found
 
 
+def expected(case, path):
+    want = numpy_helper.to_array(onnx.load_tensor(path))
+    if case.name in NOISY_ZEROS:
+        x = numpy_helper.to_array(onnx.load_tensor(path.with_name("input_0.pb"))).astype(np.float64)
+        exact = np.fft.ifft(x[..., 0] + 1j * x[..., 1], axis=1)
+        exact = np.stack([exact.real, exact.imag], -1).astype(np.float32)
+        assert np.abs(exact - want).max() <= np.spacing(np.abs(want).max())
+        return exact
+    # NumPy's files have no bfloat16, and no integers narrower than a byte.
+    saved_as = {"bfloat16": "float32", "int4": "int8", "int2": "int8", "uint4": "uint8", "uint2": "uint8"}
+    return want.astype(saved_as.get(want.dtype.name, want.dtype))
+
+
 def faults_on_host(case):
     """None if the case is refused as it should be."""
     data = case / "test_data_set_0"
@@ -44,16 +61,13 @@ def faults_on_host(case):
         return [f"{case.name}: status {run.status}: {run.message.strip()}"]
     found = [f"{case.name}: {warning}" for warning in unknowns(run)]
     for got, path in zip(run.outputs, numbered(data, "output_*"), strict=True):
-        want = numpy_helper.to_array(onnx.load_tensor(path))
-        # nnpa-sim saves bfloat16 as float32.
-        want = want.astype(np.float32) if want.dtype.name == "bfloat16" else want
-        if fault := mismatch(got, want, rtol=1e-3, atol=1e-7):
+        if fault := mismatch(got, expected(case, path), rtol=1e-3, atol=1e-7):
             found.append(f"{case.name}: {fault}")
     return found
 
 
 def test_every_case_passes_on_the_host_or_is_refused(cases):
-    current = [case for case in cases if case.name not in OLD_CORNER_RULE]
+    current = [case for case in cases if case.name not in OLD_CORNER_RULE and not RANDOM.match(case.name)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         ran = [faults for faults in pool.map(faults_on_host, current) if faults is not None]
     assert not any(ran), "\n".join(fault for faults in ran for fault in faults)

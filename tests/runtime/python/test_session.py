@@ -101,9 +101,9 @@ def test_errors_have_a_kind_and_name_the_cause(model, tmp_path):
         (nnpa_sim.WriteError, "absent", lambda: session.run(None, {"x": X}, trace=tmp_path / "absent/t.vcd")),
         (
             nnpa_sim.UnsupportedError,
-            "RandomUniformLike",
+            "ImageDecoder",
             lambda: nnpa_sim.InferenceSession(
-                model_of("g (float[1] x) => (float[1] y) { y = RandomUniformLike(x) }")
+                model_of("g (float[1] x) => (float[1] y) { y = ImageDecoder(x) }")
             ),
         ),
     ]:

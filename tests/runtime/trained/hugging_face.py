@@ -1,7 +1,7 @@
-"""Export four trained models from Hugging Face as a user would, and check them against ONNX Runtime.
+"""Export trained models from Hugging Face as a user would, and check them against ONNX Runtime.
 
-Each must do at least 95% of its multiply-adds on the accelerator, within 2% relative L2 error. This is
-not one of the default tests: it downloads about 800 MB, and needs
+Each must do at least 95% of its multiply-adds on the accelerator, within 2% relative L2 error; voices.py says
+how the two voices are judged. This is not one of the default tests: it downloads about 1.2 GB, and needs
 
     pip install torch timm transformers onnx onnxscript onnxruntime
 
@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from voices import VOICES, check_voice
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
@@ -147,7 +148,8 @@ def main() -> int:
         if not (folder / "complete").exists():
             make_case(name, folder)
     failures = [folder for folder in folders.values() if not check(args.program, folder)]
-    return 1 if failures else 0
+    voices = [check_voice(args.program, name, args.folder / name.split("/")[1]) for name in VOICES]
+    return 1 if failures or not all(voices) else 0
 
 
 if __name__ == "__main__":
