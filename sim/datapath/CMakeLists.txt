@@ -1,2 +1,2 @@
 nnpa_layer(nnpa_datapath PUBLIC nnpa_isa PRIVATE nnpa_kernels)
-nnpa_dispatched(nnpa_datapath codec.cpp ordering.cpp rounded_sums.cpp)
+nnpa_dispatched(nnpa_datapath codec.cpp diagonal_convolution.cpp ordering.cpp rounded_sums.cpp)

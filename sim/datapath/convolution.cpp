@@ -7,6 +7,16 @@
 namespace nnpa::datapath {
 namespace {
 
+Encoding activation_of(const ComputeStep& step) {
+  const isa::Parameters& parameters = step.instruction->parameters;
+  Encoding encoding;
+  if (parameters.conv_activation != isa::ConvActivation::relu) return encoding;
+  encoding.clamp.low = 0;
+  if (const float ceiling = Codec(step.extensions.cell_format).value(parameters.clip); ceiling != 0)
+    encoding.clamp.high = ceiling;
+  return encoding;
+}
+
 class StickConvolution final : public StickProduct<float, float> {
  public:
   StickConvolution(const ComputeStep& step, Carry carry)
@@ -93,11 +103,8 @@ class StickConvolution final : public StickProduct<float, float> {
   void write(const Patch& patch, float* sums) const override {
     float bias[kCells];
     decode_bias(patch, bias);
-    Encoding encoding{.bias = bias};
-    if (parameters().conv_activation == isa::ConvActivation::relu) {
-      encoding.clamp.low = 0;
-      if (const float ceiling = codec_.value(parameters().clip); ceiling != 0) encoding.clamp.high = ceiling;
-    }
+    Encoding encoding = activation_of(step_);
+    encoding.bias = bias;
     encode(patch, sums, encoding);
   }
 
@@ -108,6 +115,10 @@ class StickConvolution final : public StickProduct<float, float> {
 
 }  // namespace
 
-bool run_convolution(const ComputeStep& step, Carry carry) { return StickConvolution(step, carry).run(); }
+bool run_convolution(const ComputeStep& step, Carry carry) {
+  if (carry.from == nullptr && carry.to == nullptr && try_diagonal_convolution(step, activation_of(step)))
+    return false;
+  return StickConvolution(step, carry).run();
+}
 
 }  // namespace nnpa::datapath

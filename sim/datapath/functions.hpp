@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "nnpa/sim/datapath/codec.hpp"
 #include "nnpa/sim/datapath/datapath.hpp"
 
 namespace nnpa::datapath {
@@ -40,5 +41,8 @@ bool run_softmax(const ComputeStep& step, Carry carry);
 bool run_moments(const ComputeStep& step, Carry carry);
 bool run_norm(const ComputeStep& step, Carry carry);
 bool run_reduce(const ComputeStep& step, Carry carry);
+
+/// Returns whether it has done the whole step, with no range violation. It adds the bias to `encoding`.
+bool try_diagonal_convolution(const ComputeStep& step, Encoding encoding);
 
 }  // namespace nnpa::datapath

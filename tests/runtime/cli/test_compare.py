@@ -56,7 +56,9 @@ def test_end_to_end_figures_over_a_folder_of_sets():
             np.vdot(got, want) / np.linalg.norm(got) / np.linalg.norm(want), abs=1e-12
         )
         assert (figures["rows"], figures["rows_agreeing"]) == (512, np.sum(got.argmax(1) == want.argmax(1)))
-        assert figures["decisions_flipped"] == np.sum((got >= 0.5) != (want >= 0.5))
+        flipped = np.flatnonzero(((got >= 0.5) != (want >= 0.5)).any(axis=1))
+        assert (figures["decisions"], figures["decisions_flipped"]) == (512, len(flipped))
+        assert [256 * flip["set"] + flip["row"] for flip in figures["flipped"]] == flipped.tolist()
         assert paths[name]["total_s"] == pytest.approx(
             report("plan", model, *PATH_OPTIONS[name])["simulated"]["total_s"]
         )

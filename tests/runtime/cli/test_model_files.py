@@ -278,23 +278,27 @@ def test_unsupported_nodes_are_listed_together():
 
 def test_unsupported_forms_of_known_operators_are_listed_together():
     nodes = [
-        make_node("Cast", ["x"], ["a"], name="as_text", to=TensorProto.STRING),
+        make_node("Cast", ["x"], ["a"], name="as_complex", to=TensorProto.COMPLEX64),
         make_node("Identity", ["a"], ["b"], name="reader"),
         make_node("Identity", ["b"], ["c"], name="second_reader"),
         make_node("Relu", ["x"], ["d"], name="fine"),
-        make_node("Cast", ["d"], ["e"], name="as_nibbles", to=TensorProto.INT4),
+        make_node("Cast", ["d"], ["e"], name="as_nibbles", to=TensorProto.FLOAT4E2M1),
     ]
     model = save_model(nodes, [value("x", [3])], [value("c"), value("e")])
     for command in ["run", "plan"]:
         _, first, second, rest = refusal(command, model, status=3).splitlines()
-        assert "'as_text'" in first and "string" in first
-        assert "'as_nibbles'" in second and "int4" in second
+        assert "'as_complex'" in first and "complex64" in first
+        assert "'as_nibbles'" in second and "float4e2m1" in second
         assert rest == "  Not checked: 2 nodes downstream"
 
 
 @pytest.mark.parametrize(
     ("code", "name"),
-    [(TensorProto.STRING, "string"), (TensorProto.INT4, "int4"), (TensorProto.FLOAT8E5M2, "float8e5m2")],
+    [
+        (TensorProto.COMPLEX64, "complex64"),
+        (TensorProto.FLOAT4E2M1, "float4e2m1"),
+        (TensorProto.FLOAT8E5M2, "float8e5m2"),
+    ],
 )
 def test_unsupported_element_types(code, name):
     assert name in refusal("run", constant_model(TensorProto(name="w", data_type=code, dims=[0])), status=3)

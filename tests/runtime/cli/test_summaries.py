@@ -61,7 +61,7 @@ def test_compare_counts_no_nan_as_agreement_and_says_why_an_error_is_infinite():
     np.save("x.npy", np.ones((2, 3), np.float32))
     options = ["compare", model, "--input", "x.npy", "--stack", "onnx-mlir", "--threshold", 2]
     (output,) = strict_json(*options)["paths"][1]["outputs"]
-    assert (output["error"], output["rows_agreeing"], output["decisions_flipped"]) == (None, 0, 6)
+    assert (output["error"], output["rows_agreeing"], output["decisions_flipped"]) == (None, 0, 2)
     text = nnpa_sim(*options).stdout
     assert "the error of 'y' is infinite: a NaN or an infinity differs in 6 places" in text
     assert "inf%" not in text

@@ -36,14 +36,14 @@ TEST(Placement, AutoMatchesTheBestOfEveryPinning) {
 TEST(Placement, SaysWhyANodeIsOnTheHost) {
   Sketch model;
   const std::string depthwise =
-      model.op("Conv", {model.input({1, 4, 70, 70}), model.weights({4, 1, 3, 3})}, {integer("group", 4)});
+      model.op("Conv", {model.input({1, 8, 3, 70}), model.weights({8, 1, 3, 3})}, {integer("group", 8)});
   const std::string root = model.op("Sqrt", {model.op("Abs", {depthwise})});
-  const std::string wide = model.output(model.op("Conv", {root, model.weights({1, 4, 1, 65})}));
+  const std::string wide = model.output(model.op("Conv", {root, model.weights({1, 8, 1, 65})}));
   const Outcome outcome = model.on_device("z16");
-  EXPECT_THAT(outcome.node(depthwise).reason, HasSubstr("depthwise"));
+  EXPECT_THAT(outcome.node(depthwise).reason, HasSubstr("against"));
   EXPECT_THAT(outcome.node(root).reason, HasSubstr("no SQRT"));
   EXPECT_THAT(outcome.node(wide).reason, HasSubstr("limit"));
-  EXPECT_EQ(outcome.report.macs.host, 4U * 68 * 68 * 9 + 68 * 4 * 4 * 65);
+  EXPECT_EQ(outcome.report.macs.host, 8U * 68 * 9 + 4 * 8 * 65);
 }
 
 TEST(Placement, SplitsAMatmulOverAcceleratorsOnlyWhenThatPays) {

@@ -1,10 +1,11 @@
 """Two text-to-speech models, as they are published, for hugging_face.py.
 
-Each must do at least 90% of its multiply-adds on the accelerator. A waveform's L2 error says little, since the
-least change of pitch shifts every later sample. So the sound from the accelerator is compared with ONNX
-Runtime's by its average spectrum, and its length must be within 5%. piper's host path must also match sample by
-sample. Kokoro's cannot: ONNX Runtime's own changes by a third with its optimisation level, because the model
-takes the sine of angles of thousands of radians, and then the phase of bins that are nearly zero.
+The host path must match ONNX Runtime sample by sample. The default placement must do at least 90% of the
+multiply-adds on the accelerator. Its waveform's L2 error says little, since the least change of pitch shifts every
+later sample, so it is judged by its length and its average spectrum.
+
+Kokoro takes the phase of STFT bins that are nearly zero, so rounding changes its waveform wholly: ONNX Runtime's
+own moves by a third with its optimisation level. ONNX Runtime is therefore given our host path's spectrum.
 """
 
 import json
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
@@ -26,7 +28,6 @@ LEAST_OFFLOADED, MOST_LENGTH_CHANGE, MOST_SPECTRUM_ERROR, MOST_HOST_ERROR = 0.9,
 class Voice:
     file: str
     inputs: dict[str, np.ndarray]
-    is_reproducible: bool
 
 
 def voices() -> dict[str, Voice]:
@@ -41,12 +42,10 @@ def voices() -> dict[str, Voice]:
         "rhasspy/piper-voices": Voice(
             "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
             {"input": phonemes, "input_lengths": np.array([81]), "scales": without_noise},
-            is_reproducible=True,
         ),
         "onnx-community/Kokoro-82M-v1.0-ONNX": Voice(
             "onnx/model.onnx",
             {"input_ids": tokens, "style": made_up_style, "speed": np.ones(1, np.float32)},
-            is_reproducible=False,
         ),
     }
 
@@ -63,7 +62,7 @@ def average_spectrum(sound: np.ndarray) -> np.ndarray:
     return np.abs(np.fft.rfft(frames)).mean(axis=0)
 
 
-def speak(program: Path, model: str, folder: Path, placement: str) -> tuple[np.ndarray, dict[str, Any]]:
+def run(program: Path, model: Path, folder: Path, placement: str) -> tuple[list[np.ndarray], dict[str, Any]]:
     options = [
         "--input",
         folder / "inputs.npz",
@@ -75,29 +74,40 @@ def speak(program: Path, model: str, folder: Path, placement: str) -> tuple[np.n
         "-",
     ]
     done = subprocess.run([program, "run", model, *map(str, options)], capture_output=True, check=True)
-    return np.load(folder / "output_0.npy").ravel(), json.loads(done.stdout)
+    report = json.loads(done.stdout)
+    return [np.load(folder / f"output_{k}.npy") for k in range(len(report["outputs"]))], report
+
+
+def reference_sound(program: Path, path: Path, folder: Path, inputs: dict[str, np.ndarray]) -> np.ndarray:
+    model = onnx.load(path)
+    for node in [node for node in model.graph.node if node.op_type == "STFT"]:
+        spectrum = onnx.helper.make_tensor_value_info(node.output[0], onnx.TensorProto.FLOAT, None)
+        model.graph.output.append(spectrum)
+        onnx.save(model, folder / "with_spectrum.onnx")
+        inputs = inputs | {spectrum.name: run(program, folder / "with_spectrum.onnx", folder, "host")[0][-1]}
+        model.graph.input.append(model.graph.output.pop())
+        model.graph.node.remove(node)
+    return onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0].ravel()
 
 
 def check_voice(program: Path, name: str, folder: Path) -> bool:
     from huggingface_hub import hf_hub_download
 
     voice = VOICES[name]
-    model = hf_hub_download(name, voice.file)
+    model = Path(hf_hub_download(name, voice.file))
     folder.mkdir(parents=True, exist_ok=True)
     np.savez(folder / "inputs.npz", **voice.inputs)
-    want = onnxruntime.InferenceSession(model).run(None, voice.inputs)[0].ravel()
+    want = reference_sound(program, model, folder, voice.inputs)
+    on_host = relative_error(run(program, model, folder, "host")[0][0].ravel(), want)
 
-    sound, report = speak(program, model, folder, "auto")
+    (sound,), report = run(program, model, folder, "auto")
     offloaded = 1 - report["macs"]["host"] / sum(report["macs"].values())
-    length = len(sound) / len(want) - 1
-    spectrum = relative_error(average_spectrum(sound), average_spectrum(want))
-    passed = (
-        offloaded >= LEAST_OFFLOADED and abs(length) <= MOST_LENGTH_CHANGE and spectrum <= MOST_SPECTRUM_ERROR
+    length = sound.size / want.size - 1
+    spectrum = relative_error(average_spectrum(sound.ravel()), average_spectrum(want))
+    sounds_alike = abs(length) <= MOST_LENGTH_CHANGE and spectrum <= MOST_SPECTRUM_ERROR
+    passed = on_host <= MOST_HOST_ERROR and offloaded >= LEAST_OFFLOADED and sounds_alike
+    print(
+        f"{'passed' if passed else 'FAILED'}  {folder.name}: error on the host {on_host:.1e}; "
+        f"{offloaded:.2%} offloaded, length {length:+.1%}, error of the spectrum {spectrum:.2%}"
     )
-    figures = f"{offloaded:.2%} offloaded, length {length:+.1%}, error of the spectrum {spectrum:.2%}"
-    if voice.is_reproducible:
-        on_host = relative_error(speak(program, model, folder, "host")[0], want)
-        passed &= on_host <= MOST_HOST_ERROR
-        figures += f", error on the host {on_host:.1e}"
-    print(f"{'passed' if passed else 'FAILED'}  {folder.name}: {figures}")
     return passed

@@ -111,6 +111,34 @@ TEST(Datapath, KeepsItsBits) {
   EXPECT_EQ(digest, 6885270192176401070U);
 }
 
+// The short cut is only for cells that are +0, so one -0 gets the same sums the long way.
+TEST(Datapath, ADiagonalKernelGivesTheBitsOfTheFullProduct) {
+  for (int seed = 0; seed < 96; ++seed) {
+    SCOPED_TRACE(seed);
+    Case test(isa::Function::convolution, seed);
+    isa::TensorView &input = test.instruction.inputs[0], &kernel = test.instruction.inputs[1];
+    isa::TensorView& bias = test.instruction.inputs[2];
+    const std::uint32_t channels = std::min({input.dims.e1, kernel.dims.e1, 64U});
+    if (channels < 2) continue;
+    input.dims.e1 = kernel.dims.e1 = kernel.dims.e2 = bias.dims.e1 = test.instruction.outputs[0].dims.e1 =
+        channels;
+    for_each_position(input.dims, [&](Position at) {
+      test.write(input, at, std::sin(static_cast<float>(at.e1 + 3 * at.e2 + at.e3)));
+    });
+    for_each_position(kernel.dims, [&](Position at) {
+      test.write(kernel, at,
+                 at.e2 == at.e1 ? std::cos(static_cast<float>(at.e1 + 5 * at.e3 + 2 * at.e4)) : 0);
+    });
+    if (seed % 3 == 0) test.spoil();
+    expect_reference(test);
+    const auto bytes = test.output_bytes();
+    if (test.read(kernel, {.e1 = 1}) == 0) test.write(kernel, {.e1 = 1}, -0.0F);
+    test.clear_outputs();
+    execute(test.instruction, test.extensions);
+    EXPECT_TRUE(test.output_bytes() == bytes);
+  }
+}
+
 TEST(Datapath, UnaryFunctionsAreRightForEveryCell) {
   using enum isa::Function;
   for (const isa::Function function : {log, exp, sqrt, tanh, sigmoid, gelu, relu}) {

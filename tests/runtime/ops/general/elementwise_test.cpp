@@ -160,7 +160,7 @@ TEST(Cast, BitCastSeesTheBitsOfAHalf) {
 }
 
 TEST(Cast, NamesATypeThatIsMissing) {
-  EXPECT_THAT(refusal("Cast", {floats({1})}, {{"to", I64{8}}}), is_unsupported("string"));
+  EXPECT_THAT(refusal("Cast", {floats({1})}, {{"to", I64{14}}}), is_unsupported("complex64"));
   EXPECT_THAT(refusal("Cast", {floats({1})}, {{"to", I64{257}}}), is_invalid("257"));
 }
 

@@ -79,7 +79,7 @@ TEST(Features, WhatDoesNotFitTheModelIsNamed) {
   EXPECT_THAT(refusal("ai.onnx.ml::OneHotEncoder", {x}, {{"cats_int64s", Ints{0, 1}}, {"zeros", I64{0}}}),
               is_invalid("category 2"));
   EXPECT_THAT(refusal("ai.onnx.ml::LinearClassifier", {x}, {{"classlabels_strings", Strings{"a"}}}, 2),
-              is_unsupported("string labels"));
+              is_invalid("0 coefficients do not fit"));
 }
 
 }  // namespace
