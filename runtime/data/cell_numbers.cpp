@@ -21,6 +21,13 @@ bool take_prefix(std::string_view& rest, std::initializer_list<std::string_view>
   return found != prefixes.end();
 }
 
+bool take_suffix(std::string_view& rest, std::initializer_list<std::string_view> suffixes) {
+  const auto* found =
+      std::ranges::find_if(suffixes, [&](std::string_view suffix) { return rest.ends_with(suffix); });
+  if (found != suffixes.end()) rest.remove_suffix(found->size());
+  return found != suffixes.end();
+}
+
 std::string_view take_digits(std::string_view& rest) {
   const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
   rest.remove_prefix(digits.size());
@@ -31,10 +38,22 @@ std::string_view take_digits(std::string_view& rest) {
 std::string plain_spelling(std::string_view cell, char decimal_mark) {
   if (is_word(cell, "true") || is_word(cell, "false")) return is_word(cell, "true") ? "1" : "0";
   const std::string_view other_mark = decimal_mark == '.' ? "," : ".";
-  cell = cell.substr(0, cell.find_last_not_of(' ') + 1);
-  cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
-  std::string plain = take_prefix(cell, {"-", "\u2212"}) ? "-" : "";
-  if (plain.empty()) take_prefix(cell, {"+"});
+  const std::string_view currency = currency_of(cell);
+  int minuses = cell.starts_with('(') && cell.ends_with(')') ? 1 : 0;
+  if (minuses != 0) cell = cell.substr(1, cell.size() - 2);
+  // A sign and a currency may stand on either side, in either order.
+  for (bool has_currency = currency.empty();;) {
+    if (take_prefix(cell, {"-", "\u2212"}) || take_suffix(cell, {"-"})) {
+      ++minuses;
+    } else if (!has_currency && (take_prefix(cell, {currency}) || take_suffix(cell, {currency}))) {
+      has_currency = true;
+    } else if (!take_prefix(cell, {" ", "\u00A0"}) && !take_suffix(cell, {" ", "\u00A0"})) {
+      break;
+    }
+  }
+  if (minuses > 1) return "";
+  std::string plain = minuses != 0 ? "-" : "";
+  if (minuses == 0) take_prefix(cell, {"+"});
   if (cell.starts_with('-')) return "";
   const std::string_view leading = take_digits(cell);
   plain += leading;
@@ -57,6 +76,13 @@ std::optional<T> parse_whole(std::string_view plain) {
 }
 
 }  // namespace
+
+std::string_view currency_of(std::string_view cell) {
+  for (const std::string_view sign : {"$", "\u20AC", "\u00A3", "\u00A5", "\u20B9"}) {
+    if (cell.find(sign) != std::string_view::npos) return sign;
+  }
+  return {};
+}
 
 bool is_missing(std::string_view cell) {
   return std::ranges::any_of(

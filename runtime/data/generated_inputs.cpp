@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "nnpa/runtime/data/categories.hpp"
 #include "nnpa/runtime/data/input_shapes.hpp"
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/hash.hpp"
@@ -93,13 +94,6 @@ class DemandFinder {
         return dimension(node.inputs[*indices.table], node.attributes.integer("axis", 0));
     }
     return std::nullopt;
-  }
-
-  static Strings categories_of(const Node& node) {
-    for (const char* name : {"cats_strings", "keys_strings", "classes_strings"}) {
-      if (const auto* words = std::get_if<Strings>(node.attributes.find(name))) return *words;
-    }
-    return {};
   }
 
   /// Whether the integers in `slot` are data for the output, and not a shape, an axis or the like.

@@ -38,6 +38,14 @@ std::string fold_case(std::string_view utf8) {
       "UTF-8");
 }
 
+std::string compose(std::string_view utf8) {
+  return result_of<std::string>(
+      [&](std::size_t* length) {
+        return u8_normalize(UNINORM_NFC, units_of(utf8), utf8.size(), nullptr, length);
+      },
+      "UTF-8");
+}
+
 std::string decode(std::string_view bytes, const std::string& encoding) {
   return result_of<std::string>(
       [&](std::size_t* length) {

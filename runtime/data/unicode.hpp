@@ -9,6 +9,8 @@ namespace nnpa::unicode {
 bool is_utf8(std::string_view bytes);
 /// Equal for strings that differ only in case, or in how their accents are composed.
 std::string fold_case(std::string_view utf8);
+/// Normalization form C.
+std::string compose(std::string_view utf8);
 
 // These fail on text that is not valid.
 /// `encoding` is a name that iconv knows.

@@ -96,6 +96,10 @@ class Scheduler {
       }
     }
     for (const ValueId result : program_.results()) schedule_.essential_results.push_back(essential[result]);
+    schedule_.producers.resize(program_.value_count());
+    for (std::size_t i = 0; i < schedule_.steps.size(); ++i) {
+      for (const StepOperand& output : schedule_.steps[i].outputs) schedule_.producers[output.value] = i;
+    }
     schedule_.copies.reserve(copies_.size());
     for (Copies& copies : copies_) {
       StepOperand& kept = schedule_.copies.emplace_back(

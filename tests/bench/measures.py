@@ -184,7 +184,7 @@ def growth(bench: Bench) -> Iterator[Row]:
     """ten times the data-dependent shapes, and ten times the inputs and outputs"""
     threads = max(bench.threads)
     for family in ("dynamic_chain", "many_ports"):
-        works = [Workload(f"{family}_{size}", warm_runs=0) for size in (10_000, 1_000)]
+        works = [Workload(f"{family}_{size}", {}, warm_runs=0) for size in (20_000, 2_000)]
         sides = bench.alternate(*(partial(bench.simulator, work, threads) for work in works))
         for what, figure, unit in (("Whole process", "seconds", "ms"), ("Peak memory", "peak_bytes", "MiB")):
             large, base = (median(getattr(turn.process, figure) for turn in turns) for turns in sides)

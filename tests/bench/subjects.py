@@ -1,6 +1,6 @@
 """Run the programs under measurement, each in a process of its own.
 
-This process imports nothing large: a child's peak memory counts its parent's, and idle threads would compete.
+This process imports nothing large, since idle threads would compete.
 """
 
 import json
@@ -45,22 +45,28 @@ class Inferences:
 
 def run(command: Sequence[object], **environment: str) -> Process:
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+        tempfile.NamedTemporaryFile("w+") as peak,
+    ):
+        # A child's peak memory counts its parent's, so the parent has to be as small as GNU time is.
+        timed = ["time", "--format=%M", f"--output={peak.name}", *words]
         start = time.perf_counter()
         try:
-            child = subprocess.Popen(words, stdout=output, stderr=errors, env=os.environ | environment)
+            child = subprocess.run(
+                timed, check=False, stdout=output, stderr=errors, env=os.environ | environment
+            )
         except OSError as error:
             raise BenchError(str(error)) from error
-        _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if child.returncode:
             raise BenchError(
                 f"{' '.join(words)} ended with status {child.returncode}: {errors.read().strip()}"
             )
-        return Process(output.read(), seconds, usage.ru_maxrss * 1024)
+        return Process(output.read(), seconds, int(peak.read()) * 1024)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,11 @@ def table(content, path="table.csv"):
             "unit_price\tcount\tCity\n1\u202f234,5\t1\u00a0200\tZürich\n\t-3\tAustin, TX\n2,5E-1\tFALSE\t\n",
             [],
         ),
+        (
+            'unit_price,count,City\n"$1,234.50",1200,Zürich\n,(3),"Austin, TX"\n$0.25 ,0,\n1234.75,1197,Total\n',
+            [],
+        ),
+        ("unit_price;count;City\n1234,5\u00a0€;1200;Zürich\n;3-;Austin, TX\n0,25 €;0;\n", []),
         (CLEAN.encode("cp1252"), ["--encoding", "windows-1252"]),
         (CLEAN.encode("utf-16"), ["--encoding", "UTF-16"]),
     ],
@@ -61,6 +66,11 @@ def test_files_as_they_are_saved(content, options):
             CLEAN.replace("0.25", '"0,25"'),
             "line 4, column 1 ('unit_price'): '0,25' does not have the decimal",
         ),
+        (
+            CLEAN.replace("0.25", "€1").replace("1234.5", "$2"),
+            "line 4, column 1 ('unit_price'): '€1' is in another",
+        ),
+        (CLEAN.replace("-3", "--3"), "'--3' is not a plain number"),
         (CLEAN.replace("0.25", "1e39"), "line 4, column 1 ('unit_price'): '1e39' does not fit float32"),
         (CLEAN.replace("-3", ""), "line 3, column 2 ('count'): the value is missing"),
         (CLEAN.replace("-3", "2.5"), "line 3, column 2 ('count'): '2.5' is not an exact integer"),
@@ -185,6 +195,16 @@ def test_generated_strings_are_the_encoders_categories():
     )
     model = save_model([encoder], [value("x", ["N"], TensorProto.STRING)], [value("y")])
     assert outputs(model, "--batch", 40)[0].any(axis=0).all()
+
+
+def test_categories_match_however_accents_are_composed_and_others_are_noted():
+    encoder = helper.make_node(
+        "OneHotEncoder", ["x"], ["y"], domain="ai.onnx.ml", cats_strings=["Zürich", "Lyon"]
+    )
+    model = save_model([encoder], [value("x", ["N"], TensorProto.STRING)], [value("y")])
+    done = nnpa_sim("run", model, "--input", table("x\nZu\u0308rich\nlyon\n"), "--output-csv", "-")
+    assert done.stdout == "y_0,y_1\n1,0\n0,0\n"
+    assert "line 3, column 1 ('x'): 'lyon' is none of the model's categories" in done.stderr
 
 
 def test_a_vector_is_a_column():
