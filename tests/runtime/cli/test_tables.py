@@ -35,7 +35,8 @@ def table(content, path="table.csv"):
         ("Payments,,\nExported on 3 May,,\n,,\n" + CLEAN + ",,\n,,\n", []),
         (CLEAN.replace("\n", ",,\n\n"), []),
         (
-            'CITY, note ,Count,Unit Price\nZürich,"two\nlines",1200.0,"1,234.50"\n"Austin, TX",5" disk,-3,NA\n,x,0,+.25',
+            "CITY, note ,Count,Unit Price\n"
+            'Zürich,"two\nlines",1200.0,"1,234.50"\n"Austin, TX",5" disk,-3,NA\n,x,0,+.25',
             [],
         ),
         ("sep=;\nunit_price;count;City\n1.234,5;1.200;Zürich\n#N/A;\u22123;Austin, TX\n0,25;0;\n", []),
@@ -44,7 +45,8 @@ def table(content, path="table.csv"):
             [],
         ),
         (
-            'unit_price,count,City\n"$1,234.50",1200,Zürich\n,(3),"Austin, TX"\n$0.25 ,0,\n1234.75,1197,Total\n',
+            'unit_price,count,City\n"$1,234.50",1200,Zürich\n,(3),"Austin, TX"\n'
+            "$0.25 ,0,\n1234.75,1197,Total\n",
             [],
         ),
         ("unit_price;count;City\n1234,5\u00a0€;1200;Zürich\n;3-;Austin, TX\n0,25 €;0;\n", []),

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import onnx
 import pytest
-from harness import Graph, nnpa_sim, save_tensors
+from harness import MICROSOFT, Graph, nnpa_sim, save_tensors
 from ml_cases import ML_GENERATORS
 from operator_cases import DTYPES, GENERATORS, INT64
 
@@ -82,7 +82,79 @@ def test_nothing_crashes(opset, tmp_path):
             case = Graph(opset, rng)
             generator(case, op)
             save_damaged(case, tmp_path / f"{op}_{number}")
-    done = nnpa_sim("verify", tmp_path, "--placement", "host", "--max-memory", "20000000", "--json", "-")
+    assert_each_runs_or_is_refused(tmp_path, "host")
+
+
+def reals(g, *shape):
+    return g.operand(g.rng.random(shape), np.float32)
+
+
+def codes(g, *shape):
+    return g.constant(g.rng.integers(0, 256, shape), np.uint8)
+
+
+def through_a_sequence(g):
+    sequence = g.op("SplitToSequence", reals(g, 4, 3), g.operand(2), axis=0, keepdims=1)
+    sequence = g.op(
+        "SequenceErase", g.op("SequenceInsert", sequence, reals(g, 2, 3), g.operand(1)), g.operand(0)
+    )
+    g.result("ConcatFromSequence", sequence, axis=0, new_axis=0)
+
+
+WINDOW = {"strides": [1, 2], "dilations": [2, 1], "pads": [1, 0, 1, 1], "group": 2}
+BLOCKS = {"domain": MICROSOFT, "bits": 4, "block_size": 16}
+FURTHER_NODES = [
+    through_a_sequence,
+    lambda g: g.result("DFT", reals(g, 2, 6, 2), g.operand(8), g.operand(1), inverse=1, onesided=1),
+    lambda g: g.result("STFT", reals(g, 1, 20, 1), g.operand(3), reals(g, 4), g.operand(4), onesided=1),
+    lambda g: g.result("HannWindow", g.operand(5), periodic=0, output_datatype=1),
+    lambda g: g.result(
+        "MelWeightMatrix", *map(g.operand, [4, 16, 8000]), reals(g), g.operand(3e3, np.float32)
+    ),
+    lambda g: g.result("Det", reals(g, 2, 3, 3)),
+    lambda g: g.result("Shape", g.op("RandomNormal", shape=[2, 3], dtype=1, scale=2.0, seed=1.0)),
+    lambda g: g.result("Multinomial", reals(g, 2, 1), sample_size=3, dtype=7),
+    lambda g: g.result("Conv", reals(g, 1, 4, 6, 6), reals(g, 2, 2, 2, 2), reals(g, 2), **WINDOW),
+    lambda g: g.result(
+        "ConvTranspose", reals(g, 1, 4, 3, 3), reals(g, 4, 1, 2, 2), output_padding=[0, 1], **WINDOW
+    ),
+    lambda g: g.result(
+        "DeformConv",
+        reals(g, 1, 4, 3, 3),
+        reals(g, 2, 2, 2, 2),
+        reals(g, 1, 8, 3, 2),
+        offset_group=1,
+        **WINDOW,
+    ),
+    lambda g: g.result(
+        "MatMulNBits", reals(g, 2, 20), codes(g, 3, 2, 8), reals(g, 6), codes(g, 3), K=20, N=3, **BLOCKS
+    ),
+    lambda g: g.result(
+        "GatherBlockQuantized",
+        codes(g, 4, 16),
+        g.operand([1]),
+        reals(g, 4, 2),
+        codes(g, 4, 1),
+        gather_axis=0,
+        quantize_axis=1,
+        **BLOCKS,
+    ),
+]
+
+
+@pytest.mark.parametrize("placement", ["host", "device"])
+def test_nor_do_sequences_signals_convolutions_and_blocks(placement, tmp_path):
+    for kind, add_nodes in enumerate(FURTHER_NODES):
+        rng = np.random.default_rng([SEED, kind])
+        for number in range(3 * CASES):
+            case = Graph(21, rng)
+            add_nodes(case)
+            save_damaged(case, tmp_path / f"{kind}_{number}")
+    assert_each_runs_or_is_refused(tmp_path, placement)
+
+
+def assert_each_runs_or_is_refused(folder, placement):
+    done = nnpa_sim("verify", folder, "--placement", placement, "--max-memory", "20000000", "--json", "-")
     assert 0 <= done.returncode <= 3 and "runtime error" not in done.stderr, done.stderr[-3000:]
     outcomes = [case["outcome"] for case in json.loads(done.stdout)["cases"]]
     # The stored outputs are made up, so a case that runs has "failed".

@@ -1,4 +1,4 @@
-"""The Fourier transforms and Det against NumPy in float64; the windows and DeformConv against ONNX Runtime."""
+"""Fourier transforms and Det against NumPy in float64; windows and DeformConv against ONNX Runtime."""
 
 import numpy as np
 import pytest

@@ -1,11 +1,12 @@
 """Two text-to-speech models, as they are published, for hugging_face.py.
 
 The host path must match ONNX Runtime sample by sample. The default placement must do at least 90% of the
-multiply-adds on the accelerator. Its waveform's L2 error says little, since the least change of pitch shifts every
-later sample, so it is judged by its length and its average spectrum.
+multiply-adds on the accelerator. Its waveform's L2 error says little, since the least change of pitch
+shifts every later sample, so it is judged by its length and its average spectrum.
 
-Kokoro takes the phase of STFT bins that are nearly zero, so rounding changes its waveform wholly: ONNX Runtime's
-own moves by a third with its optimisation level. ONNX Runtime is therefore given our host path's spectrum.
+Kokoro takes the phase of STFT bins that are nearly zero, so rounding changes its waveform wholly: ONNX
+Runtime's own moves by a third with its optimisation level. ONNX Runtime is therefore given our host path's
+spectrum.
 """
 
 import json
