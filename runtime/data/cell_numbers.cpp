@@ -1,8 +1,7 @@
 #include "nnpa/runtime/data/cell_numbers.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -11,7 +10,8 @@ namespace nnpa {
 namespace {
 
 bool is_word(std::string_view cell, std::string_view word) {
-  return cell.size() == word.size() && strncasecmp(cell.data(), word.data(), word.size()) == 0;
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(cell, word, {}, lower, lower);
 }
 
 bool take_prefix(std::string_view& rest, std::initializer_list<std::string_view> prefixes) {

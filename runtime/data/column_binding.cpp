@@ -190,6 +190,7 @@ void add_table(Inputs& inputs, const Model& model, const std::vector<Column>& ta
   }
   for (const auto& [input, columns] : bind_columns(model, inputs, headings, "", notes)) {
     std::vector<Tensor> parts;
+    parts.reserve(columns.size());
     for (const std::size_t column : columns)
       parts.push_back(
           convert_column(table[column], input->dtype == DType::undefined ? DType::float32 : input->dtype));

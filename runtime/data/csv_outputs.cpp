@@ -41,12 +41,17 @@ std::function<std::string(std::int64_t)> fields_of(const Tensor& given) {
   });
 }
 
+// An input whose first dimension is fixed may be a setting, and have nothing to do with the rows.
 std::int64_t input_rows(const Model& model, const Inputs& inputs) {
+  std::optional<std::int64_t> fixed;
   for (const ValueInfo& input : model.inputs()) {
     const auto given = inputs.find(input.name);
-    if (given != inputs.end() && given->second.rank() > 0) return given->second.shape()[0];
+    if (given == inputs.end() || given->second.rank() == 0) continue;
+    const std::int64_t rows = given->second.shape()[0];
+    if (!input.shape || input.shape->empty() || input.shape->front().size < 0) return rows;
+    if (!fixed) fixed = rows;
   }
-  return 1;
+  return fixed.value_or(1);
 }
 
 }  // namespace

@@ -83,6 +83,7 @@ std::string json_list(const std::vector<std::string>& items, std::string_view in
 
 std::string output_json(const OutputAccuracy& output) {
   std::vector<std::string> flipped;
+  flipped.reserve(output.flipped.size());
   for (const FlippedRow& flip : output.flipped) {
     flipped.push_back(text(R"({"set": )", flip.set, R"(, "row": )", flip.row, R"(, "reference": )",
                            json_number(flip.reference), R"(, "value": )", json_number(flip.value), "}"));
