@@ -117,7 +117,11 @@ ValueIds Program::instantiate(Node node, ValueIds inputs) {
   for (ops::Operand& operand : operands) operand.is_constant &= !folds;
   ops::Prepared prepared = definition->prepare(view);
   warn_of_unread();
-  if (!prepared.kernel) inputs.resize(1);
+  if (!prepared.kernel) {
+    // A view of a constant is a constant, whatever the other inputs were: it has no buffer to share.
+    inputs.resize(1);
+    folds = is_constant(inputs[0]);
+  }
   if (folds && symbols_) folds = !symbols_->is_run_time_work(inputs, prepared);
 
   Op& op =

@@ -158,6 +158,7 @@ class Scheduler {
   Location host_copy(ValueId value) {
     Copies& copies = copies_[value];
     if (!copies.host) {
+      require(!copies.tiled.empty(), "internal error: nothing computes '", program_[value].name, "'");
       copies.host = new_host_buffer(value);
       const auto& [tiling, tiled] = copies.tiled.front();
       append({.kind = Step::Kind::untile,

@@ -6,7 +6,15 @@ import zlib
 import numpy as np
 import onnx
 import pytest
-from harness import Graph, mismatch, run_graph, run_onnxruntime, spell_out_defaults, unknowns
+from harness import (
+    Graph,
+    assert_like_onnxruntime,
+    mismatch,
+    run_graph,
+    run_onnxruntime,
+    spell_out_defaults,
+    unknowns,
+)
 from ml_cases import ML_GENERATORS
 from operator_cases import GENERATORS
 
@@ -56,3 +64,18 @@ def test_agrees_with_onnxruntime(op, opset, tmp_path):
         cancels = op.startswith(("Reduce", "SVM", "Linear"))
         fault = mismatch(got, want, rtol=1e-4, atol=1e-4 if cancels else 2e-6)
         assert not fault, f"{fault}\n{onnx.printer.to_text(case.proto())[:2000]}"
+
+
+@pytest.mark.parametrize("stack", ["nnpa-sim", "onnx-mlir"])
+def test_a_constant_that_run_time_operands_only_reshape(stack, tmp_path):
+    g = Graph(17, np.random.default_rng(0))
+    table = g.constant(np.arange(6, dtype=np.float32))
+    for view in (
+        g.op("Concat", table, g.input(np.zeros(0, np.float32)), axis=0),
+        g.op("Reshape", table, g.input([2, 3])),
+        g.op("Expand", table, g.input([1, 6])),
+        g.op("Slice", table, g.input([0]), g.input([9])),
+    ):
+        g.result("Add", g.op("Unsqueeze", view, g.constant([0])), g.input(1, np.float32))
+        g.outputs.append(view)
+    assert_like_onnxruntime(g, tmp_path, "--stack", stack, "--placement", "host")

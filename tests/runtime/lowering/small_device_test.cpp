@@ -235,6 +235,22 @@ TEST_P(Splitting, ConvolutionsAndPools) {
   }
 }
 
+TEST_P(Splitting, DilatedAndGroupedConvolutions) {
+  for (int round = 0; round < kRounds; ++round) {
+    const std::int64_t groups = from(1, 3), inputs = round % 3 == 0 ? size() : 64 * from(1, 3), outputs = 64;
+    const Attributes window{
+        {"group", groups}, {"strides", Ints{from(1, 2), from(1, 2)}}, {"dilations", Ints{2, from(1, 3)}}};
+    Sketch model;
+    const std::string x =
+        model.input({from(1, 2), groups * inputs, from(3, 4), round % 3 == 0 ? from(4, 9) : from(4, 280)});
+    const bool is_transposed = round % 2 == 1;
+    const Shape shape =
+        is_transposed ? Shape{groups * inputs, outputs, 2, 2} : Shape{groups * outputs, inputs, 2, 2};
+    const std::string weights = round % 4 < 2 ? model.weights(shape) : model.input(shape);
+    expect_right(model, {model.op(is_transposed ? "ConvTranspose" : "Conv", {x, weights}, window)});
+  }
+}
+
 TEST_P(Splitting, RecurrentLayers) {
   for (int round = 0; round < kRounds; ++round) {
     const std::int64_t gates = from(3, 4), directions = from(1, 2), steps = from(1, 5);
