@@ -124,9 +124,9 @@ InputArgument parse_input_argument(const Model& model, const std::string& argume
     split = argument.find('=', split + 1);
   if (split == std::string::npos && !path_exists(argument)) split = argument.find('=');
   if (split == std::string::npos) return {"", argument};
-  const ValueInfo& input = find_input(model, argument.substr(0, split));
-  check_input_is_supported(input);
-  return {input.name, argument.substr(split + 1)};
+  const std::string name = argument.substr(0, split);
+  check_input_is_supported(find_input(model, name));
+  return {name, argument.substr(split + 1)};
 }
 
 void add_input_file(Inputs& inputs, const Model& model, const std::string& argument, Notes& notes) {
