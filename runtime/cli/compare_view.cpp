@@ -11,8 +11,6 @@ namespace {
 
 std::string format_bound(double value) { return std::isnan(value) ? "-" : format_number(value, 3); }
 
-bool changes_shape(const OutputAccuracy& output) { return output.remark.starts_with("the shapes differ"); }
-
 std::string view_flipped_rows(const Comparison& comparison, double threshold) {
   constexpr std::size_t kShown = 10;
   Table table("<<>>>>");
@@ -39,7 +37,7 @@ std::string view_infinite_errors(const Comparison& comparison) {
   for (const PathAccuracy& path : comparison.paths) {
     for (const OutputAccuracy& output : path.outputs) {
       if (output.remark.empty()) continue;
-      if (changes_shape(output)) {
+      if (output.changes_shape) {
         lines += traces::printable(text("The ", path.name, " path changes the shape of '", output.name,
                                         "', so its error cannot be measured: ", output.remark, ".")) +
                  '\n';
@@ -87,7 +85,7 @@ std::string view_side_by_side(const Comparison& comparison, std::optional<double
     const bool has_floats = is_float(reference.report.outputs[i].second.dtype);
     if (has_floats) {
       figure("relative L2 error", [](const OutputAccuracy& output) {
-        return changes_shape(output) ? "other shape" : format_error(output.error);
+        return output.changes_shape ? "other shape" : format_error(output.error);
       });
       figure("largest difference", [](const OutputAccuracy& output) {
         return std::isinf(output.max_absolute) ? "-" : format_number(output.max_absolute, 3);

@@ -68,16 +68,18 @@ class SymbolSizes {
       sizes_.emplace(cache.shape->back().symbol, output->back() / *heads);
   }
 
-  /// A dimension that gets the default is added to `defaulted`, as `place` if it has no name.
-  std::int64_t size_of(const Dimension& dim, const std::string& place,
-                       std::vector<std::string>& defaulted) const {
+  /// The dimensions that size_of has given the default, in order.
+  const std::vector<std::string>& defaulted() const { return defaulted_; }
+
+  /// `place` stands for a dimension that has no name.
+  std::int64_t size_of(const Dimension& dim, const std::string& place) {
     if (dim.size >= 0) return dim.size;
     if (const auto known = sizes_.find(dim.symbol); known != sizes_.end()) return known->second;
     // Exporters write sums such as "past_length + 1".
     const bool is_total = mentions(dim.symbol, "total") && !parts_of_total_.empty();
     const Strings parts = is_total ? parts_of_total_ : split_list(dim.symbol, "+");
     const auto size_by_default = [&](const std::string& symbol) {
-      if (std::ranges::count(defaulted, symbol) == 0) defaulted.push_back(symbol);
+      if (is_defaulted_.insert(symbol).second) defaulted_.push_back(symbol);
       return std::int64_t{1};
     };
     if (parts.size() < 2) return size_by_default(dim.symbol.empty() ? place : dim.symbol);
@@ -99,8 +101,8 @@ class SymbolSizes {
   }
 
   std::map<std::string, std::int64_t> sizes_;
-  Strings symbols_, parts_of_total_;
-  std::set<std::string> known_symbols_;
+  Strings symbols_, parts_of_total_, defaulted_;
+  std::set<std::string> known_symbols_, is_defaulted_;
 };
 
 /// The dimension that --batch sizes, if the input has one.
@@ -136,8 +138,7 @@ std::map<std::string, std::int64_t> asked_sizes(const Model& model,
 }  // namespace
 
 InputShapes choose_input_shapes(const Model& model, const Inputs& given, const GenerateOptions& options) {
-  InputShapes chosen{options.shapes};
-  std::map<std::string, Shape>& shapes = chosen.by_name;
+  std::map<std::string, Shape> shapes = options.shapes;
   for (const auto& [name, tensor] : given) {
     const Shape& asked = shapes.emplace(name, tensor.shape()).first->second;
     require(asked == tensor.shape(), "the shape of '", name, "' is set to ", asked, ", but its data has ",
@@ -172,7 +173,7 @@ InputShapes choose_input_shapes(const Model& model, const Inputs& given, const G
       } else if (fixed >= 0 && !asked.contains(dim.symbol)) {
         shape.push_back(fixed);
       } else {
-        shape.push_back(sizes.size_of(dim, text(input.name, "[", shape.size(), "]"), chosen.defaulted));
+        shape.push_back(sizes.size_of(dim, text(input.name, "[", shape.size(), "]")));
       }
     }
   }
@@ -180,7 +181,7 @@ InputShapes choose_input_shapes(const Model& model, const Inputs& given, const G
     if (const auto shape = shapes.find(input.name); shape != shapes.end())
       at_place("--shapeInformation", [&] { check_input_shape(input, shape->second); });
   }
-  return chosen;
+  return {std::move(shapes), sizes.defaulted()};
 }
 
 std::vector<std::string> defaulted_dimensions(const Inputs& inputs, const Model& model,

@@ -55,10 +55,4 @@ Sequence Sequence::erased(std::int64_t position) const {
   return Sequence(std::move(copy));
 }
 
-std::int64_t sequence_position(std::int64_t position, std::int64_t size, bool may_be_end) {
-  require(position >= -size && position < size + (may_be_end ? 1 : 0), "the position ", position,
-          " is out of range for a sequence of ", size);
-  return position < 0 ? position + size : position;
-}
-
 }  // namespace nnpa

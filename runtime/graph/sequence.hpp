@@ -37,7 +37,4 @@ class Sequence {
   std::size_t size_;
 };
 
-/// Counts a negative position from the end. `may_be_end` allows the one after the last item.
-std::int64_t sequence_position(std::int64_t position, std::int64_t size, bool may_be_end = false);
-
 }  // namespace nnpa

@@ -62,11 +62,15 @@ TensorView DeviceCall::tile(const float* source, const Tiling& tiling, std::opti
   return view;
 }
 
+void DeviceCall::charge_copy(const char* what, const TensorView& source, const TensorView& target) const {
+  const std::uint64_t bytes = used_bytes(target);
+  context_->run_on_host(traces::HostActivity::layout, what, {sim::HostKernel::copy, bytes, 2 * bytes},
+                        {sim::reading(source), sim::writing(target)});
+}
+
 void DeviceCall::pad(const TensorView& source, const TensorView& target, std::uint32_t top,
                      std::uint32_t left, float fill) const {
-  const std::uint64_t bytes = used_bytes(target);
-  context_->run_on_host(traces::HostActivity::layout, "pad", {sim::HostKernel::copy, bytes, 2 * bytes},
-                        {sim::reading(source), sim::writing(target)});
+  charge_copy("pad", source, target);
   if (context_->computes_values()) driver::pad(source, target, top, left, context_->driver().cell(fill));
 }
 

@@ -58,6 +58,8 @@ class DeviceCall {
   isa::TensorView scratch(isa::Dims dims, isa::DataType type = isa::DataType::float16) const;
   /// Converts a host array into scratch memory.
   isa::TensorView tile(const float* source, const Tiling& tiling, std::optional<sim::Address> array = {});
+  /// Charges the host for writing all of `target` from `source`.
+  void charge_copy(const char* what, const isa::TensorView& source, const isa::TensorView& target) const;
   /// Copies `source` into the middle of `target`, on the host, with `fill` around it.
   void pad(const isa::TensorView& source, const isa::TensorView& target, std::uint32_t top,
            std::uint32_t left, float fill) const;

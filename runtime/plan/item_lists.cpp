@@ -1,6 +1,5 @@
 #include "nnpa/runtime/plan/item_lists.hpp"
 
-#include "nnpa/runtime/graph/sequence.hpp"
 #include "nnpa/runtime/ops/shape/sequences.hpp"
 
 namespace nnpa::plan {
@@ -27,8 +26,7 @@ ValueId ItemLists::operand(const Node& node, std::size_t input) const {
   return input < node.inputs.size() ? lookup_(node.inputs[input]) : kAbsent;
 }
 
-bool ItemLists::can_take(const Node& node) const {
-  const ops::Operator& definition = *ops::Registry::instance().find(node);
+bool ItemLists::can_take(const Node& node, const ops::Operator& definition) const {
   const bool reads_list = !node.inputs.empty() && find(node.inputs[0]) != nullptr;
   if (!definition.evaluates_lazily) return reads_list && node.op == "Identity";
   if (!definition.evaluate) return true;
@@ -37,35 +35,29 @@ bool ItemLists::can_take(const Node& node) const {
          });
 }
 
-std::int64_t ItemLists::position(const Node& node, std::size_t input, std::int64_t size,
-                                 bool may_be_end) const {
+Tensor ItemLists::elements(const Node& node, std::size_t input) const {
   const ValueId given = operand(node, input);
-  if (given == kAbsent) return sequence_position(may_be_end ? size : -1, size, may_be_end);
-  require(program_.type(given).size() == 1, "the position is ", program_.type(given).describe(),
-          ", not one value");
-  return sequence_position(program_.elements(given).to_ints()[0], size, may_be_end);
+  return given == kAbsent ? Tensor() : program_.elements(given);
 }
 
 ValueIds ItemLists::make_list(const Node& node) {
   ValueIds items;
-  if (node.op == "SplitToSequence") {
-    const ValueId split = operand(node, 1);
-    return ops::split_into_items(program_, operand(node, 0), node.attributes,
-                                 split == kAbsent ? Tensor() : program_.elements(split));
-  }
+  if (node.op == "SplitToSequence")
+    return ops::split_into_items(program_, operand(node, 0), node.attributes, elements(node, 1));
   if (node.op == "SequenceConstruct" || node.op == "SequenceEmpty") {
     for (const std::string& name : node.inputs) items.push_back(lookup_(name));
     return items;
   }
   items = lists_.at(node.inputs[0]);
   if (node.op == "SequenceInsert")
-    items.insert(items.begin() + position(node, 2, std::ssize(items), true), operand(node, 1));
-  if (node.op == "SequenceErase") items.erase(items.begin() + position(node, 1, std::ssize(items), false));
+    items.insert(items.begin() + ops::sequence_position(elements(node, 2), std::ssize(items), true),
+                 operand(node, 1));
+  if (node.op == "SequenceErase")
+    items.erase(items.begin() + ops::sequence_position(elements(node, 1), std::ssize(items), false));
   return items;
 }
 
-std::optional<ValueId> ItemLists::take(const Node& node) {
-  const ops::Operator& definition = *ops::Registry::instance().find(node);
+std::optional<ValueId> ItemLists::take(const Node& node, const ops::Operator& definition) {
   require(node.inputs.size() >= definition.min_inputs && node.inputs.size() <= definition.max_inputs,
           "it cannot take ", node.inputs.size(), " inputs");
   for (std::size_t i = 0; i < definition.min_inputs; ++i)
@@ -75,7 +67,7 @@ std::optional<ValueId> ItemLists::take(const Node& node) {
 
   if (node.op == "SequenceAt") {
     const ValueIds& items = lists_.at(node.inputs[0]);
-    return items[position(node, 1, std::ssize(items), false)];
+    return items[ops::sequence_position(elements(node, 1), std::ssize(items), false)];
   }
   if (node.op == "SequenceLength")
     return program_.constant(Tensor::scalar<std::int64_t>(std::ssize(lists_.at(node.inputs[0]))));

@@ -19,9 +19,9 @@ class ItemLists {
   ItemLists(passes::Program& program, Lookup lookup) : program_(program), lookup_(std::move(lookup)) {}
 
   /// Whether `take` can do the node's work: it makes a list, or reads one at a constant position.
-  bool can_take(const Node& node) const;
+  bool can_take(const Node& node, const ops::Operator& definition) const;
   /// Returns the node's output if that is a tensor. The split of a SplitToSequence must be known.
-  std::optional<passes::ValueId> take(const Node& node);
+  std::optional<passes::ValueId> take(const Node& node, const ops::Operator& definition);
 
   /// Null unless the value is a list.
   const passes::ValueIds* find(const std::string& name) const;
@@ -30,7 +30,7 @@ class ItemLists {
 
  private:
   passes::ValueId operand(const Node& node, std::size_t input) const;
-  std::int64_t position(const Node& node, std::size_t input, std::int64_t size, bool may_be_end) const;
+  Tensor elements(const Node& node, std::size_t input) const;
   passes::ValueIds make_list(const Node& node);
 
   passes::Program& program_;

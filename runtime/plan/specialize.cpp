@@ -143,7 +143,7 @@ class Specializer {
       return true;
     }
     const ops::Operator& definition = *ops::Registry::instance().find(node);
-    if (lists_.can_take(node)) return take_list(node, definition);
+    if (lists_.can_take(node, definition)) return take_list(node, definition);
     if (definition.evaluate) {
       fold_or_defer(node);
       return true;
@@ -173,7 +173,7 @@ class Specializer {
     for (const std::size_t input : definition.value_inputs) {
       if (input < node.inputs.size() && !specialize_on(lookup(node.inputs[input]))) return false;
     }
-    if (const std::optional<ValueId> tensor = lists_.take(node)) {
+    if (const std::optional<ValueId> tensor = lists_.take(node, definition)) {
       bind(node, {*tensor});
       if (std::string& name = program_[*tensor].name; name.empty()) name = node.outputs[0];
     }

@@ -141,6 +141,7 @@ PathAccuracy OutputTally::result(std::string name) const {
       output.error = 1 - static_cast<double>(sums.rows_agreeing) / static_cast<double>(sums.rows);
     output.cosine = difference.cosine();
     output.max_absolute = difference.max_absolute();
+    output.changes_shape = difference.shapes_differ();
     output.remark = difference.why_infinite();
   }
   return path;

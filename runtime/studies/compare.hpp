@@ -54,6 +54,8 @@ struct OutputAccuracy {
   std::string remark;
   /// The first kMostFlipsListed.
   std::vector<FlippedRow> flipped;
+  /// Whether its shape differed from the reference's in any set.
+  bool changes_shape = false;
 
   static constexpr std::size_t kMostFlipsListed = 1000;
 };

@@ -27,6 +27,7 @@ class Difference {
   double relative_l2() const;
   /// Of the angle between the two. 1 if both are zero.
   double cosine() const;
+  bool shapes_differ() const { return !shapes_differ_.empty(); }
   double max_absolute() const { return max_absolute_; }
   /// A few words on why the relative error is infinite. They are empty if it is not.
   std::string why_infinite() const;

@@ -13,6 +13,17 @@ Filters Filters::of(const Lowering& node, bool is_transposed) {
           .is_transposed = is_transposed};
 }
 
+Tiling tile_taps(const Shape& weights) {
+  return tile_axes({weights[0], weights[1], weights[2] * weights[3]}, 2, 1, 0);
+}
+
+isa::TensorView as_kernel(isa::TensorView taps, const Shape& weights) {
+  taps.layout = isa::Layout::kernel;
+  taps.dims.e4 = weights[2];
+  taps.dims.e3 = weights[3];
+  return taps;
+}
+
 KernelPiece::KernelPiece(Lowering& node, Filters filters, ChannelRange outputs, ChannelRange inputs)
     : filters_(std::move(filters)), outputs_(outputs), inputs_(inputs) {
   const Tiling tiling = tile_axes(shape(), 3, 1, 0);
@@ -70,12 +81,7 @@ isa::TensorView KernelPiece::tiled(DeviceCall& call) const {
   if (context.computes_values() && context.overflow().falls_back &&
       passes::fit_in_cells({source, cells}, context.cell_format()).vanishes)
     throw RangeViolation();
-  // A kernel lies in memory as does a feature tensor that has all the taps in E3.
-  isa::TensorView kernel = call.tile(
-      source, tile_axes({outputs_.count, inputs_.count, filters_.height * filters_.width}, 2, 1, 0));
-  kernel.layout = isa::Layout::kernel;
-  kernel.dims = tile_axes(shape(), 3, 1, 0).dims();
-  return kernel;
+  return as_kernel(call.tile(source, tile_taps(shape())), shape());
 }
 
 }  // namespace nnpa::lowering

@@ -22,6 +22,11 @@ struct Filters {
   static Filters of(const Lowering& node, bool is_transposed);
 };
 
+/// A kernel lies in memory as does a feature tensor that has all the taps in E3, so weights of the shape
+/// (outputs, inputs, height, width) are tiled at run time as that tensor, and then relabelled.
+Tiling tile_taps(const Shape& weights);
+isa::TensorView as_kernel(isa::TensorView taps, const Shape& weights);
+
 /// The kernel between some input channels and some output channels. It is zero between different groups.
 /// Constant weights are tiled once, and others in each run.
 class KernelPiece {

@@ -30,13 +30,6 @@ void for_each_stick(const Phases& layout, const TensorView& phases, const Tensor
   }
 }
 
-void charge_copy(const DeviceCall& call, const char* what, const TensorView& source,
-                 const TensorView& target) {
-  const std::uint64_t bytes = used_bytes(target);
-  call.context().run_on_host(traces::HostActivity::layout, what, {sim::HostKernel::copy, bytes, 2 * bytes},
-                             {sim::reading(source), sim::writing(target)});
-}
-
 }  // namespace
 
 void Phases::need_descriptor(std::int64_t images) const {
@@ -50,7 +43,7 @@ TensorView Phases::scratch(const DeviceCall& call, isa::Dims image) const {
 
 TensorView Phases::split(const DeviceCall& call, const TensorView& image) const {
   const TensorView phases = scratch(call, image.dims);
-  charge_copy(call, "split phases", image, phases);
+  call.charge_copy("split phases", image, phases);
   if (!call.context().computes_values()) return phases;
   for_each_stick(*this, phases, image, [](std::byte* target, const std::byte* source) {
     source != nullptr ? std::memcpy(target, source, isa::kStickBytes)
@@ -60,7 +53,7 @@ TensorView Phases::split(const DeviceCall& call, const TensorView& image) const 
 }
 
 void Phases::merge(const DeviceCall& call, const TensorView& phases, const TensorView& image) const {
-  charge_copy(call, "merge phases", phases, image);
+  call.charge_copy("merge phases", phases, image);
   if (!call.context().computes_values()) return;
   for_each_stick(*this, phases, image, [](const std::byte* source, std::byte* target) {
     if (target != nullptr) std::memcpy(target, source, isa::kStickBytes);

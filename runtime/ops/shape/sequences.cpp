@@ -13,9 +13,7 @@ constexpr std::int64_t kMostPieces = 1'000'000;
 
 std::int64_t position_in(const NodeView& node, std::size_t input, std::int64_t size,
                          bool may_be_end = false) {
-  if (!node.has(input)) return sequence_position(may_be_end ? size : -1, size, may_be_end);
-  check_index_type(node, input);
-  return sequence_position(single_integer(node, input), size, may_be_end);
+  return sequence_position(node.has(input) ? node.value(input) : Tensor(), size, may_be_end);
 }
 
 Sequence sequence_of(const NodeView& node) { return Sequence::in(node.value(0)); }
@@ -68,6 +66,15 @@ Evaluated evaluate_concat(const NodeView& node) {
 }
 
 }  // namespace
+
+std::int64_t sequence_position(const Tensor& given, std::int64_t size, bool may_be_end) {
+  require(!given || (given.size() == 1 && (given.dtype() == DType::int64 || given.dtype() == DType::int32)),
+          "the position is ", given.type().describe(), ", not one int32 or int64");
+  const std::int64_t position = given ? given.to_ints()[0] : (may_be_end ? size : -1);
+  require(position >= -size && position < size + (may_be_end ? 1 : 0), "the position ", position,
+          " is out of range for a sequence of ", size);
+  return position < 0 ? position + size : position;
+}
 
 ValueIds split_into_items(Builder& builder, ValueId whole, const Attributes& attributes,
                           const Tensor& split) {

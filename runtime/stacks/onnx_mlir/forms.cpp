@@ -1,5 +1,6 @@
 #include "nnpa/runtime/stacks/onnx_mlir/forms.hpp"
 
+#include "nnpa/runtime/lowering/rules/filters.hpp"
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 #include "nnpa/runtime/lowering/rules/sliding.hpp"
 #include "nnpa/runtime/passes/patterns.hpp"
@@ -147,20 +148,16 @@ DeviceForm convolution_by_any_weights(Lowering& node) {
                                   node.shape(0));
   isa::Parameters parameters = sliding.parameters(false);
   if (passes::fused_bounds(node.op())) parameters.conv_activation = isa::ConvActivation::relu;
-  // A kernel lies in memory as does a feature tensor that has all the taps in E3.
-  const Tiling taps = lowering::tile_axes({shape[0], shape[1], shape[2] * shape[3]}, 2, 1, 0);
-  const isa::Dims dims = lowering::tile_axes(shape, 3, 1, 0).dims();
-  DeviceForm form{.inputs = {lowering::tile_image(node.shape(0)), taps},
+  DeviceForm form{.inputs = {lowering::tile_image(node.shape(0)), lowering::tile_taps(shape)},
                   .outputs = {lowering::tile_image(node.output_shape())}};
   if (node.has(2)) form.inputs.emplace_back(lowering::tile_matrices({shape[0]}));
-  form.run = [=, zeros = node.has(2) ? nullptr : node.filled(0, {1, 1, 1, dims.e1})](DeviceCall& call) {
-    TensorView kernel = call.in(1);
-    kernel.layout = isa::Layout::kernel;
-    kernel.dims = dims;
-    call.submit({Function::convolution,
-                 {call.in(0), kernel, zeros ? call.weights(zeros) : call.in(2)},
-                 {call.out()},
-                 parameters});
+  const std::uint32_t channels = form.outputs[0]->dims().e1;
+  form.run = [=, zeros = node.has(2) ? nullptr : node.filled(0, {1, 1, 1, channels})](DeviceCall& call) {
+    call.submit(
+        {Function::convolution,
+         {call.in(0), lowering::as_kernel(call.in(1), shape), zeros ? call.weights(zeros) : call.in(2)},
+         {call.out()},
+         parameters});
   };
   return form;
 }
