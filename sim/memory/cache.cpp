@@ -2,6 +2,7 @@
 #include "nnpa/sim/memory/cache.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace nnpa::sim {
 namespace {
@@ -17,17 +18,18 @@ Traffic Cache::access(const Access& access) {
   Traffic traffic;
   const std::uint64_t end = end_of(access.address, access.bytes);
   for (Address at = access.address; at.offset < end;) {
-    auto range = first_within(at, end);
-    if (range != ranges_.end() && range->begin <= at.offset) {
+    auto range = first_above(at);
+    const bool is_within = range != ranges_.end() && range->space == at.space && range->begin < end;
+    if (is_within && range->begin <= at.offset) {
       range = isolate(range, at.offset, end);
       unlink(*range);
-    } else if (range != ranges_.end() && &*range == oldest_ && room() == 0) {
+    } else if (is_within && &*range == oldest_ && room() == 0) {
       // Each byte that comes in evicts one of those ahead, so none of them will be there when it is reached.
       traffic.written_back += evict(std::min(range->end, end) - range->begin);
       continue;
     } else {
-      const std::uint64_t gap_end = range == ranges_.end() ? end : range->begin;
-      range = ranges_.insert(range, {at.space, at.offset, gap_end, false, access.density});
+      const std::uint64_t gap_end = is_within ? range->begin : end;
+      range = insert_before(range, {at.space, at.offset, gap_end, false, access.density});
       used_ += gap_end - at.offset;
       if (!access.is_write) traffic.fetched += static_cast<double>(gap_end - at.offset) * access.density;
     }
@@ -59,7 +61,7 @@ void Cache::discard(Address address, std::uint64_t bytes) {
     range = isolate(range, address.offset, end);
     used_ -= range->end - range->begin;
     unlink(*range);
-    ranges_.erase(range);
+    erase(range);
   }
 }
 
@@ -69,9 +71,31 @@ void Cache::clear() {
   used_ = 0;
 }
 
+Cache::Place Cache::first_above(Address address) const {
+  const Range key{.space = address.space, .end = address.offset};
+  // A block's next column lies only a few ranges beyond its last, which is quicker to walk than to search.
+  constexpr int kMostSteps = 8;
+  if (newest_ != nullptr && newest_->space == key.space && newest_->end <= key.end) {
+    Place next = newest_->place;
+    for (int step = 0; step < kMostSteps; ++step) {
+      ++next;
+      if (next == ranges_.end() || key < *next) return next;
+    }
+  }
+  return ranges_.upper_bound(key);
+}
+
+Cache::Place Cache::insert_before(Place next, const Range& range) {
+  if (spare_) spare_.value() = range;
+  const Place place = spare_ ? ranges_.insert(next, std::exchange(spare_, {})) : ranges_.insert(next, range);
+  return place->place = place;
+}
+
+void Cache::erase(Place range) { spare_ = ranges_.extract(range); }
+
 Cache::Place Cache::first_within(Address address, std::uint64_t limit) const {
   if (address.offset == limit) return ranges_.end();
-  const auto range = ranges_.upper_bound({.space = address.space, .end = address.offset});
+  const auto range = first_above(address);
   return range != ranges_.end() && range->space == address.space && range->begin < limit ? range
                                                                                          : ranges_.end();
 }
@@ -83,7 +107,7 @@ Cache::Place Cache::isolate(Place range, std::uint64_t begin, std::uint64_t end)
 
 Cache::Place Cache::split_off_below(Place range, std::uint64_t offset) {
   const auto lower =
-      ranges_.insert(range, {range->space, range->begin, offset, range->is_dirty, range->density});
+      insert_before(range, {range->space, range->begin, offset, range->is_dirty, range->density});
   range->begin = offset;
   link_before(&*range, *lower);
   return lower;
@@ -109,7 +133,7 @@ void Cache::make_newest(Place range) {
                      newest_->is_dirty == range->is_dirty && newest_->density == range->density;
   if (!joins) return link_before(nullptr, *range);
   const std::uint64_t end = range->end;
-  ranges_.erase(range);
+  erase(range);
   newest_->end = end;
 }
 
@@ -121,7 +145,7 @@ double Cache::evict(std::uint64_t bytes) {
   victim.begin += evicted;
   if (victim.begin == victim.end) {
     unlink(victim);
-    ranges_.erase(ranges_.find(victim));
+    erase(victim.place);
   }
   return written_back;
 }

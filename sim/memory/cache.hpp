@@ -41,6 +41,9 @@ class Cache {
   std::uint64_t room() const { return capacity_ - used_; }
 
  private:
+  struct Range;
+  using Place = std::set<Range>::const_iterator;
+
   /// Within a range, lower addresses were used earlier. Ranges never overlap, so their bounds can move
   /// without upsetting the order of the set.
   struct Range {
@@ -49,15 +52,19 @@ class Cache {
     mutable bool is_dirty = false;
     mutable double density = 1;
     mutable const Range *older = nullptr, *newer = nullptr;
+    mutable Place place{};
 
     bool operator<(const Range& other) const {
       return space != other.space ? space < other.space : end < other.end;
     }
   };
-  using Place = std::set<Range>::const_iterator;
 
-  /// The first range that ends above `address`, or the end of the set if its space has none below `limit`.
+  /// The first range that ends above `address`, in its space or a later one.
+  Place first_above(Address address) const;
+  /// The same, or the end of the set if the space has none below `limit`.
   Place first_within(Address address, std::uint64_t limit) const;
+  Place insert_before(Place next, const Range& range);
+  void erase(Place range);
   /// Cuts a range so that one piece is its overlap with [begin, end), and returns that piece.
   Place isolate(Place range, std::uint64_t begin, std::uint64_t end);
   Place split_off_below(Place range, std::uint64_t offset);
@@ -69,6 +76,8 @@ class Cache {
 
   std::uint64_t capacity_, used_ = 0;
   std::set<Range> ranges_;
+  /// A stream that misses evicts one range for each that it adds, so the node is used again.
+  std::set<Range>::node_type spare_;
   const Range *oldest_ = nullptr, *newest_ = nullptr;
 };
 

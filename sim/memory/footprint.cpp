@@ -17,9 +17,9 @@ bool contains(const Box& outer, const Box& inner) {
       });
 }
 
-/// Lengthens a box along E2, to no more than 16 pages a range and an eighth of the cache.
+/// Lengthens a box along E2, to no more than 128 pages a range and an eighth of the cache.
 Box with_following_rows(const isa::TensorView& tensor, Box box, std::uint64_t cache_bytes) {
-  constexpr std::uint64_t kMostRows = 16 * isa::kSticksPerPage, kPartOfCache = 8;
+  constexpr std::uint64_t kMostRows = 128 * isa::kSticksPerPage, kPartOfCache = 8;
   const std::uint64_t ranges = firmware::packed_sticks(tensor, {box.dims.e4, box.dims.e3, 1, box.dims.e1});
   if (tensor.layout == isa::Layout::generic) return box;
   const std::uint64_t rows = std::min({kMostRows, cache_bytes / kPartOfCache / isa::kStickBytes / ranges,
