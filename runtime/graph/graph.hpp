@@ -97,6 +97,8 @@ struct Graph {
   std::vector<Node> nodes;
   /// What the reader passed over, in this graph and its subgraphs. Only a model's main graph has any.
   Strings warnings;
+  /// Why the first weight that is absent could not be read. Only timing mode can run such a model.
+  std::string why_weights_are_absent;
 };
 
 /// The values that a node reads: its inputs, and what its subgraphs take from outside.

@@ -64,6 +64,7 @@ struct Tensor::Storage {
   // Deferred tensors only. `fill` gets the type that it was promised, whatever shape a sharer has.
   TensorType fill_type;
   std::function<void(Tensor&)> fill;
+  bool is_absent = false;
   std::mutex filling;
   std::atomic<std::byte*> filled{nullptr};
 };
@@ -104,6 +105,21 @@ Tensor Tensor::deferred(TensorType type, std::function<void(Tensor&)> fill, std:
   storage->fill = std::move(fill);
   return {std::move(type), std::move(storage), nullptr};
 }
+
+Tensor Tensor::absent(TensorType type, std::string message) {
+  Tensor tensor = deferred(std::move(type), [message = std::move(message)](Tensor&) { fail(message); });
+  tensor.storage_->is_absent = true;
+  return tensor;
+}
+
+Tensor Tensor::derived(TensorType type, std::function<void(Tensor&)> fill, std::uint64_t identity,
+                       std::span<const Tensor> sources) {
+  Tensor tensor = deferred(std::move(type), std::move(fill), identity);
+  tensor.storage_->is_absent = std::ranges::any_of(sources, &Tensor::is_absent);
+  return tensor;
+}
+
+bool Tensor::is_absent() const { return storage_ && storage_->is_absent; }
 
 std::byte* Tensor::load() const {
   if (!storage_) return nullptr;

@@ -35,6 +35,11 @@ class Tensor {
   /// Calls `fill` when the elements are first wanted, so weights that nothing reads are never loaded.
   /// A nonzero `identity` promises that all tensors made with it have the same elements.
   static Tensor deferred(TensorType type, std::function<void(Tensor&)> fill, std::uint64_t identity = 0);
+  /// Stands for a weight whose file is missing. Reading its elements fails with `message`.
+  static Tensor absent(TensorType type, std::string message);
+  /// The same as `deferred`, and absent if any of the tensors that `fill` reads is.
+  static Tensor derived(TensorType type, std::function<void(Tensor&)> fill, std::uint64_t identity,
+                        std::span<const Tensor> sources);
 
   template <typename T>
   static Tensor of(Shape shape, const std::vector<T>& values) {
@@ -102,6 +107,7 @@ class Tensor {
   void rebind(void* data) { data_ = static_cast<std::byte*>(data); }
 
   bool is_loaded() const;
+  bool is_absent() const;
   /// Equal for tensors of one type and shape that are known to hold the same elements. Loads nothing.
   std::uint64_t identity() const;
 

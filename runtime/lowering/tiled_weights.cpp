@@ -30,7 +30,8 @@ TiledWeights::Copy TiledWeights::make_copy(backend::Backend& backend, driver::Ov
 }
 
 passes::CellFit TiledWeights::inspect(isa::CellFormat format) {
-  if (source_.dtype() != DType::float32 || source_.size() > passes::kMostInspected) return {};
+  if (source_.dtype() != DType::float32 || source_.size() > passes::kMostInspected || source_.is_absent())
+    return {};
   if (!fit_) fit_ = passes::fit_in_cells(source_.snapshot().values<float>(), format);
   return *fit_;
 }

@@ -17,7 +17,8 @@ bool lies_within(const fs::path& file, const fs::path& folder) {
   return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
-std::string confined_path(const std::string& model_path, const std::string& location) {
+ExternalFiles::Opened open_confined(const std::string& model_path, const std::string& location,
+                                    bool keep_open) {
   require(!location.empty() && location.find('\0') == std::string::npos,
           "its external data has no valid location");
   const fs::path relative = fs::path(location).lexically_normal();
@@ -29,22 +30,27 @@ std::string confined_path(const std::string& model_path, const std::string& loca
   const fs::path linked_folder = fs::canonical(model_path, error).parent_path();
   fs::path file = fs::canonical(folder / relative, error);
   if (error && !linked_folder.empty()) file = fs::canonical(linked_folder / relative, error);
-  if (error) fail("cannot read its external data '", (folder / relative).string(), "': ", error.message());
+  if (error) {
+    const std::string cause =
+        text("cannot read its external data '", (folder / relative).string(), "': ", error.message());
+    require(error == std::errc::no_such_file_or_directory, cause);
+    return {nullptr, cause};
+  }
   require(lies_within(file, folder) || lies_within(file, linked_folder), outside);
   require(fs::is_regular_file(file, error), "its external data '", location, "' is not a regular file");
-  return file;
+
+  auto opened = std::make_shared<InputFile>(file, keep_open);
+  const std::string kind = opened->foreign_kind();
+  if (kind.find("LFS") == std::string::npos && kind.find("HTML") == std::string::npos) return {opened};
+  return {nullptr, text("its external data '", location, "' is ", kind)};
 }
 
 }  // namespace
 
-std::shared_ptr<const InputFile> ExternalFiles::open(const std::string& location) {
+const ExternalFiles::Opened& ExternalFiles::open(const std::string& location) {
   if (const auto known = files_.find(location); known != files_.end()) return known->second;
-  auto file =
-      std::make_shared<InputFile>(confined_path(model_path_, location), files_.size() < kMostKeptOpen);
-  const std::string kind = file->foreign_kind();
-  require(kind.find("LFS") == std::string::npos && kind.find("HTML") == std::string::npos,
-          "its external data '", location, "' is ", kind);
-  return files_[location] = std::move(file);
+  return files_.emplace(location, open_confined(model_path_, location, files_.size() < kMostKeptOpen))
+      .first->second;
 }
 
 }  // namespace nnpa::onnx

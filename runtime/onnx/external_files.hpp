@@ -13,13 +13,19 @@ class ExternalFiles {
  public:
   explicit ExternalFiles(std::string model_path) : model_path_(std::move(model_path)) {}
 
+  struct Opened {
+    /// Null if the data has not been downloaded, and `absence` then says what is there instead.
+    std::shared_ptr<const InputFile> file;
+    std::string absence;
+  };
+
   /// With links followed, `location` must lie in the model's folder or in the one that the model file's own
   /// link leads to.
-  std::shared_ptr<const InputFile> open(const std::string& location);
+  const Opened& open(const std::string& location);
 
  private:
   std::string model_path_;
-  std::map<std::string, std::shared_ptr<const InputFile>> files_;
+  std::map<std::string, Opened> files_;
 };
 
 }  // namespace nnpa::onnx

@@ -138,6 +138,7 @@ class GraphReader {
     const Frame frame{with_imports(model_.ir_version() < 3 ? Opsets{{"", 1}} : Opsets(), model_.opsets())};
     auto graph = read_body(model_.graph(), Scope{frame}, "", 0);
     graph->warnings = std::move(warnings_);
+    graph->why_weights_are_absent = tensors_.first_absence();
     if (unsupported_.empty()) return graph;
     constexpr std::size_t kMostListed = 20;
     if (const std::size_t count = unsupported_.size(); count > kMostListed) {

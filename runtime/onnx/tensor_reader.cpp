@@ -202,7 +202,12 @@ Tensor TensorReader::read_external(const wire::Tensor& message, const TensorType
   }
   // Some exporters write a length of zero, which ONNX Runtime reads as they would no length at all.
   if (extent.length == 0) extent.length = stored_bytes(type);
-  return tensor_in_file(type, external_->open(location), {extent});
+  const ExternalFiles::Opened& opened = external_->open(location);
+  if (opened.file) return tensor_in_file(type, opened.file, {extent});
+  expect_bytes(type, extent.length);
+  if (first_absence_.empty())
+    first_absence_ = text(file_->path(), ": the initializer '", message.name(), "': ", opened.absence);
+  return Tensor::absent(type, text("the value of '", message.name(), "' is needed: ", opened.absence));
 }
 
 }  // namespace nnpa::onnx

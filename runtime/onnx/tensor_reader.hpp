@@ -22,12 +22,16 @@ class TensorReader {
   Tensor read(const wire::Tensor& message);
   Tensor read(const wire::SparseTensor& message);
 
+  /// Why the first tensor that was read as absent is so. It is empty if there is none.
+  const std::string& first_absence() const { return first_absence_; }
+
  private:
   Tensor read_external(const wire::Tensor& message, const TensorType& type);
   Tensor read_left_in_file(const wire::Tensor& message, const TensorType& type) const;
 
   std::shared_ptr<const InputFile> file_;
   std::optional<ExternalFiles> external_;
+  std::string first_absence_;
 };
 
 }  // namespace nnpa::onnx

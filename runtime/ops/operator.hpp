@@ -17,6 +17,8 @@ namespace nnpa::ops {
 
 using sim::HostKernel;
 
+class State;
+
 /// A node's input, as far as it is known when a plan is made.
 struct Operand {
   /// Undefined for an absent input.
@@ -27,6 +29,8 @@ struct Operand {
   bool is_constant = false;
   /// The model's own element type, where `type` has fp32 for fp16 or bf16.
   DType declared = DType::undefined;
+  /// Set if the elements lie in a session's state, and in no buffer. See nn/kv_cache.hpp.
+  std::shared_ptr<State> state;
 };
 
 /// A node with concrete input shapes. Errors thrown while looking at it get its name prefixed.

@@ -38,7 +38,8 @@ std::vector<Tensor> defer(const Node& node, const ops::Prepared& prepared, const
         outputs.push_back(i == wanted ? target : Tensor(prepared.outputs[i]));
       run_into(prepared, inputs, outputs);
     };
-    results.push_back(Tensor::deferred(prepared.outputs[wanted], fill, derivation.add(wanted).value()));
+    results.push_back(
+        Tensor::derived(prepared.outputs[wanted], fill, derivation.add(wanted).value(), inputs));
   }
   return results;
 }

@@ -58,6 +58,7 @@ bool swaps_last_two_axes(const Ints& permutation) {
 // tiny scale would make the weights too small for the device.
 bool is_plain_scale(const Tensor& scale) {
   constexpr float kLargest = 1e4F, kSmallest = 1e-6F;
+  if (scale.is_absent()) return true;
   const Extremes found = extremes(scale.values<float>());
   return found.least != 0 && found.most >= kSmallest && found.most < kLargest;
 }

@@ -12,7 +12,7 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 }  // namespace
 
 std::optional<double> scalar_value(const Program& program, ValueId value) {
-  if (!program.is_constant(value) || program.elements(value).size() != 1) return std::nullopt;
+  if (!program.is_readable(value) || program.elements(value).size() != 1) return std::nullopt;
   return program.elements(value).to_doubles()[0];
 }
 

@@ -157,7 +157,8 @@ void Program::fold(Op& op) {
   }
   const bool small = std::ranges::all_of(op.prepared.outputs,
                                          [](const TensorType& t) { return t.byte_size() <= kEagerBytes; });
-  const bool eager = op.is_view() || (small && loaded) || work > kMaxDeferredWork;
+  const bool eager = op.is_view() || (small && loaded) ||
+                     (work > kMaxDeferredWork && std::ranges::none_of(inputs, &Tensor::is_absent));
   // Weights that two nodes generate, as ConstantOfShape does, are two sets of weights even if they are equal.
   const bool generates = std::ranges::all_of(
       inputs, [](const Tensor& input) { return !input || input.byte_size() <= kEagerBytes; });
@@ -174,7 +175,7 @@ void Program::fold(Op& op) {
     Value& output = (*this)[op.outputs[i]];
     output.operand.value = std::move(results[i]);
     output.operand.is_constant = true;
-    output.deferred_work = work;
+    output.deferred_work = std::min(work, kMaxDeferredWork);
   }
 }
 

@@ -112,6 +112,10 @@ class Program final : public ops::Builder {
   const Shape& shape(ValueId value) const { return (*this)[value].operand.type.shape; }
   DType dtype(ValueId value) const { return (*this)[value].operand.type.dtype; }
   bool is_constant(ValueId value) const { return value != kAbsent && (*this)[value].operand.is_constant; }
+  /// Whether its elements lie in a session's state, and so in no buffer.
+  bool is_state(ValueId value) const { return value != kAbsent && (*this)[value].operand.state != nullptr; }
+  /// Whether it is a constant whose elements can be had. Planning can do without most that cannot.
+  bool is_readable(ValueId value) const { return is_constant(value) && !elements(value).is_absent(); }
   /// A constant's elements, which may be deferred.
   const Tensor& elements(ValueId value) const { return (*this)[value].operand.value; }
   ops::WeightCache& weights() const { return *weights_; }

@@ -26,7 +26,7 @@ ValueId singular_operand(const Program& program, const Op& op) {
 }
 
 Tensor inspect(const Program& program, ValueId value) {
-  const bool readable = program.is_constant(value) && program.dtype(value) == DType::float32 &&
+  const bool readable = program.is_readable(value) && program.dtype(value) == DType::float32 &&
                         program.elements(value).size() <= kMostInspected;
   return readable ? program.elements(value).snapshot() : Tensor();
 }

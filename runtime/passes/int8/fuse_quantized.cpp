@@ -160,7 +160,7 @@ void check_scales(Program& program) {
       continue;
     for (const ValueId input : {op->input(kScaleA), op->input(kScaleB)}) {
       // Scales by block are as large as weights, which timing mode does not load.
-      if (!program.is_constant(input) || program.shape(input).size() > 1) continue;
+      if (!program.is_readable(input) || program.shape(input).size() > 1) continue;
       for (const double scale : program.elements(input).to_doubles()) {
         if (!is_sane_scale(std::abs(scale)) && warned.insert(op->origin.node).second)
           program.warn(*op, scale_fault(scale));

@@ -29,7 +29,7 @@ class Derivations {
     constexpr int kDeepest = 48;
     Hash hash;
     hash.add(static_cast<std::uint64_t>(type.dtype)).add(type.shape);
-    if (program_.is_constant(value) && type.byte_size() <= kMostBytesRead) {
+    if (program_.is_readable(value) && type.byte_size() <= kMostBytesRead) {
       const Tensor loaded = program_.elements(value).snapshot();
       hash.add(loaded.bytes(), loaded.byte_size());
     } else if (op != nullptr && depth < kDeepest && !op->inputs.empty() && !multiplies(*op)) {

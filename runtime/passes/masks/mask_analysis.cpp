@@ -18,7 +18,8 @@ bool holds_mask(const Program& program, ValueId constant) {
   const Op* maker = program[constant].producer;
   if (program.type(constant).size() > kMostComputed && maker != nullptr && carries_masks(*maker))
     return std::ranges::any_of(maker->inputs, [&](ValueId input) { return holds_mask(program, input); });
-  return !std::ranges::all_of(program.elements(constant).snapshot().to_doubles(),
+  return program.is_readable(constant) &&
+         !std::ranges::all_of(program.elements(constant).snapshot().to_doubles(),
                               [](double x) { return std::abs(x) < kWeakestMask; });
 }
 
