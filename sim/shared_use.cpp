@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
+#include "nnpa/sim/arrivals.hpp"
 #include "nnpa/sim/model/machine.hpp"
 #include "nnpa/sim/recording.hpp"
 #include "nnpa/sim/stats_collector.hpp"
@@ -56,11 +56,18 @@ class Server final : public CoreScript {
         hierarchy_(hierarchy),
         stats_(stats),
         cores_(load.cores),
-        random_(load.seed) {}
+        arrivals_(load.arrival_rate, load.seed),
+        entry_sums_(recording.size()) {}
 
   bool next(int core, Picoseconds now, Task& task) override {
     Cursor& cursor = cores_[core];
-    if (!cursor.jobs.empty()) stats_.end_jobs(core, cursor.jobs_began_at, cursor.jobs);
+    if (!cursor.jobs.empty()) {
+      const Activity done = stats_.end_jobs(core, cursor.jobs_began_at, cursor.jobs);
+      EntryTime& sums = entry_sums_[cursor.entry - 1];
+      sums.elapsed += static_cast<double>(done.time);
+      sums.held += static_cast<double>(done.occupied);
+      sums.executions += static_cast<double>(done.executions);
+    }
     cursor.jobs.clear();
 
     while (cursor.is_serving && cursor.entry < recording_.size()) {
@@ -79,6 +86,7 @@ class Server final : public CoreScript {
 
   std::vector<Picoseconds>& latencies() { return latencies_; }
   double queueing() const { return queueing_; }
+  const std::vector<EntryTime>& entry_sums() const { return entry_sums_; }
 
  private:
   struct Cursor {
@@ -91,9 +99,7 @@ class Server final : public CoreScript {
   /// Returns when the next request arrives, or arrived.
   Picoseconds take_request(Picoseconds now) {
     if (taken_++ == 0 || load_.arrival_rate == 0) return now;
-    // The standard's distributions differ between libraries; its engines do not.
-    const double uniform = static_cast<double>(random_() >> 11) * 0x1p-53;
-    last_arrival_ += std::llround(-std::log1p(-uniform) / load_.arrival_rate * 1e12);
+    last_arrival_ += std::llround(arrivals_.gap());
     return last_arrival_;
   }
 
@@ -120,6 +126,7 @@ class Server final : public CoreScript {
     task.delay = event.duration =
         hierarchy_.dram.carry(now, time.alone, static_cast<double>(time.dram_bytes));
     stats_.host(now, event);
+    entry_sums_[cores_[core].entry - 1].elapsed += static_cast<double>(event.duration);
     return true;
   }
 
@@ -144,7 +151,8 @@ class Server final : public CoreScript {
   StatsCollector& stats_;
   std::vector<Cursor> cores_;
   std::vector<Access> accesses_;
-  std::mt19937_64 random_;
+  PoissonArrivals arrivals_;
+  std::vector<EntryTime> entry_sums_;
   std::uint64_t taken_ = 0;
   Picoseconds last_arrival_ = 0;
   std::vector<Picoseconds> latencies_;
@@ -169,22 +177,57 @@ void check_load(const Load& load) {
   }
 }
 
+/// A few requests for each core show what they manage when they are never idle.
+Load closed_loop(int cores) {
+  constexpr std::uint64_t kRounds = 4;
+  return {.cores = cores, .requests = kRounds * cores};
+}
+
+class WarmMachine {
+ public:
+  /// A request on each core that will be used warms the cache, and is not counted.
+  WarmMachine(const Config& config, const Recording& recording, const Load& load)
+      : settings_(config.settings()), recording_(recording), machine_(settings_, load.cores) {
+    Server first =
+        server({.cores = load.cores, .requests = std::min<std::uint64_t>(load.cores, load.requests)});
+    run(first);
+  }
+
+  Server server(const Load& load) { return {recording_, load, settings_, machine_.hierarchy(), stats_}; }
+  Picoseconds run(Server& server, traces::Sink* sink = nullptr) {
+    stats_.reset();
+    stats_.sink = sink;
+    return machine_.run(server, 0, sink);
+  }
+  const Counters& counters() const { return stats_.counters; }
+
+ private:
+  const Settings& settings_;
+  const Recording& recording_;
+  Machine machine_;
+  StatsCollector stats_{settings_};
+};
+
 }  // namespace
+
+std::vector<EntryTime> time_entries(const Config& config, const Recording& recording, int cores) {
+  const Load load = closed_loop(cores);
+  check_load(load);
+  WarmMachine machine(config, recording, load);
+  Server server = machine.server(load);
+  machine.run(server);
+  std::vector<EntryTime> times = server.entry_sums();
+  const auto requests = static_cast<double>(load.requests);
+  for (EntryTime& time : times)
+    time = {time.elapsed / requests, time.held / requests, time.executions / requests};
+  return times;
+}
 
 Service serve(const Config& config, const Recording& recording, const Load& load, traces::Sink* sink) {
   check_load(load);
-  const Settings& settings = config.settings();
-  Machine machine(settings, load.cores);
-  StatsCollector stats(settings);
-  // A request on each core that will be used warms the cache, and is not counted.
-  const Load warm_up{.cores = load.cores, .requests = std::min<std::uint64_t>(load.cores, load.requests)};
-  Server first(recording, warm_up, settings, machine.hierarchy(), stats);
-  machine.run(first, 0, nullptr);
-
-  stats.reset();
-  stats.sink = sink;
-  Server server(recording, load, settings, machine.hierarchy(), stats);
-  Service service{.duration = machine.run(server, 0, sink), .counters = stats.counters};
+  WarmMachine machine(config, recording, load);
+  Server server = machine.server(load);
+  Service service{.duration = machine.run(server, sink), .counters = machine.counters()};
 
   std::vector<Picoseconds>& latencies = server.latencies();
   std::ranges::sort(latencies);
@@ -206,6 +249,13 @@ Service serve(const Config& config, const Recording& recording, const Load& load
     service.requests_per_second = requests / traces::to_seconds(service.duration);
     service.utilisation =
         static_cast<double>(all.occupied) / static_cast<double>(service.duration) / config.accelerators();
+  }
+
+  service.saturation_rate = service.requests_per_second;
+  if (load.arrival_rate != 0) {
+    const Load busy = closed_loop(load.cores);
+    Server tireless = machine.server(busy);
+    service.saturation_rate = static_cast<double>(busy.requests) / traces::to_seconds(machine.run(tireless));
   }
   return service;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "nnpa/sim/counters.hpp"
 #include "nnpa/sim/settings/config.hpp"
@@ -34,6 +35,8 @@ struct Service {
   double utilisation = 0;
   /// Of all requests together.
   Counters counters;
+  /// The requests a second that the cores serve when they are never idle. More than that is overload.
+  double saturation_rate = 0;
 };
 
 /// Each request does what Simulator::stop_recording returned; no tensor is touched. The cache starts warm.
@@ -41,5 +44,16 @@ struct Service {
 /// at Service::duration. Throws ConfigError for a load that is out of range.
 Service serve(const Config& config, const Recording& recording, const Load& load,
               traces::Sink* sink = nullptr);
+
+/// The means over requests for one entry of a recording.
+struct EntryTime {
+  /// As its core sees it, and for how long its instructions hold accelerators.
+  double elapsed = 0, held = 0;
+  /// More than one for each instruction if they yield.
+  double executions = 0;
+};
+
+/// The picoseconds of each entry while `cores` cores are never idle.
+std::vector<EntryTime> time_entries(const Config& config, const Recording& recording, int cores);
 
 }  // namespace nnpa::sim

@@ -13,6 +13,10 @@ Tensor cast_to(const Tensor& tensor, DType dtype) {
   return passes::evaluate("Cast", {tensor}, {{"to", static_cast<std::int64_t>(dtype)}});
 }
 
+DType declared_dtype(const ValueInfo& declared, const Tensor& value) {
+  return is_half(declared.dtype) && value.dtype() == DType::float32 ? declared.dtype : value.dtype();
+}
+
 }  // namespace
 
 void check_signature(const Graph& graph) {
@@ -26,22 +30,27 @@ void check_signature(const Graph& graph) {
   }
 }
 
-plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs) {
+Tensor convert_input(const ValueInfo& input, const Tensor& given) {
+  require(given && (given.dtype() == input.dtype || input.dtype == DType::undefined), "the input '",
+          input.name, "' is ", given.type().describe(), ", and the model takes ", input.describe());
+  Tensor tensor = shaped_for_input(input, given);
+  if (!is_half(tensor.dtype())) return tensor;
+  return Tensor::deferred({DType::float32, tensor.shape()}, [half = tensor](Tensor& wide) {
+    std::copy_n(cast_to(half, DType::float32).bytes(), wide.byte_size(), wide.bytes());
+  });
+}
+
+plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs,
+                           std::span<const plan::BoundState> states) {
   plan::Scope scope;
   for (const ValueInfo& input : graph.inputs) {
-    const std::string& name = input.name;
-    const auto given = inputs.find(name);
-    require(input.has_default || given != inputs.end(), "the input '", name, "' is not given");
-    if (given == inputs.end()) continue;
-    require(given->second && (given->second.dtype() == input.dtype || input.dtype == DType::undefined),
-            "the input '", name, "' is ", given->second.type().describe(), ", and the model takes ",
-            input.describe());
-    const Tensor tensor = shaped_for_input(input, given->second);
-    scope[name] = !is_half(tensor.dtype())
-                      ? tensor
-                      : Tensor::deferred({DType::float32, tensor.shape()}, [half = tensor](Tensor& wide) {
-                          std::copy_n(cast_to(half, DType::float32).bytes(), wide.byte_size(), wide.bytes());
-                        });
+    if (const auto given = inputs.find(input.name); given != inputs.end()) {
+      scope[input.name] = convert_input(input, given->second);
+    } else {
+      require(input.has_default ||
+                  std::ranges::find(states, input.name, &plan::BoundState::input) != states.end(),
+              "the input '", input.name, "' is not given");
+    }
   }
   for (const auto& given : inputs) {
     if (!scope.contains(given.first)) find_input(graph.inputs, given.first);  // Fails, with a suggestion.
@@ -49,16 +58,20 @@ plan::Scope convert_inputs(const Graph& graph, const plan::Scope& inputs) {
   return scope;
 }
 
+// A result may be a constant of the plan or an input of the caller's.
+Tensor as_declared(const ValueInfo& declared, Tensor value) {
+  const DType dtype = declared_dtype(declared, value);
+  return dtype == value.dtype() ? std::move(value).unshared() : cast_to(value, dtype);
+}
+
 void convert_outputs(const Graph& graph, std::vector<Tensor>& results, bool computed) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     Tensor& result = results[i];
     if (result.dtype() == DType::sequence)
       unsupported("the output '", graph.outputs[i].name, "' is a sequence, which is not supported");
-    const DType declared = graph.outputs[i].dtype;
-    const DType dtype = is_half(declared) && result.dtype() == DType::float32 ? declared : result.dtype();
-    // A result may be a constant of the plan or an input of the caller's.
-    result = !computed ? not_computed({dtype, result.shape()})
-                       : (dtype == result.dtype() ? std::move(result).unshared() : cast_to(result, dtype));
+    if (!result) continue;
+    result = computed ? as_declared(graph.outputs[i], std::move(result))
+                      : not_computed({declared_dtype(graph.outputs[i], result), result.shape()});
   }
 }
 

@@ -23,11 +23,28 @@ Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::St
   }
 }
 
-std::vector<Tensor> Engine::run(plan::Scope inputs, const Hooks& hooks, std::optional<std::uint64_t> seed) {
+void Engine::bind_states(const StateBindings& bindings) {
+  states_ = BoundStates(graph_, bindings);
+  planner_.bind_states(states_.all());
+  start_.plans.clear();
+}
+
+void Engine::pad_caches(plan::Scope& scope) {
+  const std::optional<BoundStates::Lengths> lengths = states_.lengths_to_plan(scope);
+  if (!lengths) return;
+  plan::Scope padded = states_.padded(scope, lengths->longest);
+  if (planner_.plan_padded(start_, padded, [&] { return states_.padded(scope, lengths->shortest); }))
+    scope = std::move(padded);
+}
+
+std::vector<Tensor> Engine::run(plan::Scope inputs, const Hooks& hooks, std::optional<std::uint64_t> seed,
+                                bool adds_to_profile) {
   if (planner_.analysis().draws_random_numbers)
     inputs[plan::kSeedName] = Tensor::scalar(seed.value_or(seed_));
-  profiler_.begin_run();
+  profiler_.begin_run(adds_to_profile);
   planner_.trim(start_);
+  // An observer is to see the model's own shapes.
+  if (!hooks.observer) pad_caches(inputs);
   Interpreter interpreter(planner_, context_.host_costs(), executor_, profiler_, hooks);
   std::vector<Tensor> results;
   try {
@@ -38,6 +55,7 @@ std::vector<Tensor> Engine::run(plan::Scope inputs, const Hooks& hooks, std::opt
     results = interpreter.run(start_, inputs);
   }
   profiler_.switch_to(nullptr);
+  states_.take_results(results);
   convert_outputs(graph_, results, !executor_.is_timing_only());
   return results;
 }

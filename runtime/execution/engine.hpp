@@ -1,6 +1,7 @@
 // Plans and runs one model, with any Stack, on any Backend.
 #pragma once
 
+#include "nnpa/runtime/execution/bound_states.hpp"
 #include "nnpa/runtime/execution/executor.hpp"
 #include "nnpa/runtime/plan/planner.hpp"
 
@@ -12,10 +13,15 @@ class Engine {
   Engine(const Graph& graph, const SessionOptions& options, const plan::Stack& stack,
          backend::Backend& backend, plan::CostModel& cost_model);
 
-  /// Resets the backend's clock and runs one inference. `inputs` come from convert_inputs, and the outputs
-  /// are in the graph's order. `seed` takes the place of the options'.
-  std::vector<Tensor> run(plan::Scope inputs, const Hooks& hooks = {},
-                          std::optional<std::uint64_t> seed = {});
+  /// Runs one inference, on a clock and a profile that start at zero unless it `adds_to_profile`. `inputs`
+  /// come from convert_inputs and BoundStates::feed. The outputs are in the graph's order, with no tensor for
+  /// one that is kept as state. `seed` takes the place of the options'.
+  std::vector<Tensor> run(plan::Scope inputs, const Hooks& hooks = {}, std::optional<std::uint64_t> seed = {},
+                          bool adds_to_profile = false);
+
+  /// Drops the states that were bound before.
+  void bind_states(const StateBindings& bindings);
+  BoundStates& states() { return states_; }
 
   const plan::Planner& planner() const { return planner_; }
   /// It describes the latest run.
@@ -26,12 +32,16 @@ class Engine {
   backend::Picoseconds preparation_time() const;
 
  private:
+  /// Pads the caches in `scope`, if one plan can then serve many lengths.
+  void pad_caches(plan::Scope& scope);
+
   const Graph& graph_;
   plan::CostModel& cost_model_;
   lowering::DeviceContext context_;
   plan::Planner planner_;
   plan::Remainder start_;
   std::uint64_t seed_;
+  BoundStates states_;
   Profiler profiler_;
   Executor executor_;
 };

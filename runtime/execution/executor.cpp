@@ -2,6 +2,7 @@
 
 #include "nnpa/runtime/execution/probes.hpp"
 #include "nnpa/runtime/graph/sequence.hpp"
+#include "nnpa/runtime/ops/state.hpp"
 #include "nnpa/runtime/plan/specialize.hpp"
 
 namespace nnpa::execution {
@@ -43,7 +44,9 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
     const TensorType type = region.program.type(value);
     attempt_.has_rounded |= frame_.is_rounded(value);
     Tensor result;
-    if (!location) {
+    if (region.program.is_state(value)) {
+      result = region.program[value].operand.state->grown();
+    } else if (!location) {
       result = region.program.elements(value);
     } else if (location.kind == Location::Kind::input) {
       result = frame_.input(location.index).reshaped(type.shape);
@@ -97,7 +100,9 @@ void Executor::note_rounding(const Step& step) {
   const auto is_rounded = [&](const StepOperand& input) { return frame_.is_rounded(input.value); };
   const bool rounded = !step.placed->is_unprotected &&
                        (step.kind == Step::Kind::device || std::ranges::any_of(step.inputs, is_rounded));
-  for (const StepOperand& output : step.outputs) frame_.set_rounded(output.value, rounded);
+  // A state outlives the run, so no fallback can compute it afresh.
+  for (const StepOperand& output : step.outputs)
+    frame_.set_rounded(output.value, rounded && !frame_.program().is_state(output.value));
 }
 
 void Executor::do_chores(const Step& step) {
@@ -121,6 +126,8 @@ void Executor::run_on_host(Step& step) {
   if (!step.chores)
     profiler_.run_on_host(op.node.op, step.placed->host_work,
                           frame_.host_accesses(step, /*runs_on_host=*/true));
+  if (const auto& state = frame_.program()[op.outputs[0]].operand.state)
+    state->announce_rows(frame_.program().shape(op.input(1)).end()[-2]);
   if (op.is_view() || !context_.computes_values()) return;
   if (std::ranges::all_of(step.host_outputs, [](const Tensor& output) { return output.size() == 0; })) return;
   op.prepared.kernel({step.host_inputs, step.host_outputs, context_.scratch(op.prepared.scratch_bytes)});
@@ -190,7 +197,9 @@ void Executor::observe(Step& step, const Hooks& hooks) {
   for (std::size_t i = 0; i < step.outputs.size(); ++i) {
     const StepOperand& operand = step.outputs[i];
     const passes::Value& named = frame_.program()[operand.value];
-    if (named.name.empty() || named.uses == 0 || ++attempt_.seen <= attempt_.seen_before) continue;
+    if (named.name.empty() || named.uses == 0 || named.operand.state ||
+        ++attempt_.seen <= attempt_.seen_before)
+      continue;
     const Tensor computed = frame_.read(operand);
     Tensor seen = computed.clone();
     hooks.observer(step.placed->op->origin.node->name, named.name, seen);

@@ -56,7 +56,8 @@ std::size_t Frame::main_output(const Step& step) const {
 }
 
 std::optional<StepOperand> Frame::surviving(passes::ValueId value, const Step& step) const {
-  if (value == passes::kAbsent || program().is_constant(value)) return StepOperand{.value = value};
+  if (value == passes::kAbsent || program().is_constant(value) || program().is_state(value))
+    return StepOperand{.value = value};
   const auto now = static_cast<std::size_t>(&step - schedule().steps.data());
   StepOperand copies = schedule().copies[value];
   for (Location* location : {&copies.host, &copies.tiled}) {
@@ -73,6 +74,8 @@ std::optional<StepOperand> Frame::surviving(passes::ValueId value, const Step& s
 Tensor Frame::read(const StepOperand& operand) const {
   if (operand.value == passes::kAbsent) return {};
   if (program().is_constant(operand.value)) return program().elements(operand.value);
+  // Its readers find the elements by themselves.
+  if (program().is_state(operand.value)) return Tensor::borrow(program().type(operand.value), nullptr);
   if (const Spill* spilled = spill(operand.value)) return spilled->tensor;
   if (operand.host) return Tensor::borrow(program().type(operand.value), address(operand.host));
   Tensor value(program().type(operand.value));

@@ -22,15 +22,20 @@ Profiler::Profiler(backend::Backend& backend, const std::vector<const Node*>& no
   for (const Node* node : nodes) profiles_[node] = {};
 }
 
-void Profiler::begin_run() {
+void Profiler::begin_run(bool adds) {
   // A run that failed has left its node open, and its end belongs in no later trace.
   current_ = nullptr;
-  backend_.reset_clock();
-  at_switch_ = {};
-  regions_.clear();
+  if (!adds) {
+    backend_.reset_clock();
+    for (auto& entry : profiles_) entry.second = {};
+    regions_of_first_run_ = 0;
+  } else if (regions_of_first_run_ == 0) {
+    regions_of_first_run_ = regions_.size();
+  }
+  at_switch_ = backend_.elapsed();
+  regions_.resize(regions_of_first_run_);
   visited_.clear();
   turns_.clear();
-  for (auto& entry : profiles_) entry.second = {};
 }
 
 void Profiler::visit(const std::shared_ptr<plan::Region>& region) {

@@ -23,8 +23,8 @@ class Profiler {
  public:
   Profiler(backend::Backend& backend, const std::vector<const Node*>& nodes);
 
-  /// Forgets the last run, and resets the backend's clock.
-  void begin_run();
+  /// Unless the run `adds` to the earlier ones, forgets those and resets the backend's clock.
+  void begin_run(bool adds);
   /// Notes that a plan has run. It is kept until the next run, for the report.
   void visit(const std::shared_ptr<plan::Region>& region);
   /// Books the time since the last switch to the current node, and makes `node` the current one. It may be
@@ -42,7 +42,11 @@ class Profiler {
   double end_replayed_node();
 
   const NodeProfile& of(const Node* node) const { return profiles_.at(node); }
+  /// Where runs were added up, these are the first one's and the latest one's.
   const std::vector<std::shared_ptr<plan::Region>>& regions() const { return regions_; }
+  std::span<const std::shared_ptr<plan::Region>> latest_regions() const {
+    return std::span(regions_).subspan(regions_of_first_run_);
+  }
 
  private:
   void book_time(NodeProfile& profile);
@@ -50,6 +54,8 @@ class Profiler {
   backend::Backend& backend_;
   std::unordered_map<const Node*, NodeProfile> profiles_;
   std::vector<std::shared_ptr<plan::Region>> regions_;
+  /// Zero until another run is added to it.
+  std::size_t regions_of_first_run_ = 0;
   std::unordered_set<const plan::Region*> visited_;
   const Node* current_ = nullptr;
   NodeProfile* current_profile_ = nullptr;

@@ -99,6 +99,9 @@ class DeviceCall {
   void run_with_inputs(std::span<const isa::TensorView> inputs, const std::function<void(DeviceCall&)>& run);
 
   void use_strategy(MatmulStrategy strategy) { strategy_ = strategy; }
+  /// Marks a call that only prices the form, and so must not depend on what ran before it.
+  void set_is_estimate() { is_estimate_ = true; }
+  bool is_estimate() const { return is_estimate_; }
   MatmulStrategy strategy() const { return strategy_; }
   /// Whether MatmulStrategy::joins_stack would apply to a matmul so far.
   bool could_join_stack() const { return could_join_stack_; }
@@ -119,6 +122,7 @@ class DeviceCall {
   std::span<Tensor> host_outputs_;
   mutable std::uint64_t saturated_ = 0;
   MatmulStrategy strategy_;
+  bool is_estimate_ = false;
   mutable bool could_join_stack_ = false;
   /// The scratch memory that temporaries take turns with.
   mutable std::vector<Buffer> buffers_;

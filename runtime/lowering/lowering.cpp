@@ -23,7 +23,8 @@ DeviceForm Lowering::lower() {
   if (!takes_codes && dtype != DType::float32)
     throw NotLowered(text("the device does not compute in ", dtype_name(dtype)));
   for (const ValueId value : {op_->input(0), op_->input(1), op_->outputs[0]}) {
-    need(value == kAbsent || program_->type(value).size() > 0 || program_->dtype(value) == DType::int64,
+    need(value == kAbsent || program_->type(value).size() > 0 || program_->dtype(value) == DType::int64 ||
+             program_->is_state(value),
          "a tensor is empty");
   }
 

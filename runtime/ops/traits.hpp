@@ -70,6 +70,8 @@ struct Traits {
   MaskFlow masks = MaskFlow::ends;
   /// The first output has the first input's shape, whatever the other inputs are.
   bool keeps_shape = false;
+  /// Each element of the output comes from the elements in the same place of the broadcast operands.
+  bool is_pointwise = false;
   /// The node names its output's element type, which otherwise follows from its operands'.
   bool chooses_type = false;
   /// The output is a feature map: (batch, channels, positions...).

@@ -12,6 +12,24 @@
 
 namespace nnpa::passes {
 
+/// A session's state that a program both takes and gives.
+struct CarriedState {
+  std::shared_ptr<ops::State> state;
+  ValueId input = kAbsent;
+  /// Its place among the program's results.
+  std::size_t result = 0;
+};
+
+/// How a program that is planned for more cached tokens than there are tells the real ones from the rest.
+struct CachePadding {
+  /// Run-time inputs, with an element for each row of the cache: which column of the model's left-padded
+  /// masks goes with it, and what is added to its scores.
+  ValueId mask_columns = kAbsent, penalty = kAbsent;
+  /// A pass sets this if the padding can be barred. It stands for all that the program computes but its
+  /// masks. Where two lengths give the same, the model does not take its positions from the length.
+  std::optional<std::uint64_t> fingerprint;
+};
+
 struct PassOptions {
   std::optional<Quantization> quantization;
   /// These are for a Stack that rewrites a program for the device. Ours does the same wherever it will run.
@@ -20,6 +38,9 @@ struct PassOptions {
   isa::CellFormat cell_format{};
   /// For each of the program's results, what the regions after this one need of it.
   std::span<const Need> results;
+  std::span<const CarriedState> states;
+  /// Null unless the caches are padded.
+  CachePadding* padding = nullptr;
 };
 
 struct Pass {

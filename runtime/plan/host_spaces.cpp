@@ -26,6 +26,9 @@ void assign_host_spaces(Region& region) {
   for (Step& step : schedule.steps) {
     std::ranges::for_each(step.inputs, assign);
     std::ranges::for_each(step.outputs, assign);
+    // Only a product reads the whole of a cache.
+    if (step.inputs.size() > 1 && region.program.is_state(step.inputs[1].value))
+      step.inputs[1].host_space = space_of(region.program[step.inputs[1].value].name);
   }
 }
 

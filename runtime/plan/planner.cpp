@@ -23,6 +23,19 @@ void keep_newest(Remainder& remainder) {
   }
 }
 
+bool bring_to_front(Remainder& remainder, const Scope& scope) {
+  auto& plans = remainder.plans;
+  const auto cached = std::ranges::find_if(plans, [&](const auto& region) { return region->fits(scope); });
+  if (cached == plans.end()) return false;
+  plans.splice(plans.begin(), plans, cached);
+  return true;
+}
+
+void add_plan(Remainder& remainder, std::shared_ptr<Region> region) {
+  remainder.plans.push_front(std::move(region));
+  if (remainder.plans.size() > Planner::kPlansPerPoint) remainder.plans.pop_back();
+}
+
 // The arena, and each constant once in the form that its readers take.
 std::uint64_t memory_needed(const Region& region) {
   std::map<const void*, std::uint64_t> tiled;
@@ -69,6 +82,8 @@ Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack&
       driver_(backend),
       accelerators_(backend.accelerators()),
       cost_model_(&cost_model) {
+  require(graph.why_weights_are_absent.empty() || options.mode == Mode::timing, graph.why_weights_are_absent,
+          "\n  Only timing mode can do without a model's weights");
   if (stack.is_compiler()) {
     warnings_ = stack.admit(analysis_.nodes, driver_.capabilities(), options_);
     compiled_inputs_ = with_shape_information(graph.inputs, options_.shape_information);
@@ -82,15 +97,42 @@ Planner::Planner(const Graph& graph, const SessionOptions& options, const Stack&
 }
 
 std::shared_ptr<Region> Planner::plan(Remainder& remainder, const Scope& scope) {
-  auto& plans = remainder.plans;
-  const auto cached = std::ranges::find_if(plans, [&](const auto& region) { return region->fits(scope); });
-  if (cached != plans.end()) {
-    plans.splice(plans.begin(), plans, cached);
-  } else {
-    plans.push_front(make_plan(remainder, scope));
-    if (plans.size() > kPlansPerPoint) plans.pop_back();
+  if (!bring_to_front(remainder, scope)) {
+    const std::shared_ptr<Region> region = make_program(remainder, scope);
+    place(*region);
+    add_plan(remainder, region);
   }
-  return plans.front();
+  return remainder.plans.front();
+}
+
+bool Planner::plan_padded(Remainder& root, const Scope& padded, const std::function<Scope()>& shortest) {
+  if (bring_to_front(root, padded)) return true;
+  Hash shapes;
+  for (const auto& input : padded) shapes.add(input.second.shape());
+  if (stack_->is_compiler() || shapes.value() == refused_padding_) return false;
+  try {
+    passes::CachePadding at_longest, at_shortest;
+    const std::shared_ptr<Region> region = make_program(root, padded, &at_longest);
+    if (at_longest.fingerprint && region->barrier == nullptr && region->rest.next.at_end()) {
+      make_program(root, shortest(), &at_shortest);
+      if (at_longest.fingerprint == at_shortest.fingerprint) {
+        place(*region);
+        add_plan(root, region);
+        return true;
+      }
+    }
+  } catch (const Error& error) {
+    // The padding may reach past the end of a table. If the fault is the model's, it shows again without.
+    log::write(log::Level::debug, text("a padded plan failed: ", error.what()));
+  }
+  log::write(log::Level::info, "the caches cannot be padded, so each length gets a plan of its own");
+  refused_padding_ = shapes.value();
+  return false;
+}
+
+void Planner::bind_states(std::vector<BoundState> states) {
+  states_ = std::move(states);
+  refused_padding_ = 0;
 }
 
 void Planner::trim(Remainder& root) {
@@ -135,7 +177,8 @@ void Planner::specialize_with_pins(Region& region, const Remainder& remainder, c
     region.loop_body->symbolic = std::move(compiled->loop_body->symbolic);
 }
 
-void Planner::run_passes(const std::vector<passes::Pass>& passes, Region& region) const {
+void Planner::run_passes(const std::vector<passes::Pass>& passes, Region& region,
+                         passes::CachePadding* padding) const {
   passes::Program& program = region.program;
   std::vector<passes::Need> needs;
   needs.reserve(region.result_names.size());
@@ -143,8 +186,21 @@ void Planner::run_passes(const std::vector<passes::Pass>& passes, Region& region
     const auto found = analysis_.needs.find(name);
     needs.push_back(found != analysis_.needs.end() ? found->second : passes::Need());
   }
-  const passes::PassOptions options{options_.quantization, options_.placement, driver_.capabilities(),
-                                    driver_.extensions().cell_format, needs};
+  std::vector<passes::CarriedState> carried;
+  for (const BoundState& bound : states_) {
+    const auto result = std::ranges::find(region.result_names, bound.output);
+    if (region.input(bound.input) != passes::kAbsent && result != region.result_names.end())
+      carried.push_back({bound.state, region.input(bound.input),
+                         static_cast<std::size_t>(result - region.result_names.begin())});
+  }
+  if (padding != nullptr) *padding = {region.input(kMaskColumnsName), region.input(kPaddingPenaltyName)};
+  const passes::PassOptions options{options_.quantization,
+                                    options_.placement,
+                                    driver_.capabilities(),
+                                    driver_.extensions().cell_format,
+                                    needs,
+                                    carried,
+                                    carried.size() == states_.size() ? padding : nullptr};
   for (const passes::Pass& pass : passes) {
     const std::size_t before = program.schedule().size();
     pass.run(program, options);
@@ -154,31 +210,34 @@ void Planner::run_passes(const std::vector<passes::Pass>& passes, Region& region
   }
 }
 
-std::shared_ptr<Region> Planner::make_plan(const Remainder& remainder, const Scope& scope) {
-  ++plans_made_;
+std::shared_ptr<Region> Planner::make_program(const Remainder& remainder, const Scope& scope,
+                                              passes::CachePadding* padding) {
   auto region = std::make_shared<Region>(weights_);
   for (const ValueInfo& input : compiled_inputs_) {
     if (const auto given = scope.find(input.name); given != scope.end())
       at_place("with this --shapeInformation", [&] { check_input_shape(input, given->second.shape()); });
   }
   specialize_with_pins(*region, remainder, scope);
-  run_passes(stack_->passes, *region);
-  cost_model_->begin_plan(region->program);
-  region->placed = stack_->placer(region->program, {options_.placement, stack_->rules, *stack_->host_costs,
-                                                    driver_, accelerators_, *cost_model_});
+  run_passes(stack_->passes, *region, padding);
+  return region;
+}
+
+void Planner::place(Region& region) {
+  ++plans_made_;
+  cost_model_->begin_plan(region.program);
+  region.placed = stack_->placer(region.program, {options_.placement, stack_->rules, *stack_->host_costs,
+                                                  driver_, accelerators_, *cost_model_});
 
   std::vector<bool> essential;
-  essential.reserve(region->result_names.size());
-  for (const std::string& name : region->result_names)
-    essential.push_back(analysis_.essential.contains(name));
-  region->schedule =
-      make_schedule(region->program, region->inputs, region->placed, essential, stack_->overflow.falls_back);
-  assign_host_spaces(*region);
-  if (stack_->assign_chores) stack_->assign_chores(*region);
-  log_plan(*region);
+  essential.reserve(region.result_names.size());
+  for (const std::string& name : region.result_names) essential.push_back(analysis_.essential.contains(name));
+  region.schedule =
+      make_schedule(region.program, region.inputs, region.placed, essential, stack_->overflow.falls_back);
+  assign_host_spaces(region);
+  if (stack_->assign_chores) stack_->assign_chores(region);
+  log_plan(region);
   if (options_.mode != Mode::timing)
-    MemoryLimit::check(memory_needed(*region), "the plan, with its buffers and weights,");
-  return region;
+    MemoryLimit::check(memory_needed(region), "the plan, with its buffers and weights,");
 }
 
 }  // namespace nnpa::plan

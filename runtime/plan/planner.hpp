@@ -28,12 +28,21 @@ class Planner {
 
   /// The plan for the start of `remainder`, given the run-time values in `scope`.
   std::shared_ptr<Region> plan(Remainder& remainder, const Scope& scope);
+  /// Whether `padded`, a scope with longer caches than the session has, gets a plan that gives the same
+  /// results. That plan is to serve all lengths from the one in `shortest` up.
+  bool plan_padded(Remainder& root, const Scope& padded, const std::function<Scope()>& shortest);
+  /// Plans that were made before must not be used again.
+  void bind_states(std::vector<BoundState> states);
   /// Applies the limit of kPlansPerSession to the plans under `root`. Call it only between runs.
   void trim(Remainder& root);
 
  private:
-  std::shared_ptr<Region> make_plan(const Remainder& remainder, const Scope& scope);
-  void run_passes(const std::vector<passes::Pass>& passes, Region& region) const;
+  /// All of a plan but its placement and schedule.
+  std::shared_ptr<Region> make_program(const Remainder& remainder, const Scope& scope,
+                                       passes::CachePadding* padding = nullptr);
+  void place(Region& region);
+  void run_passes(const std::vector<passes::Pass>& passes, Region& region,
+                  passes::CachePadding* padding = nullptr) const;
   void compile(Region& region, const Stack& compiler, const Remainder& remainder, const Scope& scope);
   void specialize_with_pins(Region& region, const Remainder& remainder, const Scope& scope);
 
@@ -51,6 +60,9 @@ class Planner {
   CostModel* cost_model_;
   ops::WeightCache weights_;
   std::size_t plans_made_ = 0;
+  std::vector<BoundState> states_;
+  /// The shapes of the last padded scope that got no plan.
+  std::uint64_t refused_padding_ = 0;
 };
 
 }  // namespace nnpa::plan

@@ -10,6 +10,11 @@ Region::~Region() {
   }
 }
 
+passes::ValueId Region::input(const std::string& name) const {
+  const auto found = std::ranges::lower_bound(input_names, name);
+  return found != input_names.end() && *found == name ? inputs[found - input_names.begin()] : passes::kAbsent;
+}
+
 bool Region::fits(const Scope& scope) const {
   if (scope.size() != inputs.size()) return false;
   std::size_t index = 0;

@@ -22,6 +22,15 @@ using Scope = std::map<std::string, Tensor>;
 /// and so is no value's.
 inline constexpr const char* kSeedName = "\xFFseed";
 
+/// A scope whose caches are padded also holds the inputs of passes::CachePadding, under these names.
+inline constexpr const char *kMaskColumnsName = "\xFFmask columns", *kPaddingPenaltyName = "\xFFpenalty";
+
+/// An output of the model that the session keeps, and gives to the next run as an input.
+struct BoundState {
+  std::string input, output;
+  std::shared_ptr<ops::State> state;
+};
+
 using SymbolicScope = std::map<std::string, passes::Symbolic>;
 
 struct Region;
@@ -49,6 +58,8 @@ struct Region {
 
   /// Whether it was planned for a scope with these names and types, and the same values where they mattered.
   bool fits(const Scope& scope) const;
+  /// kAbsent if the scope had no such name.
+  passes::ValueId input(const std::string& name) const;
 
   passes::Program program;
   /// The whole scope that it was planned for, in order.

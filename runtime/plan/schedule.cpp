@@ -25,7 +25,7 @@ class Scheduler {
     Step step{.kind = placed.form ? Step::Kind::device : Step::Kind::host, .placed = &placed};
     for (std::size_t i = 0; i < op.inputs.size(); ++i) {
       StepOperand& operand = step.inputs.emplace_back(StepOperand{.value = op.inputs[i]});
-      if (operand.value == kAbsent || program_.is_constant(operand.value)) continue;
+      if (operand.value == kAbsent || !has_buffer(operand.value)) continue;
       if (placed.form && placed.form->inputs[i]) {
         operand.tiling = *placed.form->inputs[i];
         operand.tiled = tiled_copy(operand.value, operand.tiling, placed);
@@ -42,6 +42,7 @@ class Scheduler {
       StepOperand& operand = step.outputs.emplace_back(StepOperand{.value = op.outputs[i]});
       Copies& copies = copies_[operand.value];
       copies.producer = &placed;
+      if (!has_buffer(operand.value)) continue;
       copies.rounded = rounded;
       if (placed.form && placed.form->outputs[i]) {
         operand.tiling = *placed.form->outputs[i];
@@ -66,7 +67,7 @@ class Scheduler {
     while (!pending.empty()) {
       const auto [value, left] = *pending.rbegin();
       pending.erase(value);
-      if (value == kAbsent || program_.is_constant(value)) continue;
+      if (value == kAbsent || !has_buffer(value)) continue;
       const Copies& copies = copies_[value];
       if (copies.rounded && left > 0 && (repeats || passes::is_transparent(program_, *copies.producer->op))) {
         const bool ends = !passes::is_transparent(program_, *copies.producer->op);
@@ -83,7 +84,7 @@ class Scheduler {
     std::vector<bool> essential(program_.value_count());
     for (std::size_t i = 0; i < program_.results().size(); ++i) {
       const ValueId result = program_.results()[i];
-      schedule_.results.push_back(program_.is_constant(result) ? Location{} : host_copy(result));
+      schedule_.results.push_back(has_buffer(result) ? host_copy(result) : Location{});
       if (essential_results[i]) essential[result] = true;
     }
     for (const Location& result : schedule_.results) keep_alive(result);
@@ -119,6 +120,8 @@ class Scheduler {
     /// The producer's own comes first.
     std::vector<std::pair<Tiling, Location>> tiled;
   };
+
+  bool has_buffer(ValueId value) const { return !program_.is_constant(value) && !program_.is_state(value); }
 
   Location new_buffer(std::uint64_t bytes, std::uint64_t alignment) {
     schedule_.buffers.push_back({bytes, alignment, schedule_.steps.size(), schedule_.steps.size()});

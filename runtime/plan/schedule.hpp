@@ -64,9 +64,9 @@ struct Schedule {
   std::vector<Step> steps;
   std::vector<Buffer> buffers;
   std::uint64_t arena_bytes = 0;
-  /// Where each of the program's results lies on the host. A constant has no location.
   /// For each value, the step that computes it, if one does.
   std::vector<std::optional<std::size_t>> producers;
+  /// Where each of the program's results lies on the host. A constant or a state has no location.
   std::vector<Location> results;
   /// Whether timing mode computes each result.
   std::vector<bool> essential_results;

@@ -33,16 +33,18 @@ sim::Mode simulator_mode(Mode mode) {
   }
 }
 
+Report::Simulated describe_times(const sim::Simulator& simulator) {
+  const sim::Totals& totals = simulator.totals();
+  return {to_seconds(simulator.now()), to_seconds(totals.device), to_seconds(totals.layout),
+          to_seconds(totals.host)};
+}
+
 void report_machine(const sim::Simulator& simulator, Report& report) {
   const sim::Config& config = simulator.config();
   report.device_name = config.name();
   report.device_settings = config.values();
 
-  const sim::Totals& totals = simulator.totals();
-  report.simulated.total_s = to_seconds(simulator.now());
-  report.simulated.device_s = to_seconds(totals.device);
-  report.simulated.layout_s = to_seconds(totals.layout);
-  report.simulated.host_s = to_seconds(totals.host);
+  report.simulated = describe_times(simulator);
 
   const sim::Counters& counters = simulator.counters();
   report.simulated.dram_bytes = counters.dram_bytes();
@@ -69,7 +71,8 @@ SharedUse describe_service(const sim::Load& load, const sim::Service& service) {
           .max_s = to_seconds(service.max_latency),
           .mean_waiting_s = to_seconds(service.mean_waiting),
           .mean_queueing_s = to_seconds(service.mean_queueing),
-          .utilisation = service.utilisation};
+          .utilisation = service.utilisation,
+          .saturation_rate = service.saturation_rate};
 }
 
 }  // namespace nnpa

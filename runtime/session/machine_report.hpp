@@ -13,5 +13,7 @@ sim::Mode simulator_mode(Mode mode);
 void report_machine(const sim::Simulator& simulator, Report& report);
 
 SharedUse describe_service(const sim::Load& load, const sim::Service& service);
+/// The total and its three parts.
+Report::Simulated describe_times(const sim::Simulator& simulator);
 
 }  // namespace nnpa

@@ -110,9 +110,10 @@ const Node* fusion_target(const Node* node, const std::unordered_map<const Node*
 
 }  // namespace
 
-void report_nodes(const execution::Engine& engine, Report& report) {
+void report_nodes(const execution::Engine& engine, std::span<const std::shared_ptr<plan::Region>> regions,
+                  Report& report) {
   std::unordered_map<const Node*, NodeSummary> summaries;
-  for (const auto& region : engine.profiler().regions()) {
+  for (const auto& region : regions) {
     add_summaries(*region, summaries);
     for (const std::string& warning : region->program.warnings()) {
       if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);

@@ -12,7 +12,7 @@ using ShapesByName = std::unordered_map<std::string_view, const Shape*>;
 
 ShapesByName planned_shapes(const execution::Engine& engine) {
   ShapesByName shapes;
-  for (const auto& region : engine.profiler().regions()) {
+  for (const auto& region : engine.profiler().latest_regions()) {
     const passes::Program& program = region->program;
     for (std::size_t i = 0; i < program.value_count(); ++i) {
       const passes::Value& value = program[static_cast<passes::ValueId>(i)];
@@ -37,9 +37,11 @@ std::string list_shapes(const Strings& names, const ShapesByName& shapes) {
 
 }  // namespace
 
-NotingSink::NotingSink(traces::Sink& target, const execution::Engine& engine) : ForwardingSink(target) {
+void NotingSink::take_notes() {
+  const execution::Engine& engine = *engine_;
+  noted_regions_ = engine.profiler().latest_regions().size();
   Report report;
-  report_nodes(engine, report);
+  report_nodes(engine, engine.profiler().latest_regions(), report);
   for (NodeReport& node : report.nodes) notes_[node.name].reason = std::move(node.reason);
   const ShapesByName shapes = planned_shapes(engine);
   for (const Node* node : engine.planner().analysis().nodes) {
@@ -49,6 +51,7 @@ NotingSink::NotingSink(traces::Sink& target, const execution::Engine& engine) : 
 }
 
 void NotingSink::begin_node(traces::Picoseconds time, const traces::NodeEvent& event) {
+  if (noted_regions_ != engine_->profiler().latest_regions().size()) take_notes();
   const Note& note = notes_.find(event.name)->second;
   ForwardingSink::begin_node(time, {event.core, event.name, event.op, note.reason, note.shapes});
 }

@@ -11,8 +11,9 @@ namespace nnpa {
 
 class NotingSink final : public traces::ForwardingSink {
  public:
-  /// The notes are of the engine's latest run.
-  NotingSink(traces::Sink& target, const execution::Engine& engine);
+  /// The notes are of the engine's latest run, which may still be going on.
+  NotingSink(traces::Sink& target, const execution::Engine& engine)
+      : ForwardingSink(target), engine_(&engine) {}
 
   void begin_node(traces::Picoseconds time, const traces::NodeEvent& event) override;
 
@@ -21,6 +22,10 @@ class NotingSink final : public traces::ForwardingSink {
     std::string reason, shapes;
   };
 
+  void take_notes();
+
+  const execution::Engine* engine_;
+  std::size_t noted_regions_ = 0;
   std::map<std::string, Note, std::less<>> notes_;
 };
 

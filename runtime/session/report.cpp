@@ -1,5 +1,7 @@
 #include "nnpa/runtime/session/report.hpp"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "nnpa/runtime/graph/error.hpp"
@@ -52,7 +54,8 @@ ReportJson shared_use_json(const SharedUse& use) {
           {"max_s", use.max_s},
           {"mean_waiting_s", use.mean_waiting_s},
           {"mean_queueing_s", use.mean_queueing_s},
-          {"utilisation", use.utilisation}};
+          {"utilisation", use.utilisation},
+          {"saturation_rate", use.saturation_rate}};
 }
 
 ReportJson node_json(const NodeReport& node) {
@@ -74,6 +77,26 @@ ReportJson node_json(const NodeReport& node) {
 }
 
 }  // namespace
+
+std::vector<std::string> SharedUse::warnings() const {
+  // With this many, ten requests lie beyond the 99th percentile.
+  constexpr std::uint64_t kFewestRequests = 1000;
+  std::vector<std::string> found;
+  if (arrival_rate == 0) return found;
+  if (arrival_rate >= saturation_rate) {
+    found.push_back(fmt::format(
+        "overload: requests arrive at {:.6g} a second, and {} at most {:.6g}. The queue grows without end, "
+        "so the latencies show only how many requests were simulated",
+        arrival_rate, cores == 1 ? "1 core serves" : fmt::format("{} cores serve", cores), saturation_rate));
+  }
+  if (requests < kFewestRequests) {
+    found.push_back(
+        fmt::format("too few requests for a p99: it takes at least {}, and more near full load, but {} {} "
+                    "simulated. Ask for more, or use the capacity study",
+                    kFewestRequests, requests, requests == 1 ? "was" : "were"));
+  }
+  return found;
+}
 
 std::string Report::to_json() const { return to_json({}); }
 

@@ -82,6 +82,11 @@ struct SharedUse {
   /// For an accelerator, and before that for a free core.
   double mean_waiting_s = 0, mean_queueing_s = 0;
   double utilisation = 0;
+  /// The requests a second that these cores serve when they are never idle.
+  double saturation_rate = 0;
+
+  /// Of overload, and of too few requests for a p99. The report's warnings include them.
+  std::vector<std::string> warnings() const;
 };
 
 struct Report {

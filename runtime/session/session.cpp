@@ -12,6 +12,7 @@
 #include "nnpa/runtime/session/machine_report.hpp"
 #include "nnpa/runtime/session/node_reports.hpp"
 #include "nnpa/runtime/session/noting_sink.hpp"
+#include "nnpa/runtime/session/recorded_run.hpp"
 #include "nnpa/runtime/session/writing.hpp"
 #include "nnpa/runtime/stacks/stacks.hpp"
 #include "nnpa/sim/kernels/parallel.hpp"
@@ -58,9 +59,11 @@ struct Session::State {
       };
     }
     std::vector<Output> outputs;
-    for (Tensor& result : engine.run(inputs, hooks, run.seed)) {
-      const ValueInfo& declared = model.outputs()[outputs.size()];
-      outputs.push_back({declared.name, std::move(result)});
+    std::vector<Tensor> results = engine.run(inputs, hooks, run.seed, run.adds_to_report);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!results[i]) continue;
+      const ValueInfo& declared = model.outputs()[i];
+      outputs.push_back({declared.name, std::move(results[i])});
       if (declared.container.empty()) continue;
       execution::MapKeys keys = execution::map_keys(model.graph(), declared.name);
       outputs.back().map_keys = std::move(keys.names);
@@ -72,13 +75,18 @@ struct Session::State {
   std::vector<Output> run(const Inputs& inputs, const RunOptions& run) {
     require(options.mode != Mode::functional || (run.trace == nullptr && !run.load),
             "functional mode has no simulated time to trace or to share");
-    const plan::Scope scope = execution::convert_inputs(model.graph(), inputs);
+    plan::Scope scope = execution::convert_inputs(model.graph(), inputs, engine.states().all());
     if (run.load) {
       require(run.load->cores >= 1 && run.load->cores <= sim::Load::kMaxCores,
               "the number of cores must be from 1 to ", sim::Load::kMaxCores);
     }
+    const bool continues = engine.states().feed(scope, options.mode != Mode::timing);
+    require(continues || !run.adds_to_report,
+            "only a run that takes state from another can add to its report");
+    require(!continues || !run.load, "a load repeats one request, so that cannot take state from another");
     shared_use.reset();
     if (options.mode == Mode::functional) return infer(scope, run);
+    if (continues) return go_on(scope, run);
 
     warm_runs.begin();
     std::vector<Output> outputs = infer(scope, run);
@@ -86,18 +94,32 @@ struct Session::State {
     return outputs;
   }
 
+  // What is in the cache cannot be set back, so the trace is written while the inference runs.
+  std::vector<Output> go_on(const plan::Scope& scope, const RunOptions& run) {
+    std::optional<NotingSink> noted;
+    traces::Sink* const trace = begin_trace(run, noted);
+    warm_runs.go_on(trace);
+    std::vector<Output> outputs = infer(scope, run);
+    backend.simulator().set_trace(nullptr);
+    if (trace != nullptr) trace->finish(backend.simulator().now());
+    return outputs;
+  }
+
+  traces::Sink* begin_trace(const RunOptions& run, std::optional<NotingSink>& noted) {
+    if (run.trace == nullptr) return nullptr;
+    traces::Header header = backend.simulator().trace_header();
+    header.subject = model.name();
+    header.stack = stack.name;
+    header.cores = run.load ? run.load->cores : 1;
+    noted.emplace(*run.trace, engine).begin(header);
+    return &*noted;
+  }
+
   // The trace is of the warm inference, or else of the load.
   void time_warm_run(const RunOptions& run) {
     const bool was_warm = warm_runs.end();
     std::optional<NotingSink> noted;
-    traces::Sink* const trace = run.trace != nullptr ? &noted.emplace(*run.trace, engine) : nullptr;
-    if (trace != nullptr) {
-      traces::Header header = backend.simulator().trace_header();
-      header.subject = model.name();
-      header.stack = stack.name;
-      header.cores = run.load ? run.load->cores : 1;
-      trace->begin(header);
-    }
+    traces::Sink* const trace = begin_trace(run, noted);
 
     const bool traces_run = trace != nullptr && !run.load;
     if (!was_warm || traces_run) {
@@ -111,7 +133,7 @@ struct Session::State {
     sim::Picoseconds end = backend.simulator().now();
     if (run.load) {
       const sim::Load load{run.load->cores, run.load->requests, run.load->arrival_rate, run.load->seed};
-      const sim::Service service = sim::serve(config, warm_runs.recording(), load, trace);
+      const sim::Service service = sim::serve(config, *warm_runs.recording(), load, trace);
       shared_use = describe_service(load, service);
       end = service.duration;
     }
@@ -153,11 +175,30 @@ std::vector<Output> Session::run(const Inputs& inputs, const RunOptions& options
   state_->wall_seconds.reset();
   std::vector<Output> outputs;
   translating_errors([&] { state_->threads.run([&] { outputs = state_->run(inputs, options); }); });
+  state_->engine.states().commit();
   state_->output_types.clear();
   for (const Output& output : outputs) state_->output_types.emplace_back(output.name, output.tensor.type());
   state_->wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   return outputs;
 }
+
+void Session::bind_state(const StateBindings& bindings) {
+  translating_errors([&] { state_->engine.bind_states(bindings); });
+}
+
+Tensor Session::state(const std::string& input) const {
+  Tensor value;
+  translating_errors([&] { value = state_->engine.states().value_of(input); });
+  return value;
+}
+
+void Session::reset_state() { state_->engine.states().reset(); }
+
+std::shared_ptr<const sim::Recording> recording_of(const Session& session) {
+  return session.state_->warm_runs.recording();
+}
+
+Report::Simulated Session::elapsed() const { return describe_times(state_->backend.simulator()); }
 
 Report Session::report() const {
   require(state_->wall_seconds.has_value(), "there is no report until a run has succeeded");
@@ -166,7 +207,7 @@ Report Session::report() const {
   report_machine(state_->backend.simulator(), report);
   report.warnings = state_->option_warnings;
   std::ranges::copy(state_->engine.planner().warnings(), std::back_inserter(report.warnings));
-  report_nodes(state_->engine, report);
+  report_nodes(state_->engine, state_->engine.profiler().regions(), report);
   report_pins(state_->engine, report);
   if (report.mode != Mode::functional) {
     translating_errors(
@@ -174,6 +215,11 @@ Report Session::report() const {
     report.simulated.cold_s = traces::to_seconds(state_->warm_runs.cold_time());
   }
   report.shared_use = state_->shared_use;
+  if (report.shared_use)
+    std::ranges::move(report.shared_use->warnings(), std::back_inserter(report.warnings));
+  if (!state_->model.graph().why_weights_are_absent.empty())
+    report.warnings.emplace_back(
+        "the weights' file is not there, so the plan takes all weights to fit 16 bits");
   report.outputs = state_->output_types;
   report.wall.run_s = {*state_->wall_seconds};
   if (report.mode == Mode::timing && report.counters.instructions != 0) {

@@ -9,12 +9,17 @@
 #include <vector>
 
 #include "nnpa/runtime/graph/options.hpp"
+#include "nnpa/runtime/graph/state_bindings.hpp"
 #include "nnpa/runtime/graph/tensor.hpp"
 #include "nnpa/runtime/session/model.hpp"
 #include "nnpa/runtime/session/report.hpp"
 #include "nnpa/traces/events.hpp"
 
 namespace nnpa {
+
+namespace sim {
+struct Recording;
+}
 
 using Inputs = std::map<std::string, Tensor>;
 
@@ -39,6 +44,9 @@ struct Observation {
 
 /// Simulated cores that each serve requests like the one that is run, and contend for the accelerators.
 struct Load {
+  /// What the command and the Python module simulate unless they are told a number.
+  static constexpr std::uint64_t kRequestsForEachCore = 16;
+
   int cores = 1;
   std::uint64_t requests = 1;
   /// Requests a second, arriving at random. Zero is a closed loop: a core takes a request as soon as it is
@@ -58,6 +66,9 @@ struct RunOptions {
   std::optional<Load> load;
   /// Takes the place of SessionOptions::seed for this run.
   std::optional<std::uint64_t> seed;
+  /// For a run that takes state from the one before: the clock goes on, in the trace too, and the report
+  /// covers both.
+  bool adds_to_report = false;
 };
 
 /// One thread at a time may use a session; different sessions may run side by side.
@@ -73,10 +84,24 @@ class Session {
   std::vector<Output> run(const Inputs& inputs, const RunOptions& options = {});
   /// The latest run's.
   Report report() const;
+  /// The report's total, device, layout and host times alone, which is much quicker.
+  Report::Simulated elapsed() const;
+
+  /// From now on each bound output stays in the session, is left out of what `run` returns, and is the next
+  /// run's input unless that run is given one. A KV cache stays tiled and is appended to. A run that takes
+  /// state from the one before is timed with the processor's cache as that one left it. A run that fails
+  /// leaves the state that it started from. Calling this again drops the earlier bindings.
+  void bind_state(const StateBindings& bindings);
+  /// A copy of what the next run would get for a bound input.
+  Tensor state(const std::string& input) const;
+  /// Gives each state its initial value again.
+  void reset_state();
 
   const Model& model() const;
 
  private:
+  friend std::shared_ptr<const sim::Recording> recording_of(const Session& session);
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -1,6 +1,7 @@
 // The Stack of our own runtime.
 #include "nnpa/runtime/lowering/rules/rules.hpp"
 #include "nnpa/runtime/passes/block_weights.hpp"
+#include "nnpa/runtime/passes/caches/caches.hpp"
 #include "nnpa/runtime/passes/fragile/fragile.hpp"
 #include "nnpa/runtime/passes/int8/int8.hpp"
 #include "nnpa/runtime/passes/masks/masks.hpp"
@@ -57,6 +58,8 @@ std::vector<passes::Pass> all_passes() {
       rewrite_pass("recognize_gelu", recognize_gelu),
       rewrite_pass("recognize_layer_norm", recognize_layer_norm),
       rewrite_pass("fuse_transposes", fuse_transposes),
+      {"append_to_caches", append_to_caches},
+      {"bar_cache_padding", bar_cache_padding},
       {"fuse_masks", fuse_masks},
       {"protect_masks", protect_masks},
       {"protect_fragile_values", protect_fragile_values},
@@ -75,7 +78,7 @@ lowering::Rules all_rules() {
   Rules rules;
   for (const auto add :
        {add_view_rules, add_elementwise_rules, add_matmul_rules, add_convolution_rules, add_pooling_rules,
-        add_row_rules, add_masked_softmax_rules, add_recurrent_rules, add_int8_rules}) {
+        add_row_rules, add_masked_softmax_rules, add_recurrent_rules, add_int8_rules, add_cache_rules}) {
     add(rules);
   }
   return rules;

@@ -15,6 +15,14 @@ void WarmRuns::begin() {
   simulator_->start_recording();
 }
 
+void WarmRuns::go_on(traces::Sink* trace) {
+  // An inference that failed has left the recorder on.
+  simulator_->stop_recording();
+  simulator_->set_trace(trace);
+  holds_everything_ = false;
+  cold_time_ = 0;
+}
+
 bool WarmRuns::end() {
   const std::shared_ptr<const sim::Recording> last = std::exchange(recording_, simulator_->stop_recording());
   holds_everything_ = !began_cold_ && recording_ == last;

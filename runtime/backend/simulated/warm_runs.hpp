@@ -21,8 +21,12 @@ class WarmRuns {
   /// Makes them so.
   void replay(traces::Sink* trace, const std::function<void()>& after_each_node);
 
-  const sim::Recording& recording() const { return *recording_; }
-  /// The time of the latest inference with an empty cache.
+  /// In place of the three above, for an inference that goes on from the last with the cache that this left.
+  /// It is timed as it runs.
+  void go_on(traces::Sink* trace);
+
+  const std::shared_ptr<const sim::Recording>& recording() const { return recording_; }
+  /// The time of the latest inference with an empty cache, or zero if it went on from another.
   sim::Picoseconds cold_time() const { return cold_time_; }
 
  private:

@@ -16,6 +16,7 @@ void add_softmax_rules(Rules& rules);
 void add_masked_softmax_rules(Rules& rules);
 void add_recurrent_rules(Rules& rules);
 void add_int8_rules(Rules& rules);
+void add_cache_rules(Rules& rules);
 /// In place of add_recurrent_rules: weights that are no constants are taken too, and tiled on every call.
 void add_recurrent_rules_for_any_weights(Rules& rules);
 

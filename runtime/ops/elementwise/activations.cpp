@@ -278,7 +278,7 @@ void register_activations(Registry& registry) {
   registry.add({.name = "Clip",
                 .max_inputs = 3,
                 .prepare = prepare_clip,
-                .traits = {.flow = Flow::combines, .numerics = {Reach::element}}});
+                .traits = {.flow = Flow::combines, .is_pointwise = true, .numerics = {Reach::element}}});
   for (const char* name : {"SwiGLU", "GeGLU"})
     registry.add(
         {.name = name, .min_inputs = 2, .max_inputs = 2, .expand = expand_gated_unit, .traits = pointwise()});

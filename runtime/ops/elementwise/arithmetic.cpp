@@ -189,18 +189,22 @@ void register_arithmetic(Registry& registry) {
        .prepare = prepare_pow,
        .expand = expand_mixed_pow,
        .traits = {.numerics = {.reach = Reach::element, .hazard = Hazard::shrinks, .singular_input = 0}}});
-  registry.add(
-      {.name = "Max",
-       .max_inputs = kVariadic,
-       .prepare = prepare_arithmetic<Binary::max, Larger>,
-       .expand = expand_extremum,
-       .traits = {.flow = Flow::combines, .masks = MaskFlow::carries, .numerics = {Reach::element}}});
-  registry.add(
-      {.name = "Min",
-       .max_inputs = kVariadic,
-       .prepare = prepare_arithmetic<Binary::min, Smaller>,
-       .expand = expand_extremum,
-       .traits = {.flow = Flow::combines, .masks = MaskFlow::introduces, .numerics = {Reach::element}}});
+  registry.add({.name = "Max",
+                .max_inputs = kVariadic,
+                .prepare = prepare_arithmetic<Binary::max, Larger>,
+                .expand = expand_extremum,
+                .traits = {.flow = Flow::combines,
+                           .masks = MaskFlow::carries,
+                           .is_pointwise = true,
+                           .numerics = {Reach::element}}});
+  registry.add({.name = "Min",
+                .max_inputs = kVariadic,
+                .prepare = prepare_arithmetic<Binary::min, Smaller>,
+                .expand = expand_extremum,
+                .traits = {.flow = Flow::combines,
+                           .masks = MaskFlow::introduces,
+                           .is_pointwise = true,
+                           .numerics = {Reach::element}}});
   for (const char* name : {"Sum", "Mean"})
     registry.add({.name = name,
                   .max_inputs = kVariadic,

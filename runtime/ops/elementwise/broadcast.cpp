@@ -146,6 +146,7 @@ Prepared map_elements(const NodeView& node, DType output, ElementLoop loop,
 
 void add_elementwise(Registry& registry, const char* name, std::size_t inputs,
                      Prepared (*prepare)(const NodeView&), Traits traits, const char* note) {
+  traits.is_pointwise = true;
   registry.add({.name = name,
                 .min_inputs = inputs,
                 .max_inputs = inputs,

@@ -3,6 +3,37 @@
 #include <set>
 
 namespace nnpa::plan {
+namespace {
+
+/// Stands for all that a form's instructions depend on. The numbers in weights are no part of that.
+Hash describe_form(const passes::Program& program, const passes::Op& op, const lowering::DeviceForm& form) {
+  constexpr std::int64_t kMostParameters = 2 * kMaxRank;
+  Hash hash;
+  hash.add(op.node.op).add(op.node.opset).add(op.attributes().identity()).add(form.note);
+  for (const passes::ValueIds* values : {&op.inputs, &op.outputs}) {
+    for (const passes::ValueId value : *values) {
+      hash.add(value == passes::kAbsent ? 0 : 1);
+      if (value == passes::kAbsent) continue;
+      const TensorType& type = program[value].operand.type;
+      hash.add(static_cast<std::uint64_t>(type.dtype)).add(type.shape).add(program[value].uses);
+      if (program.is_constant(value))
+        hash.add(type.size() <= kMostParameters ? program.elements(value).identity() : 1);
+    }
+  }
+  for (const auto* tilings : {&form.inputs, &form.outputs}) {
+    for (const std::optional<lowering::Tiling>& tiling : *tilings) {
+      hash.add(tiling ? 1 : 0);
+      if (!tiling) continue;
+      hash.add(tiling->stack.data(), tiling->stack.size() * sizeof(lowering::Run));
+      for (const lowering::Run& run : {tiling->e3, tiling->e2, tiling->e1}) hash.add(&run, sizeof run);
+    }
+  }
+  for (const lowering::WeightsHandle& weights : form.weights)
+    hash.add(&weights->spec().dims, sizeof(isa::Dims)).add(weights->spec().bytes());
+  return hash;
+}
+
+}  // namespace
 
 DryRunCostModel::DryRunCostModel(backend::Backend& backend, const lowering::HostCosts& host_costs)
     : context_(backend, host_costs),
@@ -12,6 +43,8 @@ DryRunCostModel::DryRunCostModel(backend::Backend& backend, const lowering::Host
 }
 
 void DryRunCostModel::begin_plan(const passes::Program& program) {
+  constexpr std::size_t kMostKnown = 1 << 16;
+  if (known_.size() > kMostKnown) known_.clear();
   estimated_ = 0;
   host_weight_bytes_ = device_weight_bytes_ = 0;
   std::set<passes::ValueId> seen;
@@ -65,6 +98,18 @@ Picoseconds DryRunCostModel::host_time(const sim::HostWork& work) {
 DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, const passes::Op& op,
                                             const lowering::DeviceForm& form,
                                             lowering::MatmulStrategy strategy) {
+  const std::uint64_t key = describe_form(program, op, form)
+                                .add(strategy.accelerators)
+                                .add(strategy.joins_stack ? 1 : 0)
+                                .add(device_weight_bytes_)
+                                .value();
+  auto known = known_.find(key);
+  if (known == known_.end()) known = known_.emplace(key, dry_run(program, op, form, strategy)).first;
+  return {counted(known->second.time), known->second.could_join_stack};
+}
+
+DeviceEstimate DryRunCostModel::dry_run(const passes::Program& program, const passes::Op& op,
+                                        const lowering::DeviceForm& form, lowering::MatmulStrategy strategy) {
   context_.release_scratch();
   const auto operand = [&](const lowering::Tiling& tiling) {
     return tiling.view(context_.scratch(tiling.view().bytes()));
@@ -96,8 +141,9 @@ DeviceEstimate DryRunCostModel::device_time(const passes::Program& program, cons
   context_.backend().reset_clock();
   lowering::DeviceCall call(context_, inputs, outputs, host_inputs, host_outputs);
   call.use_strategy(strategy);
+  call.set_is_estimate();
   form.run(call);
-  return {counted(context_.backend().elapsed().total()), call.could_join_stack()};
+  return {context_.backend().elapsed().total(), call.could_join_stack()};
 }
 
 }  // namespace nnpa::plan

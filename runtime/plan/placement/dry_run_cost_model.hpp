@@ -1,6 +1,8 @@
 // Estimates the time of work by doing it, without values, on a spare backend.
 #pragma once
 
+#include <unordered_map>
+
 #include "nnpa/runtime/plan/placement/cost_model.hpp"
 
 namespace nnpa::plan {
@@ -19,6 +21,8 @@ class DryRunCostModel final : public CostModel {
                              const lowering::DeviceForm& form, lowering::MatmulStrategy strategy) override;
 
  private:
+  DeviceEstimate dry_run(const passes::Program& program, const passes::Op& op,
+                         const lowering::DeviceForm& form, lowering::MatmulStrategy strategy);
   void touch(const sim::Access& access);
   void read_other_weights(std::uint64_t all_bytes, std::uint64_t own_bytes);
   /// Returns `estimate`, unless the placer could no longer add the plan's estimates up.
@@ -29,6 +33,8 @@ class DryRunCostModel final : public CostModel {
   /// The size of the plan's weights if all its products ran on one side.
   std::uint64_t host_weight_bytes_ = 0, device_weight_bytes_ = 0;
   Picoseconds estimated_ = 0;
+  /// A model's layers are alike, and so are most of the operations in its plans for two shapes.
+  std::unordered_map<std::uint64_t, DeviceEstimate> known_;
 };
 
 }  // namespace nnpa::plan

@@ -135,7 +135,7 @@ class MinCutPlacer {
     const std::optional<DeviceForm>& form = candidate.placed.form;
     for (std::size_t i = 0; i < op.inputs.size(); ++i) {
       const ValueId input = op.inputs[i];
-      if (input == kAbsent || program_.is_constant(input)) continue;
+      if (input == kAbsent || program_.is_constant(input) || program_.is_state(input)) continue;
       Traffic& traffic = traffic_[input];
       const std::optional<Tiling> wanted = form ? form->inputs[i] : std::nullopt;
       // A change from one tiling to another goes through the host's copy, so such a reader counts as one on

@@ -1,1 +1,1 @@
-nnpa_test(plan_test nnpa_session nnpa_plan)
+nnpa_test(plan_test nnpa_session nnpa_plan nnpa_trace_formats_internals)
