@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "nnpa/runtime/graph/error.hpp"
+#include "nnpa/runtime/graph/option_text.hpp"
 
 namespace nnpa::cli {
 
@@ -65,20 +66,9 @@ double parse_real(std::string_view word, double least, double most) {
 }
 
 std::uint64_t parse_bytes(std::string_view word) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  std::string unit;
-  for (const unsigned char letter : std::string_view(end, word.end())) {
-    if (letter != ' ') unit += static_cast<char>(std::toupper(letter));
-  }
-  if (const std::size_t power = unit.empty() ? std::string::npos : std::string_view("KMGT").find(unit[0]);
-      power != std::string::npos) {
-    value = std::ldexp(value, 10 * (static_cast<int>(power) + 1));
-    unit.erase(0, unit.find('I') == 1 ? 2 : 1);
-  }
-  require(error == std::errc() && (unit.empty() || unit == "B") && value >= 1 && value < 0x1p63, "'", word,
-          "' is not a size such as 512M or 4G");
-  return static_cast<std::uint64_t>(value);
+  const double bytes = parse_size(word).value_or(0);
+  require(bytes >= 1 && bytes < 0x1p63, "'", word, "' is not a size such as 512M or 4G");
+  return static_cast<std::uint64_t>(bytes);
 }
 
 }  // namespace nnpa::cli

@@ -9,17 +9,13 @@
 #include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/model_command.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
-#include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/cli/study_options.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
-#include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/traces/formats/trace_file.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {
 namespace {
-
-constexpr std::uint64_t kRequestsForEachCore = 16;
 
 using WallClock = std::chrono::steady_clock;
 
@@ -59,7 +55,7 @@ class RunCommand : public ModelCommand {
           max_error_ = word.empty() ? CheckOptions::kMaxError : parse_real(word, 0, HUGE_VAL);
         },
         Option::Kind::flag);
-    declare_load(options);
+    load_.declare(options);
     declare_report_files(options);
     options.add("--output-dir", "DIR", "write output_K.npy, K in the graph's order", output_folder_);
     options.add("--output-csv", "FILE", "write a row of results for each row of input; - is standard output",
@@ -67,7 +63,7 @@ class RunCommand : public ModelCommand {
     options.add("--top", "N", "how many of the costliest nodes to show (default 8)", top_, 0, kMost);
     options.flag("--counters", "show the accelerator's counters, and those that Linux's perf would give",
                  shows_counters_);
-    declare_traces(options);
+    traces_.declare(options);
   }
 
   int run_model() override {
@@ -77,8 +73,6 @@ class RunCommand : public ModelCommand {
     require(table_path_.empty() || options.mode != Mode::timing,
             "--output-csv: timing mode computes no outputs");
     require(!max_error_ || options.mode != Mode::timing, "--check: timing mode computes no values to check");
-    require(trace_paths_.empty() || options.mode != Mode::functional,
-            "--trace: functional mode simulates no time");
     const MemoryLimit limit(options.max_memory);
 
     const auto start = WallClock::now();
@@ -91,8 +85,7 @@ class RunCommand : public ModelCommand {
     OutputPaths paths = output_paths();
     ReportFiles files = open_report_files(paths);
     std::optional<traces::OutputFile> table = paths.open(table_path_);
-    for (const std::string& path : trace_paths_) paths.claim(path);
-    const std::unique_ptr<traces::Sink> trace = traces::open_traces(trace_paths_, trace_options_);
+    const std::unique_ptr<traces::Sink> trace = traces_.open(paths, options.mode);
 
     const std::vector<Output> outputs = repeat_runs(session, inputs.tensors, trace.get(), wall);
     Report report = session.report();
@@ -118,38 +111,6 @@ class RunCommand : public ModelCommand {
   }
 
  private:
-  void declare_load(OptionList& options) {
-    options.heading("Shared use");
-    options.add("--cores", "N", "simulated cores that share the accelerator (default 1)", cores_, 1,
-                INT32_MAX);
-    options.add("--requests", "N",
-                text("requests that they serve (default ", kRequestsForEachCore, " for each core)"),
-                requests_, 1, INT32_MAX);
-    options.add("--arrival-rate", "R",
-                "requests a second, at random times from --seed (default: as fast as they are served)",
-                [this](const std::string& word) { arrival_rate_ = parse_real(word, 1e-3, 1e12); });
-  }
-
-  std::optional<Load> load() const {
-    if (cores_ == 0 && requests_ == 0 && arrival_rate_ == 0) return std::nullopt;
-    const int cores = std::max(cores_, 1);
-    return Load{cores, requests_ > 0 ? requests_ : kRequestsForEachCore * cores, arrival_rate_,
-                inputs_.generate.seed};
-  }
-
-  void declare_traces(OptionList& options) {
-    options.heading("Traces");
-    options.add("--trace", "FILE", ".vcd for GTKWave, or .json for Perfetto; may be repeated", trace_paths_);
-    options.add("--trace-detail", "LEVEL", "nodes, instructions or micro-ops (default)",
-                [this](const std::string& word) { trace_options_.detail = traces::parse_detail(word); });
-    options.add("--trace-from", "TIME", "start at a simulated time, as in 200us",
-                [this](const std::string& word) { trace_options_.from = traces::parse_time(word); });
-    options.add("--trace-to", "TIME", "stop at a simulated time",
-                [this](const std::string& word) { trace_options_.to = traces::parse_time(word); });
-    options.add("--trace-first-node", "NAME", "start at a node", trace_options_.first_node);
-    options.add("--trace-last-node", "NAME", "stop after a node", trace_options_.last_node);
-  }
-
   /// The last run is the one that is traced, and put under load.
   std::vector<Output> repeat_runs(Session& session, const Inputs& inputs, traces::Sink* trace,
                                   Report::Wall& wall) const {
@@ -163,7 +124,7 @@ class RunCommand : public ModelCommand {
       RunOptions options{.progress = [&](double share) { progress.update((i + share) / repeats_); }};
       if (i + 1 == repeats_) {
         options.trace = trace;
-        options.load = load();
+        options.load = load_.get(inputs_.generate.seed);
       }
       outputs.clear();
       const auto start = WallClock::now();
@@ -187,23 +148,18 @@ class RunCommand : public ModelCommand {
   }
 
   std::string view_files() const {
-    std::vector<std::string> written = trace_paths_;
-    for (const std::string& path : {output_folder_, table_path_, json_path_, saved_config_path_}) {
-      if (!path.empty() && path != "-") written.push_back(path);
-    }
-    return written.empty() ? "" : text("Wrote ", traces::printable(joined(written)), "\n");
+    std::vector<std::string> written = traces_.paths;
+    written.insert(written.end(), {output_folder_, table_path_, json_path_, saved_config_path_});
+    return view_written(written);
   }
 
   int repeats_ = 1, top_ = 8;
   bool shows_counters_ = false;
   /// Set if the run is to be checked.
   std::optional<double> max_error_;
-  /// Zero if not given.
-  int cores_ = 0, requests_ = 0;
-  double arrival_rate_ = 0;
+  LoadArguments load_;
   std::string output_folder_, table_path_;
-  std::vector<std::string> trace_paths_;
-  traces::TraceOptions trace_options_;
+  TraceArguments traces_;
 };
 
 }  // namespace

@@ -82,6 +82,12 @@ void SessionArguments::declare_mode(OptionList& options) {
               [this](const std::string& word) { options_.mode = parse_mode(word); });
 }
 
+void SessionArguments::declare_timing_mode(OptionList& options) {
+  options.add("--mode", "timing", "the only mode, since no value is needed", [](const std::string& word) {
+    require(word == "timing", "this command always runs in timing mode");
+  });
+}
+
 void SessionArguments::declare_settings(OptionList& options) {
   options.add("--set", "KEY=VALUE", "change a device setting, as in scratchpad.bytes=262144; may be repeated",
               options_.settings);
@@ -131,8 +137,15 @@ GatheredInputs InputArguments::gather(const Model& model) const {
   return inputs;
 }
 
-GatheredInputs InputArguments::gather(const Model& model, Notes& notes) const {
-  GatheredInputs inputs;
+Inputs InputArguments::read(const Model& model) const {
+  Notes notes;
+  Inputs inputs = read(model, notes);
+  for (const std::string& note : notes) log_note(note);
+  return inputs;
+}
+
+Inputs InputArguments::read(const Model& model, Notes& notes) const {
+  Inputs inputs;
   // Tables come last, since they are for whatever inputs are left; and among them, those without a name.
   std::vector<InputArgument> tables;
   for (const std::string& file : files) {
@@ -140,17 +153,22 @@ GatheredInputs InputArguments::gather(const Model& model, Notes& notes) const {
     if (given.is_table()) {
       tables.insert(given.name.empty() ? tables.end() : tables.begin(), given);
     } else {
-      add_input_file(inputs.tensors, model, file, notes);
+      add_input_file(inputs, model, file, notes);
     }
   }
   for (const InputArgument& table : tables)
-    add_csv_file(inputs.tensors, model, table.path, {table.name, csv.encoding, csv.decimal_mark}, notes);
+    add_csv_file(inputs, model, table.path, {table.name, csv.encoding, csv.decimal_mark}, notes);
   if (!folder.empty()) {
     Inputs from_folder;
     add_input_folder(from_folder, model, folder, notes);
     // A file that is named outright takes the place of the folder's.
-    inputs.tensors.merge(from_folder);
+    inputs.merge(from_folder);
   }
+  return inputs;
+}
+
+GatheredInputs InputArguments::gather(const Model& model, Notes& notes) const {
+  GatheredInputs inputs{read(model, notes)};
   inputs.defaulted = defaulted_dimensions(inputs.tensors, model, generate);
   for (std::string& name : generate_inputs(inputs.tensors, model, generate))
     inputs.generated.insert(std::move(name));

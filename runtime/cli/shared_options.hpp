@@ -19,6 +19,8 @@ class SessionArguments {
   void declare(OptionList& options);
   /// --mode, for the commands that leave it to the user.
   void declare_mode(OptionList& options);
+  /// --mode, for those that need no values, so that one line of options serves them too.
+  static void declare_timing_mode(OptionList& options);
   /// --set alone.
   void declare_settings(OptionList& options);
 
@@ -52,6 +54,9 @@ struct InputArguments {
   CsvOptions csv;
 
   void declare(OptionList& options);
+  /// Reads and converts those that are given, and prints the notes.
+  Inputs read(const Model& model) const;
+  Inputs read(const Model& model, Notes& notes) const;
   /// Reads, converts and generates, and prints the notes.
   GatheredInputs gather(const Model& model) const;
   GatheredInputs gather(const Model& model, Notes& notes) const;

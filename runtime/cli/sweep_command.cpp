@@ -1,40 +1,17 @@
 // nnpa-sim sweep
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
+#include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/model_command.hpp"
-#include "nnpa/runtime/cli/table.hpp"
+#include "nnpa/runtime/cli/study_options.hpp"
+#include "nnpa/runtime/cli/sweep_view.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/sweep_report.hpp"
 #include "nnpa/runtime/studies/sweep_workers.hpp"
-#include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {
 namespace {
-
-std::string view_sweep_rows(const Sweep& sweep, const std::vector<SweepRow>& rows, std::size_t shown) {
-  std::vector<std::string> headings;
-  for (const SweepAxis& axis : sweep.spec().axes) headings.push_back(axis.key);
-  headings.insert(headings.end(),
-                  {"latency", "device", "layout", "host", "host alone", "arrays busy", "energy", ""});
-  Table table(std::string(headings.size() - 1, '>') + '<');
-  table.add(headings);
-  for (const SweepRow& row : std::span(rows).first(shown)) {
-    std::vector<std::string> cells = sweep.values(row.point);
-    if (row.is_valid()) {
-      for (const char* time : {"total_s", "device_s", "layout_s", "host_s", "host_only_s"}) {
-        cells.push_back(traces::format_time(row.figure(time)));
-      }
-      cells.push_back(format_share(row.figure("utilisation"), 1));
-      cells.push_back(format_number(1e3 * row.figure("energy_j"), 3) + " mJ");
-    }
-    cells.resize(headings.size(), "-");
-    cells.back() = row.reason;
-    table.add(std::move(cells));
-  }
-  return table.render() +
-         (shown < rows.size() ? text("  and ", rows.size() - shown, " more in the CSV file\n") : "");
-}
 
 class SweepCommand : public ModelCommand {
  public:
@@ -44,9 +21,9 @@ class SweepCommand : public ModelCommand {
   void declare(OptionList& options) override {
     options.add(
         "--vary", "KEY=A,B,C",
-        "a device setting, a dimension, shape.INPUT, device, stack, placement, quantization (off, on, or "
-        "options joined by +) or quant-op-types; 16:128:16 and 1:256:x2 are ranges; repeat it for a cross "
-        "product",
+        "a device setting, a dimension, batch, shape.INPUT, device, stack, placement, quantization (off, "
+        "on, or options joined by +), quant-op-types, cores, arrival-rate, prompt-tokens, new-tokens or "
+        "p99; 16:128:16 and 256KiB:4MiB:x4 are ranges; repeat it for a cross product",
         [this](const std::string& word) { axes_.push_back(parse_sweep_axis(word)); }, Option::Kind::repeated);
     options.add("--jobs", "N", "worker processes (default: one for each core)", run_.workers, 0, 1024);
     options.add("--shard", "I/N", "run only every Nth point, from point I; I counts from 0",
@@ -57,6 +34,12 @@ class SweepCommand : public ModelCommand {
                   run_.shards = parse_integer(word.substr(slash + 1), 1);
                 });
     declare_model(options);
+    SessionArguments::declare_timing_mode(options);
+    load_.declare(options, text(", or ", SweepSpec::kRandomRequests, " at an arrival rate"));
+    options.heading("To sweep 'generate'");
+    declare_prompt(options, decoding_);
+    options.heading("To sweep 'capacity'");
+    declare_goal(options, capacity_);
     options.heading("Outputs");
     options.add("--csv", "FILE", "append a row as each point finishes; run the command again to resume",
                 run_.csv);
@@ -67,7 +50,7 @@ class SweepCommand : public ModelCommand {
     require(!axes_.empty(), "nothing to sweep: give --vary KEY=A,B,C");
     SweepSpec spec{.session = session_.get(), .generate = inputs_.generate, .axes = axes_};
     // So that the CSV file names the stack. Released files, which are all for our own, have no such column.
-    if (spec.session.stack != StackKind::nnpa_sim && !varies_stack())
+    if (spec.session.stack != StackKind::nnpa_sim && !varies("stack"))
       spec.axes.push_back({"stack", {to_text(spec.session.stack)}});
     // The workers already fill the cores.
     if (spec.session.threads == 0) spec.session.threads = 1;
@@ -76,6 +59,7 @@ class SweepCommand : public ModelCommand {
     GatheredInputs inputs = inputs_.gather(model);
     for (const std::string& name : inputs.generated) inputs.tensors.erase(name);
     spec.inputs = std::move(inputs.tensors);
+    choose_study(spec);
     const Sweep sweep(model, std::move(spec));
 
     OutputPaths paths = output_paths();
@@ -94,28 +78,36 @@ class SweepCommand : public ModelCommand {
 
     if (html) write_sweep_html(*html, sweep, rows, warning);
     complete(html, "");
-    print_summary(view(sweep, rows, resumed.value_or(0)), paths.has_standard_output());
+    print_summary(view_sweep(sweep, rows, resumed.value_or(0), !run_.csv.empty()),
+                  paths.has_standard_output());
+    if (const auto count = std::ranges::count_if(rows, &SweepRow::is_unfinished); count != 0)
+      log_warning(text(count, " of the points did not finish",
+                       run_.csv.empty() ? "" : "; run the command again to retry"));
+    if (!rows.empty() && std::ranges::none_of(rows, &SweepRow::is_valid))
+      fail("no point is valid; the first: ", rows.front().reason);
     return kDone;
   }
 
  private:
-  bool varies_stack() const { return std::ranges::count(axes_, "stack", &SweepAxis::key) != 0; }
+  bool varies(const std::string& key) const { return std::ranges::count(axes_, key, &SweepAxis::key) != 0; }
 
-  std::string view(const Sweep& sweep, const std::vector<SweepRow>& rows, std::size_t resumed) const {
-    constexpr std::size_t kRowsBesideCsv = 40;
-    const auto invalid = std::ssize(rows) - std::ranges::count_if(rows, &SweepRow::is_valid);
-    std::string summary = text(
-        traces::printable(sweep.model().name()),
-        varies_stack() ? "" : ", stack " + to_text(sweep.spec().session.stack), ": ",
-        count_of(rows.size(), "point"), invalid > 0 ? text(", ", invalid, " invalid") : "",
-        resumed > 0 ? text(", ", resumed, " already in the CSV file") : "", "\n\n",
-        view_sweep_rows(sweep, rows, run_.csv.empty() ? rows.size() : std::min(rows.size(), kRowsBesideCsv)));
-    const std::vector<std::string> crossovers = describe_crossovers(sweep, rows);
-    if (!crossovers.empty()) summary += "\nAgainst the host alone\n";
-    for (const std::string& line : crossovers) summary += text("  ", traces::printable(line), "\n");
-    return summary;
+  void choose_study(SweepSpec& spec) const {
+    if (decoding_.prompt_tokens != 0 || !decoding_.prompt_ids.empty() ||
+        decoding_.new_tokens != DecodingOptions().new_tokens)
+      spec.decoding = decoding_;
+    LoadArguments load = load_;
+    if (capacity_.p99_s > 0 || capacity_.timeout_s || varies("p99")) {
+      spec.capacity = capacity_;
+      if (load.cores != 0) spec.capacity->cores = {std::exchange(load.cores, 0)};
+    }
+    spec.load = load.get(0);
+    // The sweep chooses a number of requests for each point.
+    if (spec.load) spec.load->requests = load.requests;
   }
 
+  LoadArguments load_;
+  DecodingOptions decoding_;
+  CapacityOptions capacity_;
   std::vector<SweepAxis> axes_;
   SweepRun run_;
   std::string html_;

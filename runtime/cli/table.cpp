@@ -63,6 +63,10 @@ std::string format_number(double value, int digits) {
   return std::isnan(value) ? "nan" : fmt::format("{:.{}g}", value, digits);
 }
 
+std::string format_rate(double per_second) {
+  return per_second >= 1000 ? fmt::format("{:.0f}", per_second) : format_number(per_second);
+}
+
 std::string count_of(std::uint64_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -30,6 +30,8 @@ std::string format_count(std::uint64_t count);
 std::string format_bytes(std::uint64_t bytes);
 /// To `digits` significant digits.
 std::string format_number(double value, int digits = 4);
+/// Without an exponent, so that it can be typed again: as "125000" or "7.207".
+std::string format_rate(double per_second);
 /// As "1 node" or "2 nodes".
 std::string count_of(std::uint64_t count, const std::string& noun);
 

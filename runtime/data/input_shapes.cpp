@@ -184,6 +184,18 @@ InputShapes choose_input_shapes(const Model& model, const Inputs& given, const G
   return {std::move(shapes), sizes.defaulted()};
 }
 
+std::optional<std::int64_t> batch_size_of(const Model& model, const Inputs& inputs) {
+  for (const ValueInfo& input : model.inputs()) {
+    const Dimension* open = first_open(input);
+    if (open == nullptr || !inputs.contains(input.name)) continue;
+    const bool follows_one =
+        std::any_of(input.shape->data(), open, [](const Dimension& dim) { return dim.size == 1; });
+    if (!follows_one || mentions(open->symbol, "batch"))
+      return inputs.at(input.name).shape()[open - input.shape->data()];
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> defaulted_dimensions(const Inputs& inputs, const Model& model,
                                               const GenerateOptions& options) {
   return choose_input_shapes(model, inputs, options).defaulted;

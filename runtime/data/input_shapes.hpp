@@ -14,4 +14,8 @@ struct InputShapes {
 /// The shape of every input that is given or has no default.
 InputShapes choose_input_shapes(const Model& model, const Inputs& given, const GenerateOptions& options);
 
+/// The size of the dimension that holds an inference's samples: the first open one, unless it follows a fixed
+/// batch of one, as in [1, tokens]. There is none if no input has such a dimension.
+std::optional<std::int64_t> batch_size_of(const Model& model, const Inputs& inputs);
+
 }  // namespace nnpa

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cmath>
 
 #include "nnpa/runtime/graph/messages.hpp"
 
@@ -91,6 +93,22 @@ std::vector<std::string> split_list(std::string_view list, std::string_view sepa
     begin = end + 1;
   }
   return parts;
+}
+
+std::optional<double> parse_size(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  std::string unit;
+  for (const unsigned char letter : std::string_view(end, word.end())) {
+    if (letter != ' ') unit += static_cast<char>(std::toupper(letter));
+  }
+  if (const std::size_t power = unit.empty() ? std::string::npos : std::string_view("KMGT").find(unit[0]);
+      power != std::string::npos) {
+    value = std::ldexp(value, 10 * (static_cast<int>(power) + 1));
+    unit.erase(0, unit.find('I') == 1 ? 2 : 1);
+  }
+  if (error != std::errc() || !(unit.empty() || unit == "B") || !std::isfinite(value)) return std::nullopt;
+  return value;
 }
 
 }  // namespace nnpa

@@ -27,4 +27,7 @@ std::string spell_quantized_type(std::string_view type);
 /// The parts between separators, without the spaces around them. Empty text has none.
 std::vector<std::string> split_list(std::string_view list, std::string_view separators = ",");
 
+/// As "4096", "512M" or "2GiB". The units are powers of 1024.
+std::optional<double> parse_size(std::string_view word);
+
 }  // namespace nnpa

@@ -4,7 +4,9 @@
 #include <pybind11/stl.h>
 
 #include <chrono>
+#include <set>
 
+#include "nnpa/runtime/data/kv_cache.hpp"
 #include "nnpa/runtime/data/tables.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/graph/shape_information.hpp"
@@ -102,9 +104,11 @@ class Feed {
     return as_bytes(notes);
   }
 
-  void generate(const GenerateOptions& options) {
+  void generate(const GenerateOptions& options, const std::set<std::string>& bound) {
     defaulted_ = defaulted_dimensions(inputs_, model_, options);
-    generate_inputs(inputs_, model_, options);
+    for (const std::string& name : generate_inputs(inputs_, model_, options)) {
+      if (bound.contains(name)) inputs_.erase(name);
+    }
   }
 
   const Inputs& inputs() const { return inputs_; }
@@ -173,15 +177,81 @@ py::tuple time_point(const Model& model, const SessionOptions& options, const Ge
   SweepSpec spec{.session = options, .generate = generate};
   spec.session.seed = generate.seed;
   for (const auto& [key, value] : point) spec.axes.push_back({key, {value}});
+  const Sweep sweep(model, std::move(spec));
   SweepRow row;
   {
     const py::gil_scoped_release released;
-    row = Sweep(model, std::move(spec)).run(0);
+    row = sweep.run(0);
   }
   py::dict figures;
-  for (std::size_t i = 0; i < row.figures.size(); ++i)
-    figures[py::str(Sweep::figure_names()[i])] = row.figures[i];
-  return py::make_tuple(figures, py::bytes(row.reason));
+  for (std::size_t i = 0; i < row.figures.size(); ++i) figures[py::str(sweep.figures()[i])] = row.figures[i];
+  return py::make_tuple(figures, py::bytes(row.reason), py::bytes(row.warning));
+}
+
+std::string capacity_json(const Model& model, const Feed& feed, const SessionOptions& session,
+                          const GenerateOptions& sizes, double p99_s, std::optional<double> rate,
+                          std::vector<std::int64_t> batches, std::vector<int> cores,
+                          std::optional<double> timeout_s) {
+  return find_capacity(model, session,
+                       {.p99_s = p99_s,
+                        .rate = rate,
+                        .batches = std::move(batches),
+                        .cores = std::move(cores),
+                        .timeout_s = timeout_s,
+                        .sizes = sizes,
+                        .inputs = feed.inputs(),
+                        .progress = signal_checker()})
+      .to_json();
+}
+
+/// A Generator with the trace of its prompt.
+class TracedGenerator {
+ public:
+  TracedGenerator(Model model, SessionOptions options) : generator_(std::move(model), std::move(options)) {}
+
+  void start(std::vector<std::int64_t> prompt_ids, std::int64_t prompt_tokens, std::int64_t new_tokens,
+             std::vector<std::int64_t> stop_ids, const GenerateOptions& sizes, const Feed& feed,
+             const std::vector<std::string>& trace_paths, const std::string& detail) {
+    auto trace = traces::open_traces(trace_paths, {.detail = traces::parse_detail(detail)});
+    generator_.start({std::move(prompt_ids), prompt_tokens, new_tokens, std::move(stop_ids), sizes,
+                      feed.inputs(), trace.get(), signal_checker()});
+    trace_ = std::move(trace);
+  }
+
+  bool is_done() const { return generator_.is_done(); }
+  std::optional<std::int64_t> next() { return generator_.next(); }
+  Output logits() const {
+    return {"logits", Tensor::of({std::ssize(generator_.logits())}, generator_.logits())};
+  }
+  std::string report() const { return generator_.result().to_json(); }
+
+ private:
+  std::unique_ptr<traces::Sink> trace_;
+  Generator generator_;
+};
+
+/// Without any pairs it binds the model's KV cache. Returns the pairs.
+py::list bind_state(Session& session,
+                    const std::optional<std::vector<std::pair<std::string, std::string>>>& pairs,
+                    const Feed& initial, const std::optional<std::string>& mask,
+                    const GenerateOptions& sizes) {
+  StateBindings bindings;
+  if (pairs) {
+    for (const auto& [input, output] : *pairs) bindings.states.push_back({input, output});
+  } else {
+    bindings = find_kv_cache(session.model(), sizes);
+  }
+  for (const auto& [name, value] : initial.inputs()) {
+    const auto bound = std::ranges::find(bindings.states, name, &StateBinding::input);
+    require(bound != bindings.states.end(), "the input '", name, "' has an initial value, but is not bound");
+    bound->initial = value;
+  }
+  if (mask) bindings.mask = *mask;
+  session.bind_state(bindings);
+  py::list kept;
+  for (const StateBinding& binding : bindings.states)
+    kept.append(py::make_tuple(py::bytes(binding.input), py::bytes(binding.output)));
+  return kept;
 }
 
 std::vector<Output> run_interruptibly(Session& session, const Feed& feed,
@@ -223,6 +293,8 @@ PYBIND11_MODULE(_native, module) {
   module.def("time_point", time_point);
   module.def("estimate", estimate_json, Release());
   module.def("check", check_json, Release());
+  module.def("capacity", capacity_json, Release());
+  module.attr("REQUESTS_FOR_EACH_CORE") = Load::kRequestsForEachCore;
   module.def("advise", advice_json, Release());
   py::class_<SessionOptions>(module, "Options")
       .def(py::init(&make_options))
@@ -254,5 +326,18 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Session>(module, "Session")
       .def(py::init<Model, SessionOptions>(), Release())
       .def("run", run_interruptibly)
-      .def("report", [](const Session& session) { return session.report().to_json(); });
+      .def("report", [](const Session& session) { return session.report().to_json(); })
+      .def("load_warnings",
+           [](const Session& session) { return session.report().shared_use.value().warnings(); })
+      .def("bind_state", bind_state)
+      .def("state", [](const Session& session,
+                       const std::string& input) { return Output{input, session.state(input)}; })
+      .def("reset_state", &Session::reset_state);
+  py::class_<TracedGenerator>(module, "Generator")
+      .def(py::init<Model, SessionOptions>(), Release())
+      .def("start", &TracedGenerator::start, Release())
+      .def("is_done", &TracedGenerator::is_done)
+      .def("next", &TracedGenerator::next, Release())
+      .def("logits", &TracedGenerator::logits)
+      .def("report", &TracedGenerator::report);
 }

@@ -17,4 +17,13 @@ SessionOptions with_compile_options(const SessionOptions& options) {
   }
 }
 
+SessionOptions on_host_alone(const SessionOptions& options) {
+  SessionOptions alone = with_compile_options(options);
+  alone.quantization = options.quantization;
+  alone.placement = Placement::host;
+  alone.config_file.clear();
+  alone.pins.clear();
+  return alone;
+}
+
 }  // namespace nnpa

@@ -9,4 +9,8 @@ namespace nnpa {
 /// that can be read only once, is left for the session.
 SessionOptions with_compile_options(const SessionOptions& options);
 
+/// For the same work without the accelerator. The file's machine and shapes still count, but not its pins and
+/// its quantization.
+SessionOptions on_host_alone(const SessionOptions& options);
+
 }  // namespace nnpa

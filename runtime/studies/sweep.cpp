@@ -1,4 +1,4 @@
-// Turns a point of a sweep into a session, and its run into a row.
+// Turns a point of a sweep into the options of a run.
 #include "nnpa/runtime/studies/sweep.hpp"
 
 #include <algorithm>
@@ -8,8 +8,10 @@
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/compile_options.hpp"
 #include "nnpa/runtime/studies/sweep_fingerprint.hpp"
+#include "nnpa/runtime/studies/sweep_numbers.hpp"
+#include "nnpa/runtime/studies/sweep_point.hpp"
 #include "nnpa/sim/settings/config.hpp"
-#include "nnpa/traces/analysis/trace_analysis.hpp"
+#include "nnpa/traces/formats/trace_file.hpp"
 
 namespace nnpa {
 namespace {
@@ -17,61 +19,34 @@ namespace {
 constexpr std::size_t kMaxSweepPoints = 1'000'000;
 constexpr std::string_view kDimensionPrefix = "dim.", kShapePrefix = "shape.";
 
-struct PointResult {
-  Report report;
-  traces::TraceAnalysis analysis;
-  double host_only_s = 0;
-};
-
-std::vector<std::pair<std::string, double>> point_figures(const PointResult& result) {
-  using traces::Unit;
-  const Report& report = result.report;
-  const traces::CostFigures total = result.analysis.total();
-  const auto macs = static_cast<double>(report.macs.total());
-  return {{"total_s", report.simulated.total_s},
-          {"device_s", report.simulated.device_s},
-          {"layout_s", report.simulated.layout_s},
-          {"host_s", report.simulated.host_s},
-          {"host_only_s", result.host_only_s},
-          {"energy_j", report.energy_j},
-          {"utilisation",
-           result.analysis.utilisation(Unit::fp16_array) + result.analysis.utilisation(Unit::s8_array)},
-          {"activation_utilisation", result.analysis.utilisation(Unit::activation)},
-          {"mover_utilisation", result.analysis.utilisation(Unit::mover)},
-          {"write_back_utilisation", result.analysis.utilisation(Unit::write_back)},
-          {"offloaded", macs > 0 ? static_cast<double>(report.macs.fp16 + report.macs.s8) / macs : 0},
-          {"compute_s", total.compute_s},
-          {"memory_s", total.memory_s},
-          {"overhead_s", total.overhead_s}};
-}
-
-PointResult measure_point(const Model& model, SweepSpec spec) {
-  generate_inputs(spec.inputs, model, spec.generate);
-  PointResult result;
-  Session session(model, spec.session);
-  session.run(spec.inputs, {.trace = traces::analyze_run(result.analysis, {.timeline = false}).get()});
-  result.report = session.report();
-  result.host_only_s = result.report.simulated.total_s;
-  if (result.analysis.total().instructions > 0) {
-    // The file's machine and shapes still count, but not its pins and its quantization.
-    const std::optional<Quantization> quantization = spec.session.quantization;
-    spec.session = with_compile_options(spec.session);
-    spec.session.quantization = quantization;
-    spec.session.placement = Placement::host;
-    spec.session.config_file.clear();
-    spec.session.pins.clear();
-    Session on_host(model, spec.session);
-    on_host.run(spec.inputs);
-    result.host_only_s = on_host.report().simulated.total_s;
-  }
-  return result;
-}
-
 std::int64_t parse_extent(std::string_view word) {
   std::int64_t size = -1;
   const char* end = std::from_chars(word.data(), word.data() + word.size(), size).ptr;
   require(size >= 0 && end == word.data() + word.size(), "'", word, "' is not a size");
   return size;
+}
+
+double parse_rate(const std::string& word) {
+  const double rate = parse_figure(word).value_or(0);
+  require(rate > 0, "'", word, "' is not a number of requests a second");
+  return rate;
+}
+
+double parse_seconds(const std::string& word) {
+  try {
+    return traces::to_seconds(traces::parse_time(word));
+  } catch (const std::invalid_argument& error) {
+    fail(error.what());
+  }
+}
+
+void set_cores(SweepSpec& spec, const std::string& word) {
+  const auto cores = static_cast<int>(std::min<std::int64_t>(parse_extent(word), INT32_MAX));
+  if (spec.capacity) {
+    spec.capacity->cores = {cores};
+  } else {
+    spec.load->cores = cores;
+  }
 }
 
 /// Commas part an axis's values, so a list inside one value is joined with '+'.
@@ -97,69 +72,104 @@ std::vector<std::string> setting_keys(const SessionOptions& options) {
 }  // namespace
 
 double SweepRow::figure(std::string_view name) const {
-  const auto& names = Sweep::figure_names();
-  return figures.at(std::ranges::find(names, name) - names.begin());
+  for (const PointKind kind : {PointKind::inference, PointKind::generation, PointKind::capacity}) {
+    const auto& names = figure_names_of(kind);
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end() && figures.size() == names.size()) return figures[found - names.begin()];
+    if (found != names.end() && kind == PointKind::inference) return figures.at(found - names.begin());
+  }
+  throw std::out_of_range(text("the row has no figure '", name, "'"));
 }
 
 Sweep::Sweep(Model model, SweepSpec spec) : model_(std::move(model)), spec_(std::move(spec)) {
   spec_.session.mode = Mode::timing;
   spec_.generate.shape_information = with_compile_options(spec_.session).shape_information;
-  const std::vector<std::string> settings = setting_keys(spec_.session);
+  list_keys();
   for (const SweepAxis& axis : spec_.axes) {
     require(std::ranges::count(spec_.axes, axis.key, &SweepAxis::key) == 1, "'", axis.key,
             "' is varied twice");
     require(!axis.values.empty(), "'", axis.key, "' is given no values");
-    kinds_.push_back(kind_of(axis.key, settings));
+    kinds_.push_back(kind_of(axis.key));
     size_ *= axis.values.size();
     require(size_ <= kMaxSweepPoints, "the sweep has more than ", kMaxSweepPoints, " points");
   }
+  choose_study();
 }
 
-Sweep::Kind Sweep::kind_of(const std::string& key, const std::vector<std::string>& settings) const {
-  std::vector<std::pair<std::string, Kind>> known{{"device", Kind::device},
-                                                  {"stack", Kind::stack},
-                                                  {"placement", Kind::placement},
-                                                  {"quantization", Kind::quantization},
-                                                  {"nnpa-quant-dynamic", Kind::quantization},
-                                                  {"quant-op-types", Kind::op_types},
-                                                  {"nnpa-quant-op-types", Kind::op_types}};
-  for (const std::string& setting : settings) known.emplace_back(setting, Kind::setting);
-  std::vector<std::string> symbols;
+void Sweep::list_keys() {
+  keys_ = {{"device", Kind::device},
+           {"stack", Kind::stack},
+           {"placement", Kind::placement},
+           {"quantization", Kind::quantization},
+           {"nnpa-quant-dynamic", Kind::quantization},
+           {"quant-op-types", Kind::op_types},
+           {"nnpa-quant-op-types", Kind::op_types}};
+  for (const std::string& setting : setting_keys(spec_.session)) keys_.emplace_back(setting, Kind::setting);
   for (const ValueInfo& input : model_.inputs()) {
-    known.emplace_back(text(kShapePrefix, input.name), Kind::shape);
+    keys_.emplace_back(text(kShapePrefix, input.name), Kind::shape);
     for (const Dimension& dim : input.shape.value_or(std::vector<Dimension>())) {
-      if (dim.size >= 0 || dim.symbol.empty() || std::ranges::count(symbols, dim.symbol) != 0) continue;
-      symbols.push_back(dim.symbol);
-      known.emplace_back(dim.symbol, Kind::dimension);
-      known.emplace_back(text(kDimensionPrefix, dim.symbol), Kind::dimension);
+      if (dim.size >= 0 || dim.symbol.empty() || can_vary(text(kDimensionPrefix, dim.symbol))) continue;
+      keys_.emplace_back(dim.symbol, Kind::dimension);
+      keys_.emplace_back(text(kDimensionPrefix, dim.symbol), Kind::dimension);
     }
   }
-  // It comes last, so that a dimension of that name keeps its meaning.
-  known.emplace_back("batch", Kind::batch);
-  std::vector<std::string> keys;
-  for (const auto& [name, kind] : known) {
+  // These come last, so that a dimension of such a name keeps its meaning. Python spells them with "_".
+  keys_.insert(keys_.end(), {{"batch", Kind::batch},
+                             {"cores", Kind::cores},
+                             {"arrival-rate", Kind::arrival_rate},
+                             {"arrival_rate", Kind::arrival_rate},
+                             {"prompt-tokens", Kind::prompt_tokens},
+                             {"prompt_tokens", Kind::prompt_tokens},
+                             {"new-tokens", Kind::new_tokens},
+                             {"new_tokens", Kind::new_tokens},
+                             {"p99", Kind::p99}});
+}
+
+bool Sweep::can_vary(const std::string& key) const {
+  return std::ranges::any_of(keys_, [&](const auto& known) { return known.first == key; });
+}
+
+Sweep::Kind Sweep::kind_of(const std::string& key) const {
+  std::vector<std::string> names, symbols;
+  for (const auto& [name, kind] : keys_) {
     if (name == key) return kind;
-    keys.push_back(name);
+    names.push_back(name);
+    if (kind == Kind::dimension && !name.starts_with(kDimensionPrefix)) symbols.push_back(name);
   }
-  const std::string nearest = suggestion(key, keys);
+  const std::string nearest = suggestion(key, names);
   fail("cannot vary '", key, "': it is not a device setting, a dimension (",
        symbols.empty() ? "the model has none" : joined(symbols),
-       "), batch, shape.INPUT, device, stack, placement, quantization or quant-op-types",
+       "), batch, shape.INPUT, device, stack, placement, quantization, quant-op-types, cores, arrival-rate, "
+       "prompt-tokens, new-tokens or p99",
        nearest.ends_with('?') ? nearest : "");
 }
 
-const std::vector<std::string>& Sweep::figure_names() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> keys;
-    for (const auto& figure : point_figures({})) keys.push_back(figure.first);
-    return keys;
-  }();
-  return names;
+void Sweep::choose_study() {
+  const auto varies = [&](Kind kind) { return std::ranges::count(kinds_, kind) != 0; };
+  if (!spec_.decoding && (varies(Kind::prompt_tokens) || varies(Kind::new_tokens))) spec_.decoding.emplace();
+  if (!spec_.capacity && varies(Kind::p99)) spec_.capacity.emplace();
+  if (!spec_.load && (varies(Kind::arrival_rate) || (varies(Kind::cores) && !spec_.capacity)))
+    spec_.load = Load{.requests = 0};
+  require(!spec_.decoding || (!spec_.capacity && !spec_.load),
+          "a sweep that generates tokens takes no cores, arrival rate or p99 goal");
+  require(
+      !spec_.capacity || !spec_.load,
+      "a sweep with a p99 goal finds the arrival rate, so it takes neither that nor a number of requests");
+  require(!spec_.decoding || varies(Kind::prompt_tokens) || spec_.decoding->prompt_tokens != 0 ||
+              !spec_.decoding->prompt_ids.empty(),
+          "a sweep that generates tokens needs a prompt: give or vary its length");
+  require(!spec_.capacity || varies(Kind::p99) || spec_.capacity->p99_s > 0,
+          "a sweep of capacity needs a p99 goal");
 }
 
+const std::vector<std::string>& Sweep::figure_names() { return figure_names_of(PointKind::inference); }
+
+const std::vector<std::string>& Sweep::figures() const { return figure_names_of(kind_of_points(spec_)); }
+
 bool Sweep::is_workload(std::size_t axis) const {
-  return kinds_.at(axis) == Kind::dimension || kinds_.at(axis) == Kind::shape ||
-         kinds_.at(axis) == Kind::batch;
+  constexpr std::array kWorkloads = {Kind::dimension,     Kind::shape,      Kind::batch, Kind::arrival_rate,
+                                     Kind::prompt_tokens, Kind::new_tokens, Kind::p99};
+  return std::ranges::count(kWorkloads, kinds_.at(axis)) != 0;
 }
 
 std::vector<std::string> Sweep::values(std::size_t point) const {
@@ -174,7 +184,7 @@ std::vector<std::string> Sweep::values(std::size_t point) const {
 }
 
 SweepSpec Sweep::spec_of(std::size_t point) const {
-  SweepSpec spec{spec_.session, spec_.inputs, spec_.generate};
+  SweepSpec spec{spec_.session, spec_.inputs, spec_.generate, {}, spec_.load, spec_.decoding, spec_.capacity};
   const std::vector<std::string> chosen = values(point);
   std::optional<std::string> op_types;
   bool quantization_varies = false;
@@ -194,6 +204,14 @@ SweepSpec Sweep::spec_of(std::size_t point) const {
         quantization_varies = true;
         break;
       case Kind::batch: spec.generate.batch = parse_extent(value); break;
+      case Kind::cores: set_cores(spec, value); break;
+      case Kind::arrival_rate: spec.load->arrival_rate = parse_rate(value); break;
+      case Kind::prompt_tokens:
+        spec.decoding->prompt_ids.clear();
+        spec.decoding->prompt_tokens = parse_extent(value);
+        break;
+      case Kind::new_tokens: spec.decoding->new_tokens = parse_extent(value); break;
+      case Kind::p99: spec.capacity->p99_s = parse_seconds(value); break;
       case Kind::dimension:
         spec.generate.dims[key.substr(key.starts_with(kDimensionPrefix) ? kDimensionPrefix.size() : 0)] =
             parse_extent(value);
@@ -217,9 +235,8 @@ SweepRow Sweep::run(std::size_t point) const {
   std::vector<std::string> defaulted;
   try {
     const SweepSpec spec = spec_of(point);
-    defaulted = defaulted_dimensions(spec.inputs, model_, spec.generate);
-    for (const auto& figure : point_figures(measure_point(model_, spec)))
-      row.figures.push_back(figure.second);
+    if (!spec.decoding) defaulted = defaulted_dimensions(spec.inputs, model_, spec.generate);
+    measure_point(model_, spec, row);
   } catch (const Error& error) {
     row.reason = naming_defaults(error, defaulted).what();
   }

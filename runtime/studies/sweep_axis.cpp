@@ -7,6 +7,7 @@
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/runtime/studies/sweep_numbers.hpp"
+#include "nnpa/traces/formats/trace_file.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa {
@@ -21,15 +22,25 @@ std::string range_value(double value) {
   return traces::json_number(value == std::trunc(value) ? value : *parse_figure({digits.data(), end}));
 }
 
+std::optional<double> seconds_in(std::string_view word) {
+  try {
+    return traces::to_seconds(traces::parse_time(word));
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
+  }
+}
+
 /// An item that is not a range stands for itself.
 std::vector<std::string> expand_range(const std::string& item) {
   const std::vector<std::string> parts = split_list(item, ":");
   if (parts.size() < 2) return {item};
-  const auto first = parse_figure(parts[0]), last = parse_figure(parts[1]);
+  const bool is_time = parts[1].ends_with('s');
+  const auto parse = is_time ? seconds_in : parse_size;
+  const auto first = parse(parts[0]), last = parse(parts[1]);
   if (!first || !last) return {item};
   const std::string_view increment = parts.size() > 2 ? std::string_view(parts[2]) : "1";
   const bool geometric = increment.starts_with('x');
-  const double step = parse_figure(increment.substr(geometric ? 1 : 0)).value_or(0);
+  const double step = (geometric ? parse_figure(increment.substr(1)) : parse(increment)).value_or(0);
   require(parts.size() <= 3 && *first <= *last && (geometric ? step > 1 && *first > 0 : step > 0),
           "the range '", item, "' must rise, as in 1:8, 16:128:16 or 1:256:x2");
   std::vector<std::string> values;
@@ -38,7 +49,7 @@ std::vector<std::string> expand_range(const std::string& item) {
     if (value > *last + 1e-12 * std::abs(*last)) return values;
     require(values.size() < kMaxAxisValues, "the range '", item, "' has more than ", kMaxAxisValues,
             " values");
-    values.push_back(range_value(value));
+    values.push_back(range_value(is_time ? value * 1e3 : value) + (is_time ? "ms" : ""));
   }
 }
 

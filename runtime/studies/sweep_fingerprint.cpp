@@ -100,6 +100,19 @@ void hash_graph(StableHash& hash, const Graph& graph) {
   }
 }
 
+void hash_study(StableHash& hash, const SweepSpec& spec) {
+  if (const auto& load = spec.load)
+    hash.add(
+        text("load ", load->cores, " ", load->requests, " ", load->arrival_rate, " ", spec.generate.seed));
+  if (const auto& decoding = spec.decoding)
+    hash.add(text("generate ", decoding->prompt_tokens + std::ssize(decoding->prompt_ids), " ",
+                  decoding->new_tokens));
+  if (const auto& goal = spec.capacity) {
+    hash.add(text("capacity ", goal->p99_s, " ", goal->timeout_s.value_or(-1), " ", goal->batches, " ",
+                  Ints(goal->cores.begin(), goal->cores.end()), " ", spec.generate.seed));
+  }
+}
+
 /// The first release hashed `device_files` in the midst of the work.
 StableHash hash_work(StableHash hash, const Sweep& sweep, const std::vector<std::string>& device_files = {}) {
   const SweepSpec& spec = sweep.spec();
@@ -119,6 +132,7 @@ StableHash hash_work(StableHash hash, const Sweep& sweep, const std::vector<std:
   if (session.stack != StackKind::nnpa_sim) hash.add("stack").add(to_text(session.stack));
   if (!session.shape_information.empty()) hash.add("shapeInformation").add(session.shape_information);
   if (spec.generate.batch) hash.add("batch").add(*spec.generate.batch);
+  hash_study(hash, spec);
   return hash;
 }
 
@@ -183,7 +197,9 @@ RowOrigin SweepFingerprint::origin_of_single_hash(std::string_view fingerprint) 
   const SessionOptions& session = sweep_.spec().session;
   const bool on_presets =
       session.settings.empty() && was_released(session.device) && std::ranges::all_of(varied, was_released);
-  const bool has_newer_options = session.stack != StackKind::nnpa_sim || !session.shape_information.empty();
+  const SweepSpec& spec = sweep_.spec();
+  const bool has_newer_options = session.stack != StackKind::nnpa_sim || !session.shape_information.empty() ||
+                                 spec.load || spec.decoding || spec.capacity;
   return on_presets || has_newer_options ? RowOrigin::foreign : RowOrigin::unverifiable;
 }
 

@@ -68,7 +68,9 @@ std::vector<std::string> describe_crossovers(const Sweep& sweep, const std::vect
     if (!row.is_valid() || host_only) continue;
     const std::string name = others.empty() ? "" : joined(others) + ": ";
     if (!lines.contains(name)) names.push_back(name);
-    lines[name].push_back({values[along], row.figure("total_s") < row.figure("host_only_s")});
+    lines[name].push_back({values[along], sweep.spec().capacity
+                                              ? row.figure("max_rate") > row.figure("host_max_rate")
+                                              : row.figure("total_s") < row.figure("host_only_s")});
   }
   std::vector<std::string> verdicts;
   verdicts.reserve(names.size());
@@ -93,7 +95,7 @@ void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::v
     json.key("tool_version").text(version());
     json.key("warning").text(warning);
     json.key("main_axis").number(static_cast<double>(main_axis(sweep)));
-    write_texts("figures", Sweep::figure_names());
+    write_texts("figures", sweep.figures());
     write_texts("crossovers", describe_crossovers(sweep, rows));
     json.key("axes").objects(axes, [&](const SweepAxis& axis) {
       json.key("key").text(axis.key);
@@ -104,6 +106,7 @@ void write_sweep_html(traces::OutputFile& file, const Sweep& sweep, const std::v
       write_texts("values", sweep.values(row.point));
       json.key("figures").array(row.figures, [&](double figure) { json.number(figure); });
       json.key("reason").text(row.reason);
+      json.key("warning").text(row.warning);
     });
   };
   writing([&] { traces::write_page(file, traces::PageKind::sweep, [&] { json.object(write_members); }); });

@@ -1,15 +1,13 @@
-// Writes and reads a sweep's rows, one to a line.
 #include "nnpa/runtime/studies/sweep_table.hpp"
 
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <map>
-#include <set>
+#include <cerrno>
 
 #include "nnpa/runtime/graph/input_file.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
-#include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/writing.hpp"
 #include "nnpa/runtime/studies/sweep_numbers.hpp"
 #include "nnpa/traces/text.hpp"
@@ -17,52 +15,46 @@
 namespace nnpa {
 namespace {
 
-constexpr std::string_view kNameAnotherFile = "; remove it, or name another file";
-
-/// A negative number is no formula.
-std::string table_field(const std::string& text) {
-  return parse_figure(text) ? text : traces::csv_field(traces::printable(text));
-}
-
-std::vector<std::string> split_fields(std::string_view line) {
-  std::vector<std::string> fields(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == ',' && !quoted) {
-      fields.emplace_back();
-    } else if (line[i] != '"') {
-      fields.back() += line[i];
-    } else {
-      // The second quote of a doubled pair stands for itself.
-      if (!quoted && i > 0 && line[i - 1] == '"') fields.back() += '"';
-      quoted = !quoted;
-    }
-  }
-  return fields;
-}
-
-/// What an earlier run left. Standard output is never that, even when it goes to a file.
-std::string earlier_content(const std::string& path) {
-  struct stat status{};
-  const bool is_stream = path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
-  if (is_stream || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
-  const InputFile file(path);
-  return file.read(0, file.size());
+/// Text stays text in a spreadsheet, and a negative number is no formula.
+std::string field_in(const SweepDialect& dialect, const std::string& cell) {
+  const bool is_number = parse_figure(cell).has_value();
+  std::string field = is_number ? cell : traces::csv_field(traces::printable(cell));
+  if (is_number) std::ranges::replace(field, '.', dialect.decimal_mark);
+  return field.starts_with('"') || field.find(dialect.separator) == std::string::npos ? field
+                                                                                      : '"' + field + '"';
 }
 
 }  // namespace
 
 SweepTable::SweepTable(const Sweep& sweep, std::string path)
     : sweep_(sweep), path_(std::move(path)), fingerprint_(sweep) {
-  const std::string content = earlier_content(path_);
+  const std::string content = lock_and_read();
   bytes_ = content.size();
-  whole_bytes_ = content.rfind('\n') + 1;
-  read_rows(content);
+  earlier_ = at_place(text("'", path_, "'"), [&] { return read_sweep_file(content, sweep, fingerprint_); });
+}
+
+std::string SweepTable::lock_and_read() {
+  // Standard output holds no earlier run, even when it goes to a file.
+  if (path_ == "-" || path_.starts_with("/dev/std") || path_.starts_with("/dev/fd/")) return "";
+  struct stat status{};
+  if (stat(path_.c_str(), &status) != 0) {
+    writing([&] { file_.emplace(path_, traces::OutputFile::Kind::log); });
+  } else if (!S_ISREG(status.st_mode)) {
+    return "";
+  }
+  locked_.reset(std::fopen(path_.c_str(), "re"));
+  // Some network file systems have no locks, which must not stop a sweep.
+  const bool is_taken =
+      locked_ && flock(fileno(locked_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  require(!is_taken, "another sweep is running on '", path_,
+          "', and has locked it; wait for it, or give each its own file");
+  const InputFile file(path_);
+  return file.read(0, file.size());
 }
 
 std::string SweepTable::warning() const {
-  if (origin_ == RowOrigin::current) return "";
-  if (origin_ == RowOrigin::outdated) {
+  if (earlier_.origin == RowOrigin::current) return "";
+  if (earlier_.origin == RowOrigin::outdated) {
     return text("the rows of '", path_,
                 "' were simulated with other device settings or another version of nnpa-sim, and are shown "
                 "as they were saved");
@@ -75,94 +67,47 @@ std::string SweepTable::warning() const {
 }
 
 void SweepTable::prepare_to_add(std::size_t missing) {
-  if (origin_ != RowOrigin::current) {
+  if (earlier_.origin != RowOrigin::current) {
     require(missing == 0, "cannot add ", missing, missing == 1 ? " point" : " points", " to '", path_, "': ",
-            origin_ == RowOrigin::outdated
+            earlier_.origin == RowOrigin::outdated
                 ? "its rows were simulated with other device settings or another version of nnpa-sim"
                 : "its rows are from nnpa-sim's first release, and cannot be checked against this model and "
                   "device",
             "; name another file, or vary only the values that it has");
     return;
   }
-  writing([&] { file_.emplace(path_, traces::OutputFile::Kind::log); });
-  if (whole_bytes_ < bytes_ && truncate(path_.c_str(), static_cast<off_t>(whole_bytes_)) != 0) {
+  if (!file_) writing([&] { file_.emplace(path_, traces::OutputFile::Kind::log); });
+  if (earlier_.whole_bytes < bytes_ &&
+      truncate(path_.c_str(), static_cast<off_t>(earlier_.whole_bytes)) != 0) {
     throw Error(ErrorKind::output, text("cannot remove the unfinished last line of '", path_, "'"));
   }
-  if (whole_bytes_ == 0) write_line(header());
-}
-
-void SweepTable::check_origin(std::size_t line, const std::string& schema, const std::string& fingerprint) {
-  require(schema == text(kSweepSchema), "'", path_, "', line ", line, ": the row has format version '",
-          traces::printable(schema), "', and this nnpa-sim reads ", kSweepSchema);
-  if (fingerprint == earlier_fingerprint_) return;
-  const RowOrigin origin = fingerprint_.origin_of(fingerprint);
-  require(origin != RowOrigin::foreign, "'", path_, "', line ", line,
-          ": the row is from another model, device or set of options", kNameAnotherFile);
-  // Rows that are not current can be set side by side only if they were all made alike.
-  require(!earlier_fingerprint_ || (origin == RowOrigin::current && origin_ == RowOrigin::current), "'",
-          path_, "', line ", line,
-          ": the row was not simulated with the same device settings and version as those before it");
-  origin_ = origin;
-  earlier_fingerprint_ = fingerprint;
-}
-
-std::string SweepTable::header() const {
-  std::string line;
-  for (const SweepAxis& axis : sweep_.spec().axes) line += table_field(axis.key) + ',';
-  return text(line, "status,", joined(Sweep::figure_names(), ","), ",reason,schema,study");
-}
-
-void SweepTable::read_rows(std::string_view content) {
-  const std::vector<SweepAxis>& axes = sweep_.spec().axes;
-  const std::size_t figures = Sweep::figure_names().size();
-  const std::string columns = header();
-  const std::string_view first_line = content.substr(0, content.find_first_of("\r\n"));
-  require(whole_bytes_ == 0 ? columns.starts_with(content) : first_line == columns, "'", path_,
-          "' exists and does not have this sweep's columns", kNameAnotherFile);
-
-  std::vector<std::map<std::string, std::size_t>> places(axes.size());
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    for (std::size_t i = 0; i < axes[axis].values.size(); ++i) {
-      places[axis].emplace(split_fields(table_field(axes[axis].values[i])).front(), i);
-    }
-  }
-  std::set<std::size_t> seen;
-  std::size_t number = 0;
-  for (std::string& line : split_list(content.substr(0, whole_bytes_), "\n")) {
-    ++number;
-    if (line.ends_with('\r')) line.pop_back();
-    // The files of several shards may simply have been joined.
-    if (line.empty() || line == columns) continue;
-    const std::vector<std::string> fields = split_fields(line);
-    require(fields.size() == axes.size() + figures + 4, "'", path_, "', line ", number,
-            ": the row is damaged");
-    check_origin(number, fields[fields.size() - 2], fields.back());
-    SweepRow row{.reason = fields[axes.size() + figures + 1]};
-    for (std::size_t i = 0; i < figures && fields[axes.size()] == "ok"; ++i) {
-      const auto figure = parse_figure(fields[axes.size() + 1 + i]);
-      require(figure.has_value(), "'", path_, "', line ", number, ": ", Sweep::figure_names()[i],
-              " is not a number");
-      row.figures.push_back(*figure);
-    }
-    std::size_t axis = 0;
-    for (; axis < axes.size() && places[axis].contains(fields[axis]); ++axis) {
-      row.point = row.point * axes[axis].values.size() + places[axis].at(fields[axis]);
-    }
-    if (axis == axes.size() && seen.insert(row.point).second) earlier_rows_.push_back(std::move(row));
-  }
+  if (earlier_.whole_bytes == 0) write_line(earlier_.dialect.columns);
+  if (earlier_.lacks_line_end && missing != 0) write_line({});
 }
 
 void SweepTable::append(const SweepRow& row) {
-  std::string line;
-  for (const std::string& value : sweep_.values(row.point)) line += table_field(value) + ',';
-  line += row.is_valid() ? "ok" : "invalid" + std::string(Sweep::figure_names().size(), ',');
-  for (const double figure : row.figures) line += ',' + traces::json_number(figure);
-  write_line(text(line, ",", table_field(row.reason), ",", kSweepSchema, ",", fingerprint_.text()));
+  std::map<std::string, std::string> by_column{{"status", row.is_valid() ? "ok" : "invalid"},
+                                               {"reason", row.is_valid() ? row.warning : row.reason},
+                                               {"schema", text(kSweepSchema)},
+                                               {"study", fingerprint_.text()}};
+  for (std::size_t i = 0; i < row.figures.size(); ++i)
+    by_column[sweep_.figures()[i]] = traces::json_number(row.figures[i]);
+  const std::vector<std::string> values = sweep_.values(row.point);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    by_column[traces::printable(sweep_.spec().axes[i].key)] = values[i];
+  std::vector<std::string> cells;
+  cells.reserve(earlier_.dialect.columns.size());
+  for (const std::string& column : earlier_.dialect.columns) cells.push_back(by_column[column]);
+  write_line(cells);
 }
 
-void SweepTable::write_line(const std::string& line) {
+void SweepTable::write_line(const std::vector<std::string>& cells) {
+  const SweepDialect& dialect = earlier_.dialect;
+  std::vector<std::string> fields(cells.size());
+  std::ranges::transform(cells, fields.begin(),
+                         [&](const std::string& cell) { return field_in(dialect, cell); });
   writing([&] {
-    file_->write(line + '\n');
+    file_->write(joined(fields, {&dialect.separator, 1}) + dialect.line_end);
     file_->flush();
   });
 }

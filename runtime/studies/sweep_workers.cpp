@@ -2,6 +2,7 @@
 #include "nnpa/runtime/studies/sweep_workers.hpp"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@
 namespace nnpa {
 namespace {
 
-/// One packet: 'F' and the figures' bytes, or 'R' and the reason.
+/// One packet: 'F', the figures' bytes and the warning; 'R' and the reason; or 'U' and why it is unfinished.
 constexpr std::size_t kMaxRowPacket = 4096;
 
 template <typename Call>
@@ -38,8 +39,12 @@ std::string packet_for(const Sweep& sweep, std::size_t point) {
   try {
     const SweepRow row = sweep.run(point);
     if (!row.is_valid()) return 'R' + row.reason;
-    return 'F' + std::string(reinterpret_cast<const char*>(row.figures.data()),
-                             row.figures.size() * sizeof(double));
+    return 'F' +
+           std::string(reinterpret_cast<const char*>(row.figures.data()),
+                       row.figures.size() * sizeof(double)) +
+           row.warning;
+  } catch (const std::bad_alloc&) {
+    return "Uits worker process ran out of memory";
   } catch (const std::exception& error) {
     return text("R", error.what());
   }
@@ -62,6 +67,8 @@ class SweepWorker {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_in_pool();
     process_ = fork();
     if (process_ == 0) {
+      // A worker that outlived the sweep would keep the lock on its file.
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
       close(ends[0]);
       for (const SweepWorker& other : others) close(other.socket_);
       serve_points(sweep, ends[1]);
@@ -91,13 +98,17 @@ class SweepWorker {
     retrying([&] { return send(socket_, &point, sizeof point, MSG_NOSIGNAL); });
   }
 
-  SweepRow collect() {
+  SweepRow collect(std::size_t figures) {
     std::string packet(kMaxRowPacket, '\0');
     const ssize_t size = retrying([&] { return recv(socket_, packet.data(), packet.size(), 0); });
-    if (size <= 0) return {.point = point_, .reason = cause_of_death()};
-    if (packet.front() == 'R') return {.point = point_, .reason = packet.substr(1, size - 1)};
-    SweepRow row{point_, std::vector<double>((size - 1) / sizeof(double))};
-    std::memcpy(row.figures.data(), packet.data() + 1, size - 1);
+    if (size <= 0) return {.point = point_, .reason = cause_of_death(), .is_unfinished = true};
+    packet.resize(size);
+    if (packet.front() != 'F')
+      return {.point = point_, .reason = packet.substr(1), .is_unfinished = packet.front() == 'U'};
+    SweepRow row{.point = point_,
+                 .figures = std::vector<double>(figures),
+                 .warning = packet.substr(1 + figures * sizeof(double))};
+    std::memcpy(row.figures.data(), packet.data() + 1, figures * sizeof(double));
     return row;
   }
 
@@ -112,7 +123,6 @@ class SweepWorker {
   std::string cause_of_death() {
     const int status = reap();
     const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    // The point is not at fault, and a resumed sweep must run it.
     require(signal != SIGINT && signal != SIGTERM && signal != SIGHUP, "the sweep was interrupted");
     if (signal == 0) return "its worker process ended";
     return text("its worker process ended on signal ", signal,
@@ -141,7 +151,7 @@ void run_in_workers(const Sweep& sweep, std::span<const std::size_t> points, int
     for (const pollfd& socket : sockets) {
       const auto current = worker++;
       if (socket.revents == 0) continue;
-      on_row(current->collect());
+      on_row(current->collect(sweep.figures().size()));
       if (current->is_alive() && next != points.end()) {
         current->start(*next++);
       } else {
@@ -174,7 +184,7 @@ std::vector<SweepRow> run_sweep(const Sweep& sweep, const SweepRun& run) {
   const std::size_t total = rows.size() + pending.size();
   if (run.progress) run.progress(rows.size(), total);
   run_in_workers(sweep, pending, run.workers, [&](SweepRow row) {
-    if (table) table->append(row);
+    if (table && !row.is_unfinished) table->append(row);
     rows.push_back(std::move(row));
     if (run.progress) run.progress(rows.size(), total);
   });

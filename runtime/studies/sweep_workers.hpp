@@ -12,7 +12,7 @@ namespace nnpa {
 
 /// Forks `workers` processes (zero: one for each core), which share the model that is already loaded.
 /// `on_row` runs in this process as each point finishes; throwing cancels the rest. A point that takes its
-/// worker down gets an invalid row.
+/// worker down gets an unfinished row.
 void run_in_workers(const Sweep& sweep, std::span<const std::size_t> points, int workers,
                     const std::function<void(SweepRow)>& on_row);
 

@@ -29,6 +29,7 @@ void write_page(OutputFile& file, PageKind page, const std::function<void()>& wr
   write({"</script>\n<script>\n\"use strict\";\n", kWidgetsJs, kChartsJs});
   if (page == PageKind::analysis) write({kTimelineJs, kAnalysisJs});
   if (page == PageKind::sweep) write({kSweepJs});
+  if (page == PageKind::capacity) write({kCapacityJs});
   write({"</script>\n</html>\n"});
 }
 

@@ -9,7 +9,7 @@
 
 namespace nnpa::traces {
 
-enum class PageKind : std::uint8_t { analysis, sweep };
+enum class PageKind : std::uint8_t { analysis, sweep, capacity };
 
 /// `write_data` writes the JSON value that the page's script shows; its strings must come from json_string.
 void write_page(OutputFile& file, PageKind page, const std::function<void()>& write_data);

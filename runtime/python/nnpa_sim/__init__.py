@@ -5,6 +5,7 @@ from nnpa_sim.errors import Error, InvalidError, UnsupportedError, WriteError
 from nnpa_sim.model import Model, NodeArg
 from nnpa_sim.session import InferenceSession, device_file
 from nnpa_sim.sweeps import sweep
+from nnpa_sim.tokens import TokenStream
 
 __version__: str = _version()
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "InvalidError",
     "Model",
     "NodeArg",
+    "TokenStream",
     "UnsupportedError",
     "WriteError",
     "device_file",

@@ -4,14 +4,18 @@ import json
 import os
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from nnpa_sim import _native
 from nnpa_sim.arrays import InputFeed, fill, to_python
 from nnpa_sim.errors import InvalidError
-from nnpa_sim.model import Model, NodeArg, Path
+from nnpa_sim.model import Model, NodeArg, Path, decode_name, encode_name
 from nnpa_sim.options import Settings, assignments, comma_list, generation, session_options
+from nnpa_sim.tokens import TokenStream
 
 Traces = Path | Sequence[Path]
 TraceDetail = Literal["nodes", "instructions", "micro-ops"]
@@ -21,6 +25,18 @@ Stack = Literal["nnpa-sim", "onnx-mlir", "onnx-mlir-2023"]
 def device_file(device: Path = "z17", settings: Settings | None = None) -> str:
     """A complete, commented device file for a preset or a file, with the settings applied."""
     return _native.device_file(os.fsencode(device), assignments(settings))
+
+
+def _trace_paths(trace: Traces) -> list[bytes]:
+    return [os.fsencode(path) for path in ([trace] if isinstance(trace, str | os.PathLike) else trace)]
+
+
+def _integers(values: ArrayLike, what: str) -> list[int]:
+    """A tokenizer may give a list, or an array with one row."""
+    array = np.asarray(values)
+    if array.size and (array.dtype.kind not in "iu" or array.size != max(array.shape, default=1)):
+        raise InvalidError(f"{what} must be one sequence of integers")
+    return array.reshape(-1).tolist()
 
 
 class InferenceSession:
@@ -65,6 +81,9 @@ class InferenceSession:
         )
         self._session = _native.Session(self._model.native, self._options)
         self._shape_information = self._options.shape_information()
+        self._bound: set[bytes] = set()
+        self._kept: set[str] = set()
+        self._idle_generators: list[_native.Generator] = []
 
     def get_inputs(self) -> list[NodeArg]:
         return list(self._model.inputs)
@@ -91,8 +110,11 @@ class InferenceSession:
         """
         if not self._has_values:
             raise InvalidError("a session in timing mode computes no outputs; call simulate()")
-        names = {output.name: position for position, output in enumerate(self._model.outputs)}
+        given = [output.name for output in self._model.outputs if output.name not in self._kept]
+        names = {name: position for position, name in enumerate(given)}
         for name in output_names or ():
+            if name in self._kept:
+                raise InvalidError(f"the output '{name}' is bound as state; read it with state()")
             if name not in names:
                 raise InvalidError(f"the model has no output '{name}'; it has {', '.join(names)}")
         feed = self._feed(input_feed)
@@ -115,16 +137,116 @@ class InferenceSession:
         trace: Traces = (),
         trace_detail: TraceDetail = "micro-ops",
     ) -> dict[str, Any]:
-        """Runs with generated data for the inputs that are not given, and returns the report.
+        """Runs with generated data for the inputs that are neither given nor bound, and returns the report.
 
         With `cores`, `requests` or `arrival_rate`, cores share the accelerator: see its "shared_use".
         """
-        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
+        sizes = generation(seed, dims, shapes, self._shape_information, batch)
+        feed = self._feed(input_feed, sizes, self._bound)
         shared = cores != 1 or requests is not None or arrival_rate != 0
-        load = _native.Load(cores, cores if requests is None else requests, arrival_rate, seed)
+        if requests is None:
+            requests = cores * (_native.REQUESTS_FOR_EACH_CORE if arrival_rate else 1)
+        load = _native.Load(cores, requests, arrival_rate, seed)
         with self._lock:
             self._run(feed, seed, trace, trace_detail, load if shared else None)
+            for warning in self._session.load_warnings() if shared else ():
+                warnings.warn(warning, stacklevel=2)
             return json.loads(self._session.report())
+
+    def generate(
+        self,
+        prompt_ids: ArrayLike = (),
+        new_tokens: int = 32,
+        *,
+        prompt_tokens: int = 0,
+        stop_ids: ArrayLike = (),
+        input_feed: InputFeed | None = None,
+        dims: Mapping[str, int] | None = None,
+        batch: int | None = None,
+        seed: int = 0,
+        trace: Traces = (),
+        trace_detail: TraceDetail = "micro-ops",
+    ) -> TokenStream:
+        """Decodes greedily, as `nnpa-sim generate` does, and gives each token as soon as it is computed.
+
+        `prompt_tokens` makes up a prompt of that length. The trace is written with the last token.
+        """
+        prompt, stops = _integers(prompt_ids, "prompt_ids"), _integers(stop_ids, "stop_ids")
+        sizes = generation(seed, dims, None, self._shape_information, batch)
+        with self._lock:
+            idle = self._idle_generators
+            generator = idle.pop() if idle else _native.Generator(self._model.native, self._options)
+        generator.start(
+            prompt,
+            prompt_tokens,
+            new_tokens,
+            stops,
+            sizes,
+            self._feed(input_feed),
+            _trace_paths(trace),
+            trace_detail,
+        )
+        return TokenStream(generator, idle)
+
+    def capacity(
+        self,
+        p99: float,
+        *,
+        rate: float | None = None,
+        batches: Iterable[int] = (),
+        cores: Iterable[int] = (),
+        batch_timeout: float | None = None,
+        input_feed: InputFeed | None = None,
+        dims: Mapping[str, int] | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """The most requests a second that meet a p99 goal, as the "capacity" of `nnpa-sim capacity --json`.
+
+        Times are seconds. A `rate` that nothing carries raises nothing: see "passed".
+        """
+        sizes = generation(seed, dims, shapes, self._shape_information)
+        search = (p99, rate, list(batches), list(cores), batch_timeout)
+        report = _native.capacity(
+            self._model.native, self._feed(input_feed), self._options.seeded(seed), sizes, *search
+        )
+        return json.loads(report)["capacity"]
+
+    def bind_state(
+        self,
+        pairs: Mapping[str, str] | None = None,
+        initial: Mapping[str, ArrayLike] | None = None,
+        *,
+        mask: str | None = None,
+        dims: Mapping[str, int] | None = None,
+        batch: int | None = None,
+    ) -> None:
+        """Keeps outputs in the session, and gives each to the next run as the input that `pairs` maps to it.
+
+        Without `pairs` it finds the model's KV cache and its `mask`, and starts it empty. A kept output is
+        left out of what `run` returns. A run that is given a bound input starts from that value.
+        """
+        names = (
+            None
+            if pairs is None
+            else [(encode_name(one), encode_name(other)) for one, other in pairs.items()]
+        )
+        sizes = generation(0, dims, None, self._shape_information, batch)
+        feed = self._feed(initial)
+        with self._lock:
+            kept = self._session.bind_state(names, feed, None if mask is None else encode_name(mask), sizes)
+            self._bound = {name for name, _ in kept}
+            self._kept = {decode_name(name) for _, name in kept}
+
+    def state(self, name: str) -> np.ndarray:
+        """A copy of what the next run would get for a bound input."""
+        with self._lock:
+            return to_python(self._session.state(encode_name(name)))
+
+    def reset_state(self) -> None:
+        """Gives each state its initial value again, as for a new prompt."""
+        with self._lock:
+            self._session.reset_state()
 
     def report(self) -> dict[str, Any]:
         """The latest run's report, as `nnpa-sim run --json` writes it."""
@@ -148,6 +270,8 @@ class InferenceSession:
         """
         if not self._has_values:
             raise InvalidError("a session in timing mode computes no values to check")
+        if self._bound:
+            raise InvalidError("a session with bound state cannot be checked; check one without")
         feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
         with self._lock:
             outputs = self._run(feed, seed, (), "nodes")
@@ -191,12 +315,17 @@ class InferenceSession:
         search = (comma_list(kinds), time_limit, os.fsencode(config_path))
         return json.loads(_native.advise(self._model.native, feed, self._options.seeded(seed), *search))
 
-    def _feed(self, input_feed: InputFeed | None, generate: _native.Generation | None = None) -> _native.Feed:
+    def _feed(
+        self,
+        input_feed: InputFeed | None,
+        generate: _native.Generation | None = None,
+        bound: Iterable[bytes] = (),
+    ) -> _native.Feed:
         feed = _native.Feed(self._model.native)
         for note in fill(feed, {} if input_feed is None else input_feed):
             warnings.warn(note, stacklevel=3)
         if generate is not None:
-            feed.generate(generate)
+            feed.generate(generate, set(bound))
         return feed
 
     def _run(
@@ -207,5 +336,4 @@ class InferenceSession:
         detail: TraceDetail,
         load: _native.Load | None = None,
     ) -> list[_native.Output]:
-        paths = [trace] if isinstance(trace, str | os.PathLike) else trace
-        return self._session.run(feed, [os.fsencode(path) for path in paths], detail, load, seed)
+        return self._session.run(feed, _trace_paths(trace), detail, load, seed)

@@ -11,6 +11,9 @@ from nnpa_sim import _native
 from nnpa_sim.model import Model, Path, decode_name, encode_name
 from nnpa_sim.options import generation, session_options, value_text
 
+# What may be fixed besides the options of a session.
+_STUDY_KEYS = ("batch", "cores", "arrival_rate", "prompt_tokens", "new_tokens", "p99")
+
 
 @functools.lru_cache(maxsize=1)
 def _load(source: str | bytes, modified: int) -> Model:
@@ -23,8 +26,11 @@ def _time_point(
 ) -> dict[str, Any]:
     options: dict[str, Any] = {"threads": 1, **fixed}
     inputs = generation(0, options.pop("dims", None), options.pop("shapes", None))
-    axes = [(encode_name(key), encode_name(value_text(value))) for key, value in point.items()]
-    figures, reason = _native.time_point(
+    values = {key: options.pop(key) for key in _STUDY_KEYS if key in options} | point
+    if isinstance(values.get("p99"), int | float):
+        values["p99"] = f"{values['p99']}s"
+    axes = [(encode_name(key), encode_name(value_text(value))) for key, value in values.items()]
+    figures, reason, warning = _native.time_point(
         _load(source, modified).native, session_options(**options), inputs, axes
     )
     return {
@@ -32,6 +38,7 @@ def _time_point(
         "stack": point.get("stack", fixed.get("stack", "nnpa-sim")),
         **figures,
         "error": decode_name(reason) or None,
+        "warning": decode_name(warning) or None,
     }
 
 
@@ -42,7 +49,8 @@ def sweep(
 
     The keys, the values and the figures are those of `nnpa-sim sweep`. An unknown key raises, and a
     point that is invalid gets its reason in "error". `fixed` holds what does not vary: keywords of
-    InferenceSession, `dims` and `shapes`. Workers must be able to open a path; bytes are sent to them.
+    InferenceSession, `dims`, `shapes`, `batch`, `cores`, `arrival_rate`, `prompt_tokens`, `new_tokens`, and
+    `p99` in seconds. Workers must be able to open a path; bytes are sent to them.
     """
     source = model if isinstance(model, bytes) else os.path.abspath(model)
     modified = 0 if isinstance(source, bytes) else os.stat(source).st_mtime_ns

@@ -19,10 +19,18 @@ const rowTip = (row) => tip(() => [settingsOf(row), `${time(row.total_s)}, ${sca
 const figure = (title, key, unit) => ({ title, of: (row) => row[key], format: (value) => scaled(value, unit, 3, true) });
 const latency = figure("latency", "total_s", "s");
 const energy = figure("energy (assumed costs)", "energy_j", "J");
-const measures = [latency, energy, ...[["matrix arrays busy", "utilisation"], ["activation array busy", "activation_utilisation"],
+const hasFigure = (key) => valid.length > 0 && valid.every((row) => Number.isFinite(row[key]));
+const isLoaded = valid.some((row) => row.p99_s !== null && row.p99_s !== row.total_s);
+// What a sweep of generate, of capacity or of a load is for comes before the latency.
+const ownFigures = [["tokens a second", "tokens_per_s", "/s"], ["time to first token", "first_token_s", "s"],
+  ["highest rate that meets the goal", "max_rate", "/s"], ...(isLoaded ? [["p99 latency", "p99_s", "s"]] : [])]
+  .filter(([, key]) => hasFigure(key));
+const throughput = hasFigure("throughput") ? [["samples a second", "throughput", "/s"]] : [];
+const measures = [...ownFigures.map((own) => figure(...own)), latency, energy, ...throughput.map((own) => figure(...own)), ...[["matrix arrays busy", "utilisation"], ["activation array busy", "activation_utilisation"],
   ["mover busy", "mover_utilisation"], ["multiply-adds offloaded", "offloaded"]]
   .map(([title, key]) => ({ title, of: (row) => row[key], format: (value) => `${Number((100 * value).toFixed(2))}%`, linear: true }))];
-const speedUp = { title: "speed-up over the host alone", of: (row) => ratio(row.host_only_s, row.total_s),
+const speedUp = { title: "speed-up over the host alone",
+  of: (row) => ("max_rate" in row ? ratio(row.max_rate, row.host_max_rate) : ratio(row.host_only_s, row.total_s)),
   format: (value) => `${Number(value.toPrecision(3))}×`, includes: [1] };
 
 function setting(axis) {
@@ -157,6 +165,9 @@ function pointsCard() {
       .map(([title, key]) => column(title, (row) => row[key], time)),
     column("Arrays busy", (row) => row.utilisation, percent),
     column("Energy", energy.of, (joules) => scaled(joules, "J")),
+    ...[...ownFigures, ...throughput].map(([title, key, unit]) =>
+      column(title[0].toUpperCase() + title.slice(1), (row) => row[key], (value) => scaled(value, unit))),
+    ...(valid.some((row) => row.warning) ? [{ title: "Warning", text: true, value: (row) => row.warning }] : []),
     ...(valid.length < rows.length ? [{ title: "Invalid because", text: true, value: (row) => row.reason }] : []),
   ], rows));
 }
