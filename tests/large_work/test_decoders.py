@@ -17,7 +17,7 @@ WEIGHT_BYTES, DRAM_RATE = 2 * 2.53e9, 40e9
 def probes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("probes")
     script = Path(__file__).parents[1] / "models/make_probes.py"
-    subprocess.run([sys.executable, script, folder, *FORMS, "tall_matmul"], check=True)
+    subprocess.run([sys.executable, script, folder, *FORMS, "granite_2b_absent", "tall_matmul"], check=True)
     yield folder
     for sparse in folder.glob("*.data"):
         sparse.unlink()
@@ -49,6 +49,20 @@ def test_a_long_kv_cache_comes_from_dram(probes):
     kv_bytes = 40 * 2 * 8 * cached * 64 * 4
     fetched = token(probes, "granite_2b_constant", cached=cached)["dram_bytes"] - WEIGHT_BYTES
     assert fetched > kv_bytes
+
+
+def test_a_prompt_is_quick_and_a_token_hardly_slows_with_the_cache(probes):
+    def generate(prompt):
+        command = [os.environ["NNPA_SIM"], "generate", probes / "granite_2b_absent.onnx", "--mode", "timing"]
+        options = ["--prompt-tokens", str(prompt), "--new-tokens", "3", "--json", "-"]
+        return json.loads(subprocess.check_output([*command, *options]))["generation"]
+
+    short, long = generate(512), generate(4096)
+    assert short["first_token_s"] < 1.5
+    assert max(long["token_s"]) < 1.25 * min(short["token_s"])
+    # A token reads each further key and value once from DRAM, in 16 bits.
+    more_bytes = (4096 - 512) * 40 * 2 * 8 * 64 * 2
+    assert more_bytes / DRAM_RATE < long["token_s"][-1] - short["token_s"][-1] < 2 * more_bytes / DRAM_RATE
 
 
 @pytest.mark.parametrize(("gain", "chips"), [(0, 1), (0.25, 2.75)])

@@ -146,6 +146,29 @@ def test_the_sweep_page_marks_the_pareto_front_and_the_crossover(browser, sim, m
     assert browser.problems() == [] and "NaN" not in browser.each("main", "e.innerHTML")[0]
 
 
+def test_the_sweep_page_leads_with_the_p99_of_a_load(browser, sim, model, tmp_path):
+    sim("sweep", model, "--vary", "arrival-rate=100,1e4,1e7", "--html", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert browser.each("#curves option")[0] == "p99 latency" and len(browser.each("#curves circle")) == 3
+    assert ["overload" in row for row in browser.each("#points tbody tr")] == [False, False, True]
+    assert browser.problems() == [] and "NaN" not in browser.each("main", "e.innerHTML")[0]
+
+
+@pytest.mark.parametrize(("goal", "status"), [("1ms", 0), ("1ns", 1)])
+def test_the_capacity_page_has_a_curve_for_each_batch_size_and_the_host(
+    browser, sim, model, tmp_path, goal, status
+):
+    page = tmp_path / "page.html"
+    sim("capacity", model, "--p99", goal, "--batches", "1,8", "--cores", "1", "--html", page, status=status)
+    browser.open(page)
+    assert len(browser.each("#curves .curve")) == 3
+    names = browser.each("#curves .legend > span")
+    assert names[:2] == ["batch 1, 1 core", "batch 8, 1 core"] and names[2].startswith("host alone")
+    assert len(browser.each("#points tbody tr")) == 4
+    assert browser.each("#answer .verdict")[0].startswith("Capacity: ")
+    assert browser.problems() == [] and "NaN" not in browser.each("main", "e.innerHTML")[0]
+
+
 def test_the_sweep_page_warns_of_outdated_rows(browser, sim, model, tmp_path):
     device, page = tmp_path / "mine.toml", tmp_path / "page.html"
     sweep = ["sweep", model, "--vary", "batch=1,300", "--device", device, "--csv", tmp_path / "rows.csv"]

@@ -133,13 +133,21 @@ def test_goes_on_after_ctrl_c(sweep, under_way, tmp_path):
     ]
 
 
-def test_a_dead_worker_costs_one_point(under_way, tmp_path):
+def test_a_dead_worker_s_point_is_run_again_on_resuming(sweep, under_way, tmp_path):
     processes = [path for path in Path("/proc").glob("[0-9]*") if is_child(path, under_way.pid)]
     assert len(processes) == 2
     os.kill(int(processes[0].name), signal.SIGKILL)
     assert under_way.wait() == 0
-    reasons = [row["reason"] for row in read_rows(tmp_path / "rows.csv")]
-    assert reasons.count("") == 59 and "signal 9" in max(reasons)
+    assert [row["status"] for row in read_rows(tmp_path / "rows.csv")] == ["ok"] * 59
+    assert [row["status"] for row in sweep(*LONG)] == ["ok"] * 60
+
+
+def test_a_running_sweep_holds_its_file_and_a_killed_one_does_not(sweep, under_way):
+    os.kill(under_way.pid, signal.SIGSTOP)
+    assert "another sweep is running" in sweep(*LONG, status=2)
+    under_way.kill()
+    under_way.wait()
+    assert len(sweep(*LONG)) == 60
 
 
 def is_child(process, parent):

@@ -1,9 +1,10 @@
 """Export trained models from Hugging Face as a user would, and check them against ONNX Runtime.
 
-Each must do at least 95% of its multiply-adds on the accelerator, within 2% relative L2 error; voices.py says
-how the two voices are judged. This is not one of the default tests: it downloads about 1.2 GB, and needs
+Each must do at least 95% of its multiply-adds on the accelerator, within 2% relative L2 error; voices.py and
+language_models.py say how theirs are judged. This is not one of the default tests: it downloads about 1.5 GB,
+and needs
 
-    pip install torch timm transformers onnx onnxscript onnxruntime
+    pip install torch timm transformers onnx onnxscript onnxruntime optimum-onnx
 
 The folder keeps the exported models and their input sets, for later runs and for `nnpa-sim compare`.
 """
@@ -18,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from language_models import LANGUAGE_MODELS, check_language_model
 from voices import VOICES, check_voice
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -149,7 +151,11 @@ def main() -> int:
             make_case(name, folder)
     failures = [folder for folder in folders.values() if not check(args.program, folder)]
     voices = [check_voice(args.program, name, args.folder / name.split("/")[1]) for name in VOICES]
-    return 1 if failures or not all(voices) else 0
+    decoders = [
+        check_language_model(args.program, name, args.folder / f"{name.split('/')[1]}-with-past")
+        for name in LANGUAGE_MODELS
+    ]
+    return 1 if failures or not all(voices) or not all(decoders) else 0
 
 
 if __name__ == "__main__":
