@@ -57,7 +57,9 @@ std::string plain_spelling(std::string_view cell, char decimal_mark) {
   if (cell.starts_with('-')) return "";
   const std::string_view leading = take_digits(cell);
   plain += leading;
-  const bool may_group = !leading.empty() && leading.size() <= 3 && leading[0] != '0';
+  // A number with an exponent has no thousands, so the point in 8.982e-06 is never one's mark.
+  const bool may_group = !leading.empty() && leading.size() <= 3 && leading[0] != '0' &&
+                         cell.find_first_of("eE") == std::string_view::npos;
   while (may_group && take_prefix(cell, {other_mark, " ", "'", "\u00A0", "\u202F", "\u2019"})) {
     const std::string_view group = take_digits(cell);
     if (group.size() != 3) return "";
