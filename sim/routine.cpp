@@ -35,8 +35,8 @@ Routine with_short_turns_joined(const Routine& routine, std::size_t most_turns) 
 
 }  // namespace
 
-Routine measure_routine(const Config& config, const Recording& recording, int cores) {
-  const std::vector<EntryTime> alone = time_entries(config, recording, 1);
+Routine measure_routine(const Config& config, const Recording& recording, const std::vector<EntryTime>& alone,
+                        int cores) {
   const std::vector<EntryTime> shared = cores > 1 ? time_entries(config, recording, cores) : alone;
   Routine routine;
   double on_core = 0;

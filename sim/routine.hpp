@@ -17,8 +17,10 @@ struct Turn {
 using Routine = std::vector<Turn>;
 
 /// The times are the whole model's while `cores` cores are never idle, so they include the contention for the
-/// cache and DRAM. Of a long recording, the short turns are joined with their neighbours.
-Routine measure_routine(const Config& config, const Recording& recording, int cores);
+/// cache and DRAM. Of a long recording, the short turns are joined with their neighbours. `alone` is what
+/// time_entries gives for one core.
+Routine measure_routine(const Config& config, const Recording& recording, const std::vector<EntryTime>& alone,
+                        int cores);
 
 /// Without any wait for an accelerator.
 Picoseconds duration_of(const Routine& routine);

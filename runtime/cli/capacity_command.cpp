@@ -31,8 +31,7 @@ class CapacityCommand : public ModelCommand {
                 });
     declare_model(options);
     SessionArguments::declare_timing_mode(options);
-    options.heading("Outputs");
-    options.add("--json", "FILE", "write the report; - is standard output", json_path_);
+    declare_json(options);
     options.add("--html", "FILE", "write a page that plots p99 against rate for each batch size", html_path_);
   }
 

@@ -45,7 +45,7 @@ std::vector<std::string> verdicts(const Capacity& capacity) {
   std::vector<std::string> lines{"Capacity: " + highest(capacity.best(), capacity.points)};
   if (!capacity.host_points.empty())
     lines.push_back("The host alone: " + highest(capacity.best_on_host(), capacity.host_points));
-  if (capacity.best_on_host() != nullptr && capacity.best_on_host()->at_max_rate.rate > capacity.max_rate())
+  if (capacity.host_max_rate() > capacity.max_rate())
     lines.back() += ". That is more, so use --placement host";
   if (!capacity.rate) return lines;
   const CapacityPoint* cheapest = capacity.cheapest();

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/error.hpp"
 #include "nnpa/runtime/session/machine_report.hpp"
@@ -57,8 +58,7 @@ std::string view_exec(const std::string& program, Mode mode, const s390x::Outcom
                 tally.cores.size() > 1 ? ", the sum over all threads" : "",
                 ". The program's other code is not counted or timed.\n");
   if (const double share = simulator.counters().extrapolated_share(); share > 0)
-    lines += text("  ", format_share(share, 1),
-                  " of the accelerator's time is extrapolated beyond what was measured on hardware\n");
+    lines += view_extrapolation(share);
   return lines;
 }
 

@@ -8,6 +8,7 @@
 #include "nnpa/runtime/cli/study_options.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/stopwatch.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {
@@ -26,13 +27,11 @@ class GenerateCommand : public ModelCommand {
                 [this](const std::string& word) { decoding_.stop_ids = parse_integers(word, 0); });
     declare_model(options);
     session_.declare_mode(options);
-    options.heading("Outputs");
-    options.add("--json", "FILE", "write the report; - is standard output", json_path_);
+    declare_json(options);
     options.add("--output-dir", "DIR", "write output_0.npy, with a row of logits for each new token",
                 output_folder_);
     options.add("--top", "N", "how many of the costliest operators to show (default 6)", top_, 0, INT32_MAX);
-    options.flag("--counters", "show the accelerator's counters, and those that Linux's perf would give",
-                 shows_counters_);
+    declare_counters(options, shows_counters_);
     traces_.declare(options);
   }
 
@@ -44,13 +43,10 @@ class GenerateCommand : public ModelCommand {
             "--output-dir: timing mode computes no outputs");
     const MemoryLimit limit(options.max_memory);
 
-    const auto start = std::chrono::steady_clock::now();
-    const auto seconds = [&] {
-      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    };
+    const Stopwatch loading;
     const Model model = Model::load(model_path_);
     Generator generator(model, options);
-    const double load_s = seconds();
+    const double load_s = loading.seconds();
     if (!output_folder_.empty()) prepare_output_folder(output_folder_);
     OutputPaths paths = output_paths();
     std::optional<traces::OutputFile> json = paths.open(json_path_);
@@ -65,9 +61,9 @@ class GenerateCommand : public ModelCommand {
     std::vector<float> logits;
     std::vector<double> step_s;
     while (!generator.is_done()) {
-      const double before = seconds();
+      const Stopwatch step;
       generator.next();
-      step_s.push_back(seconds() - before);
+      step_s.push_back(step.seconds());
       if (!output_folder_.empty())
         logits.insert(logits.end(), generator.logits().begin(), generator.logits().end());
     }

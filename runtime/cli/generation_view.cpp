@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/traces/text.hpp"
@@ -72,10 +73,7 @@ std::string view_generation(const Generation& generation, std::size_t operators)
   const Report::Simulated &prompt = generation.prompt.simulated, &whole = generation.whole.simulated;
   if (generation.whole.mode == Mode::functional) return tokens;
   const std::string caveat =
-      whole.device_s == 0
-          ? ""
-          : text("  ", format_share(generation.whole.extrapolated_share, 1),
-                 " of the accelerator's time is extrapolated beyond what was measured on hardware\n");
+      whole.device_s == 0 ? "" : view_extrapolation(generation.whole.extrapolated_share);
   return text(tokens, view_rates(generation),
               view_parts(generation, "Where the simulated time goes",
                          {{"accelerator", prompt.device_s, whole.device_s},

@@ -30,9 +30,13 @@ GatheredInputs ModelCommand::gather_inputs(const Model& model) {
   return inputs;
 }
 
-void ModelCommand::declare_report_files(OptionList& options) {
+void ModelCommand::declare_json(OptionList& options) {
   options.heading("Outputs");
   options.add("--json", "FILE", "write the report; - is standard output", json_path_);
+}
+
+void ModelCommand::declare_report_files(OptionList& options) {
+  declare_json(options);
   options.add("--save-config-file", "FILE", "write each node's unit and precision as an onnx-mlir JSON file",
               saved_config_path_);
   options.flag("--no-estimate", "leave out what onnx-mlir would take", without_estimate_);

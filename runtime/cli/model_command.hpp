@@ -21,6 +21,8 @@ class ModelCommand : public Command {
 
   /// MODEL, and the options about inputs and the session.
   void declare_model(OptionList& options);
+  /// Each of these two starts the options about outputs.
+  void declare_json(OptionList& options);
   void declare_report_files(OptionList& options);
   /// Also sets `defaulted_`.
   GatheredInputs gather_inputs(const Model& model);

@@ -22,9 +22,7 @@ std::string format_energy(double joules) {
 
 std::string view_caveats(const Report& report) {
   std::string lines;
-  if (report.simulated.device_s > 0)
-    lines += text("  ", format_share(report.extrapolated_share, 1),
-                  " of the accelerator's time is extrapolated beyond what was measured on hardware\n");
+  if (report.simulated.device_s > 0) lines += view_extrapolation(report.extrapolated_share);
   if (report.energy_j > 0)
     lines += text("  energy, from assumed costs: ", format_energy(report.energy_j), "\n");
   return lines;
@@ -44,6 +42,11 @@ std::string view_memory(const Report::Simulated& time) {
 }
 
 }  // namespace
+
+std::string view_extrapolation(double share) {
+  return text("  ", format_share(share, 1),
+              " of the accelerator's time is extrapolated beyond what was measured on hardware\n");
+}
 
 std::string view_title(const Model& model, const Report& report) {
   return traces::printable(text(model.name(), " on ", report.device_name, ", stack ", to_text(report.stack),

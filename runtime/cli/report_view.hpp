@@ -8,6 +8,8 @@
 
 namespace nnpa::cli {
 
+/// One line: the share of the accelerator's time that no measurement backs.
+std::string view_extrapolation(double share);
 /// One line: the model, the device and the choices made.
 std::string view_title(const Model& model, const Report& report);
 

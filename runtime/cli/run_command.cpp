@@ -1,5 +1,4 @@
 // nnpa-sim run
-#include <chrono>
 #include <cmath>
 
 #include "nnpa/runtime/cli/advice_view.hpp"
@@ -12,16 +11,11 @@
 #include "nnpa/runtime/cli/study_options.hpp"
 #include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/stopwatch.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa::cli {
 namespace {
-
-using WallClock = std::chrono::steady_clock;
-
-double seconds_since(WallClock::time_point start) {
-  return std::chrono::duration<double>(WallClock::now() - start).count();
-}
 
 std::string view_wall_time(const Report::Wall& wall) {
   std::string line = text("\nReal time: ", traces::format_time(wall.load_s), " to load, ",
@@ -61,8 +55,7 @@ class RunCommand : public ModelCommand {
     options.add("--output-csv", "FILE", "write a row of results for each row of input; - is standard output",
                 table_path_);
     options.add("--top", "N", "how many of the costliest nodes to show (default 8)", top_, 0, kMost);
-    options.flag("--counters", "show the accelerator's counters, and those that Linux's perf would give",
-                 shows_counters_);
+    declare_counters(options, shows_counters_);
     traces_.declare(options);
   }
 
@@ -75,9 +68,9 @@ class RunCommand : public ModelCommand {
     require(!max_error_ || options.mode != Mode::timing, "--check: timing mode computes no values to check");
     const MemoryLimit limit(options.max_memory);
 
-    const auto start = WallClock::now();
+    const Stopwatch stopwatch;
     Session session(Model::load(model_path_), options);
-    Report::Wall wall{.load_s = seconds_since(start)};
+    Report::Wall wall{.load_s = stopwatch.seconds()};
     const GatheredInputs inputs = gather_inputs(session.model());
 
     // First, since the other outputs may be meant for it.
@@ -127,9 +120,9 @@ class RunCommand : public ModelCommand {
         options.load = load_.get(inputs_.generate.seed);
       }
       outputs.clear();
-      const auto start = WallClock::now();
+      const Stopwatch stopwatch;
       outputs = session.run(inputs, options);
-      wall.run_s.push_back(seconds_since(start));
+      wall.run_s.push_back(stopwatch.seconds());
     }
     return outputs;
   }

@@ -43,6 +43,11 @@ std::unique_ptr<traces::Sink> TraceArguments::open(OutputPaths& taken, Mode mode
   return traces::open_traces(paths, options);
 }
 
+void declare_counters(OptionList& options, bool& shows_counters) {
+  options.flag("--counters", "show the accelerator's counters, and those that Linux's perf would give",
+               shows_counters);
+}
+
 void declare_prompt(OptionList& options, DecodingOptions& decoding) {
   options.add("--prompt-ids", "A,B,C", "the prompt, as the ids of its tokens",
               [&decoding](const std::string& word) { decoding.prompt_ids = parse_integers(word, 0); });

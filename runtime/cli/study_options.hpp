@@ -26,6 +26,8 @@ struct TraceArguments {
   std::unique_ptr<traces::Sink> open(OutputPaths& taken, Mode mode) const;
 };
 
+void declare_counters(OptionList& options, bool& shows_counters);
+
 /// --prompt-ids, --prompt-tokens and --new-tokens.
 void declare_prompt(OptionList& options, DecodingOptions& decoding);
 

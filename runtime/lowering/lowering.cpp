@@ -93,9 +93,7 @@ WeightsHandle Lowering::weights(ValueId constant, const Tiling& tiling, isa::Lay
   const isa::TensorView spec{
       layout, source.dtype() == DType::int8 ? isa::DataType::int8 : isa::DataType::float16, tiling.dims()};
   Hash key;
-  key.add("tiled").add(source.identity()).add(static_cast<std::uint64_t>(layout));
-  key.add(tiling.stack.data(), tiling.stack.size() * sizeof(Run));
-  for (const Run& run : {tiling.e3, tiling.e2, tiling.e1}) key.add(&run, sizeof run);
+  key.add("tiled").add(source.identity()).add(static_cast<std::uint64_t>(layout)).add(tiling.identity());
   return weights_.emplace_back(program_->weights().share<TiledWeights>(key.value(), source, tiling, spec));
 }
 

@@ -29,6 +29,10 @@ TiledCache::Copy& TiledCache::copy_for(const DeviceContext& context) {
   return *copy;
 }
 
+std::int64_t TiledCache::strips_per_matrix(std::int64_t width) const {
+  return of_keys_ ? 1 : isa::ceil_div(width, kStickTokens);
+}
+
 isa::TensorView TiledCache::strip_of(std::int64_t tokens, std::int64_t width) const {
   return of_keys_ ? matrix_view(width, tokens) : matrix_view(tokens, std::min(width, kStickTokens));
 }
@@ -55,7 +59,7 @@ void TiledCache::reserve(Copy& copy, std::size_t strips, std::int64_t tokens, st
 
 void TiledCache::tile_rows(DeviceContext& context, Copy& copy, std::int64_t first, std::int64_t end,
                            std::int64_t width) const {
-  const std::int64_t per_matrix = of_keys_ ? 1 : isa::ceil_div(width, kStickTokens);
+  const std::int64_t per_matrix = strips_per_matrix(width);
   const isa::TensorView whole = strip_of(end, width);
   std::vector<sim::Access> accesses;
   for (std::int64_t i = 0; i < std::ssize(copy.strips); ++i) {
@@ -87,7 +91,7 @@ void TiledCache::tile_rows(DeviceContext& context, Copy& copy, std::int64_t firs
 std::vector<isa::TensorView> TiledCache::strips(const DeviceCall& call, const Shape& planned,
                                                 std::int64_t new_rows) {
   const std::int64_t tokens = planned.end()[-2], width = planned.back();
-  const std::int64_t per_matrix = of_keys_ ? 1 : isa::ceil_div(width, kStickTokens);
+  const std::int64_t per_matrix = strips_per_matrix(width);
   Copy& copy = copy_for(call.context());
   const std::size_t count = element_count(planned) / (tokens * width) * per_matrix;
   reserve(copy, count, tokens, width);

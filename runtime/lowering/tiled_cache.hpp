@@ -35,6 +35,7 @@ class TiledCache {
   };
 
   Copy& copy_for(const DeviceContext& context);
+  std::int64_t strips_per_matrix(std::int64_t width) const;
   isa::TensorView strip_of(std::int64_t tokens, std::int64_t width) const;
   void reserve(Copy& copy, std::size_t strips, std::int64_t tokens, std::int64_t width) const;
   /// Rows `first` to `end` of the state, in as many strips as each matrix has.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "nnpa/runtime/graph/hash.hpp"
+
 namespace nnpa::lowering {
 namespace {
 
@@ -76,6 +78,13 @@ isa::Dims Tiling::dims() const {
   std::int64_t e4 = 1;
   for (const Run& run : stack) e4 *= run.extent;
   return {as_dimension(e4), as_dimension(e3.extent), as_dimension(e2.extent), as_dimension(e1.extent)};
+}
+
+std::uint64_t Tiling::identity() const {
+  Hash hash;
+  hash.add(stack.data(), stack.size() * sizeof(Run));
+  for (const Run& run : {e3, e2, e1}) hash.add(&run, sizeof run);
+  return hash.value();
 }
 
 Tiling tile_axes(const Shape& shape, int e3, int e2, int e1) {

@@ -26,6 +26,8 @@ struct Tiling {
   Run e3, e2, e1;
 
   isa::Dims dims() const;
+  /// A hash of the runs, for a cache's key.
+  std::uint64_t identity() const;
   /// A 16-bit feature tensor of these dimensions.
   isa::TensorView view(std::byte* data = nullptr) const { return {.dims = dims(), .data = data}; }
 };

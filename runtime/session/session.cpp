@@ -1,11 +1,10 @@
 #include "nnpa/runtime/session/session.hpp"
 
-#include <chrono>
-
 #include "nnpa/runtime/backend/simulated/simulated_backend.hpp"
 #include "nnpa/runtime/backend/simulated/warm_runs.hpp"
 #include "nnpa/runtime/execution/boundary.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
+#include "nnpa/runtime/graph/stopwatch.hpp"
 #include "nnpa/runtime/plan/placement/dry_run_cost_model.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/held_config_file.hpp"
@@ -171,14 +170,14 @@ Session::~Session() = default;
 const Model& Session::model() const { return state_->model; }
 
 std::vector<Output> Session::run(const Inputs& inputs, const RunOptions& options) {
-  const auto started = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   state_->wall_seconds.reset();
   std::vector<Output> outputs;
   translating_errors([&] { state_->threads.run([&] { outputs = state_->run(inputs, options); }); });
   state_->engine.states().commit();
   state_->output_types.clear();
   for (const Output& output : outputs) state_->output_types.emplace_back(output.name, output.tensor.type());
-  state_->wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  state_->wall_seconds = stopwatch.seconds();
   return outputs;
 }
 

@@ -1,6 +1,7 @@
 // The searches behind the advice, and the simulations that they share.
 #pragma once
 
+#include "nnpa/runtime/graph/stopwatch.hpp"
 #include "nnpa/runtime/studies/advice.hpp"
 #include "nnpa/runtime/studies/side_run.hpp"
 

@@ -78,7 +78,7 @@ class CapacityStudy {
   }
 
   Report report_for(std::int64_t batch) {
-    session_.run(inputs_for(is_resizable_ ? std::optional(batch) : std::nullopt));
+    run_batch(batch);
     return session_.report();
   }
 
@@ -86,6 +86,7 @@ class CapacityStudy {
   struct Inference {
     std::shared_ptr<const sim::Recording> recording;
     double seconds = 0;
+    std::vector<sim::EntryTime> on_one_core;
     /// By the number of cores.
     std::map<int, sim::Routine> routines;
   };
@@ -96,6 +97,10 @@ class CapacityStudy {
     sizes.batch = batch;
     generate_inputs(inputs, session_.model(), sizes);
     return inputs;
+  }
+
+  void run_batch(std::int64_t batch) {
+    session_.run(inputs_for(is_resizable_ ? std::optional(batch) : std::nullopt));
   }
 
   bool is_resizable() const {
@@ -111,8 +116,10 @@ class CapacityStudy {
 
   Inference& inference(std::int64_t batch) {
     if (const auto known = inferences_.find(batch); known != inferences_.end()) return known->second;
-    session_.run(inputs_for(is_resizable_ ? std::optional(batch) : std::nullopt));
-    return inferences_[batch] = {recording_of(session_), session_.elapsed().total_s};
+    run_batch(batch);
+    const auto recording = recording_of(session_);
+    return inferences_[batch] = {recording, session_.elapsed().total_s,
+                                 sim::time_entries(config_, *recording, 1)};
   }
 
   sim::BatchServer server_for(std::int64_t batch, int cores) {
@@ -120,7 +127,7 @@ class CapacityStudy {
     for (std::int64_t size = is_resizable_ ? 1 : batch;; size = std::min(2 * size, batch)) {
       Inference& timed = inference(size);
       if (!timed.routines.contains(cores))
-        timed.routines[cores] = sim::measure_routine(config_, *timed.recording, cores);
+        timed.routines[cores] = sim::measure_routine(config_, *timed.recording, timed.on_one_core, cores);
       server.routines[size] = timed.routines[cores];
       if (size == batch) return server;
     }
@@ -225,8 +232,7 @@ std::string Capacity::section_json() const {
   }
   json["points"] = points_json(*this, points);
   if (!host_points.empty()) {
-    json["host"] = with_choice(
-        {{"max_rate", best_on_host() != nullptr ? best_on_host()->at_max_rate.rate : 0}}, best_on_host());
+    json["host"] = with_choice({{"max_rate", host_max_rate()}}, best_on_host());
     json["host"]["points"] = points_json(*this, host_points);
   }
   return json.dump();

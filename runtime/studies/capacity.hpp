@@ -64,6 +64,7 @@ struct Capacity {
   const CapacityPoint* best() const;
   const CapacityPoint* best_on_host() const;
   double max_rate() const { return best() != nullptr ? best()->at_max_rate.rate : 0; }
+  double host_max_rate() const { return best_on_host() != nullptr ? best_on_host()->at_max_rate.rate : 0; }
   bool carries_rate(const CapacityPoint& point) const {
     return point.at_rate && point.at_rate->p99_s <= p99_s;
   }

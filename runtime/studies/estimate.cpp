@@ -2,6 +2,7 @@
 
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
+#include "nnpa/runtime/graph/stopwatch.hpp"
 #include "nnpa/runtime/studies/side_run.hpp"
 #include "nnpa/traces/text.hpp"
 

@@ -1,7 +1,6 @@
 // A run that a study makes beside the user's own, only to learn its time.
 #pragma once
 
-#include <chrono>
 #include <exception>
 
 #include "nnpa/runtime/session/session.hpp"
@@ -18,16 +17,5 @@ struct SideRun {
 /// Runs in timing mode on this thread, and logs nothing. It throws only what `progress` throws.
 SideRun run_aside(const Model& model, const Inputs& inputs, SessionOptions options,
                   const std::function<void(double)>& progress);
-
-/// Real time.
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  Clock::time_point start_ = Clock::now();
-};
 
 }  // namespace nnpa

@@ -38,12 +38,11 @@ Figures generation_figures(const Generation& generation) {
 }
 
 Figures capacity_figures(const Capacity& capacity) {
-  const CapacityPoint *best = capacity.best(),
-                      *on_host = capacity.host_points.empty() ? best : capacity.best_on_host();
+  const CapacityPoint* best = capacity.best();
   return {{"max_rate", capacity.max_rate()},
           {"best_batch", best != nullptr ? best->batch : 0},
           {"best_cores", best != nullptr ? best->cores : 0},
-          {"host_max_rate", on_host != nullptr ? on_host->at_max_rate.rate : 0}};
+          {"host_max_rate", capacity.host_points.empty() ? capacity.max_rate() : capacity.host_max_rate()}};
 }
 
 Figures point_figures(const PointResult& result, PointKind kind) {

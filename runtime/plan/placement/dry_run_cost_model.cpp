@@ -21,12 +21,7 @@ Hash describe_form(const passes::Program& program, const passes::Op& op, const l
     }
   }
   for (const auto* tilings : {&form.inputs, &form.outputs}) {
-    for (const std::optional<lowering::Tiling>& tiling : *tilings) {
-      hash.add(tiling ? 1 : 0);
-      if (!tiling) continue;
-      hash.add(tiling->stack.data(), tiling->stack.size() * sizeof(lowering::Run));
-      for (const lowering::Run& run : {tiling->e3, tiling->e2, tiling->e1}) hash.add(&run, sizeof run);
-    }
+    for (const std::optional<lowering::Tiling>& tiling : *tilings) hash.add(tiling ? tiling->identity() : 0);
   }
   for (const lowering::WeightsHandle& weights : form.weights)
     hash.add(&weights->spec().dims, sizeof(isa::Dims)).add(weights->spec().bytes());
