@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "nnpa/runtime/graph/metadata.hpp"
 #include "nnpa/runtime/graph/tensor.hpp"
 #include "nnpa/runtime/graph/value_info.hpp"
 
@@ -99,6 +100,8 @@ struct Graph {
   Strings warnings;
   /// Why the first weight that is absent could not be read. Only timing mode can run such a model.
   std::string why_weights_are_absent;
+  /// Only a model's main graph has any.
+  ModelMetadata metadata;
 };
 
 /// The values that a node reads: its inputs, and what its subgraphs take from outside.

@@ -97,6 +97,15 @@ ValueInfo read_value_info(const wire::Value& message) {
   return info;
 }
 
+ModelMetadata read_metadata(const wire::Model& model) {
+  ModelMetadata metadata{model.producer_name(), model.domain(), model.description(), model.graph().name(),
+                         model.graph().description()};
+  if (model.has_version()) metadata.version = model.version();
+  for (const wire::Tensor::Entry& entry : model.properties())
+    metadata.properties[entry.key()] = entry.value();
+  return metadata;
+}
+
 void annotate_nodes(const wire::Graph& message, const Scope& scope, std::vector<Node>& nodes) {
   std::unordered_map<std::string_view, Ints> shapes;
   wire::Value value;
@@ -139,6 +148,7 @@ class GraphReader {
     auto graph = read_body(model_.graph(), Scope{frame}, "", 0);
     graph->warnings = std::move(warnings_);
     graph->why_weights_are_absent = tensors_.first_absence();
+    graph->metadata = read_metadata(model_);
     if (unsupported_.empty()) return graph;
     constexpr std::size_t kMostListed = 20;
     if (const std::size_t count = unsupported_.size(); count > kMostListed) {

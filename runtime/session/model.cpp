@@ -20,5 +20,6 @@ Model::Model(std::shared_ptr<const Graph> graph, std::string name)
 
 const std::vector<ValueInfo>& Model::inputs() const { return graph_->inputs; }
 const std::vector<ValueInfo>& Model::outputs() const { return graph_->outputs; }
+const ModelMetadata& Model::metadata() const { return graph_->metadata; }
 
 }  // namespace nnpa

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "nnpa/runtime/graph/metadata.hpp"
 #include "nnpa/runtime/graph/value_info.hpp"
 
 namespace nnpa {
@@ -26,6 +27,7 @@ class Model {
   const std::string& name() const { return name_; }
   const std::vector<ValueInfo>& inputs() const;
   const std::vector<ValueInfo>& outputs() const;
+  const ModelMetadata& metadata() const;
   const Graph& graph() const { return *graph_; }
 
  private:
