@@ -8,19 +8,20 @@
 namespace nnpa::execution {
 
 Engine::Engine(const Graph& graph, const SessionOptions& options, const plan::Stack& stack,
-               backend::Backend& backend, plan::CostModel& cost_model)
+               backend::Backend& backend, plan::CostModel& cost_model, Profiler& profiler)
     : graph_(graph),
       cost_model_(cost_model),
       context_(backend, *stack.host_costs, stack.overflow),
       planner_(graph, options, stack, backend, cost_model),
       start_{plan::GraphCursor(graph)},
       seed_(options.seed),
-      profiler_(backend, planner_.analysis().nodes),
+      profiler_(profiler),
       executor_(context_, profiler_) {
   check_signature(graph);
   for (const ValueInfo& input : graph.inputs) {
     if (is_half(input.dtype)) start_.declared[input.name] = input.dtype;
   }
+  profiler_.add_nodes(planner_.analysis().nodes);
 }
 
 void Engine::bind_states(const StateBindings& bindings) {
@@ -37,11 +38,9 @@ void Engine::pad_caches(plan::Scope& scope) {
     scope = std::move(padded);
 }
 
-std::vector<Tensor> Engine::run(plan::Scope inputs, const Hooks& hooks, std::optional<std::uint64_t> seed,
-                                bool adds_to_profile) {
+std::vector<Tensor> Engine::run(plan::Scope inputs, const Hooks& hooks, std::optional<std::uint64_t> seed) {
   if (planner_.analysis().draws_random_numbers)
     inputs[plan::kSeedName] = Tensor::scalar(seed.value_or(seed_));
-  profiler_.begin_run(adds_to_profile);
   planner_.trim(start_);
   // An observer is to see the model's own shapes.
   if (!hooks.observer) pad_caches(inputs);

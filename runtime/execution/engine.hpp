@@ -11,24 +11,22 @@ class Engine {
  public:
   /// All but the options must outlive the engine. Fails with every unsupported node of the model, by name.
   Engine(const Graph& graph, const SessionOptions& options, const plan::Stack& stack,
-         backend::Backend& backend, plan::CostModel& cost_model);
+         backend::Backend& backend, plan::CostModel& cost_model, Profiler& profiler);
 
-  /// Runs one inference, on a clock and a profile that start at zero unless it `adds_to_profile`. `inputs`
-  /// come from convert_inputs and BoundStates::feed. The outputs are in the graph's order, with no tensor for
-  /// one that is kept as state. `seed` takes the place of the options'.
-  std::vector<Tensor> run(plan::Scope inputs, const Hooks& hooks = {}, std::optional<std::uint64_t> seed = {},
-                          bool adds_to_profile = false);
+  /// Runs the graph once, within the run that the profiler has begun. `inputs` come from convert_inputs and
+  /// BoundStates::feed. The outputs are in the graph's order, with no tensor for one that is kept as state.
+  /// `seed` takes the place of the options'.
+  std::vector<Tensor> run(plan::Scope inputs, const Hooks& hooks = {},
+                          std::optional<std::uint64_t> seed = {});
 
   /// Drops the states that were bound before.
   void bind_states(const StateBindings& bindings);
   BoundStates& states() { return states_; }
 
   const plan::Planner& planner() const { return planner_; }
-  /// It describes the latest run.
-  const Profiler& profiler() const { return profiler_; }
-  Profiler& profiler() { return profiler_; }
-  /// The estimated time to tile the weights that the latest run used. That is done once, and is in no run's
-  /// time.
+  plan::Planner& planner() { return planner_; }
+  /// The estimated time to tile the weights that the profiler's latest run used. That is done once, and is in
+  /// no run's time.
   backend::Picoseconds preparation_time() const;
 
  private:
@@ -42,7 +40,7 @@ class Engine {
   plan::Remainder start_;
   std::uint64_t seed_;
   BoundStates states_;
-  Profiler profiler_;
+  Profiler& profiler_;
   Executor executor_;
 };
 

@@ -18,7 +18,8 @@ void limit_to_traffic(std::span<sim::Access> operands, std::uint64_t traffic) {
 
 }  // namespace
 
-Profiler::Profiler(backend::Backend& backend, const std::vector<const Node*>& nodes) : backend_(backend) {
+void Profiler::add_nodes(const std::vector<const Node*>& nodes) {
+  nodes_.insert(nodes_.end(), nodes.begin(), nodes.end());
   for (const Node* node : nodes) profiles_[node] = {};
 }
 

@@ -21,7 +21,11 @@ struct NodeProfile {
 
 class Profiler {
  public:
-  Profiler(backend::Backend& backend, const std::vector<const Node*>& nodes);
+  explicit Profiler(backend::Backend& backend) : backend_(backend) {}
+
+  /// Each engine that books its time here adds its nodes.
+  void add_nodes(const std::vector<const Node*>& nodes);
+  const std::vector<const Node*>& nodes() const { return nodes_; }
 
   /// Unless the run `adds` to the earlier ones, forgets those and resets the backend's clock.
   void begin_run(bool adds);
@@ -52,6 +56,7 @@ class Profiler {
   void book_time(NodeProfile& profile);
 
   backend::Backend& backend_;
+  std::vector<const Node*> nodes_;
   std::unordered_map<const Node*, NodeProfile> profiles_;
   std::vector<std::shared_ptr<plan::Region>> regions_;
   /// Zero until another run is added to it.

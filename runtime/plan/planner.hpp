@@ -26,6 +26,11 @@ class Planner {
   const Strings& warnings() const { return warnings_; }
   const Pins& pins() const { return pins_; }
 
+  /// Tells of what nodes outside the graph need of its outputs. Call it before any plan is made.
+  void add_needs(const NeedsByName& needs) {
+    for (const auto& [name, need] : needs) analysis_.needs[name].raise_to(need);
+  }
+
   /// The plan for the start of `remainder`, given the run-time values in `scope`.
   std::shared_ptr<Region> plan(Remainder& remainder, const Scope& scope);
   /// Whether `padded`, a scope with longer caches than the session has, gets a plan that gives the same

@@ -110,7 +110,7 @@ const Node* fusion_target(const Node* node, const std::unordered_map<const Node*
 
 }  // namespace
 
-void report_nodes(const execution::Engine& engine, std::span<const std::shared_ptr<plan::Region>> regions,
+void report_nodes(const execution::Profiler& profiler, std::span<const std::shared_ptr<plan::Region>> regions,
                   Report& report) {
   std::unordered_map<const Node*, NodeSummary> summaries;
   for (const auto& region : regions) {
@@ -120,11 +120,11 @@ void report_nodes(const execution::Engine& engine, std::span<const std::shared_p
     }
   }
 
-  for (const Node* node : engine.planner().analysis().nodes) {
+  for (const Node* node : profiler.nodes()) {
     if (!summaries.contains(node)) continue;
     const Node* target = fusion_target(node, summaries);
     NodeReport& line = report.nodes.emplace_back(summaries.at(target != nullptr ? target : node).report);
-    const execution::NodeProfile& profile = engine.profiler().of(node);
+    const execution::NodeProfile& profile = profiler.of(node);
     line.name = node->name;
     line.op = node->op;
     line.seconds = traces::to_seconds(profile.time);
@@ -168,7 +168,7 @@ void report_nodes(const execution::Engine& engine, std::span<const std::shared_p
   }
 }
 
-void report_pins(const execution::Engine& engine, Report& report) {
+Strings pin_warnings(const execution::Engine& engine, const Report& report) {
   std::unordered_map<std::string_view, const NodeReport*> lines;
   for (const NodeReport& line : report.nodes) lines.emplace(line.name, &line);
   const auto outcome = [&](const Node& node) -> plan::NodeOutcome {
@@ -179,7 +179,7 @@ void report_pins(const execution::Engine& engine, Report& report) {
         line.unit == "nnpa" || std::ranges::count(line.operations, "nnpa", &NodeReport::Operation::unit) != 0;
     return {line.unit != "folded", on_device, line.precision == "s8", line.reason};
   };
-  std::ranges::move(engine.planner().pins().warnings(outcome), std::back_inserter(report.warnings));
+  return engine.planner().pins().warnings(outcome);
 }
 
 }  // namespace nnpa

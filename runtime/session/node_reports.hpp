@@ -6,12 +6,12 @@
 
 namespace nnpa {
 
-/// Fills in the nodes of `regions`, which are among the engine's profiled ones, their sums, and the warnings
-/// about them.
-void report_nodes(const execution::Engine& engine, std::span<const std::shared_ptr<plan::Region>> regions,
+/// Fills in the nodes of `regions`, which are among the profiled ones, their sums, and the warnings about
+/// them.
+void report_nodes(const execution::Profiler& profiler, std::span<const std::shared_ptr<plan::Region>> regions,
                   Report& report);
 
-/// Adds a warning for each rule or pin that decided none of the nodes that `report` lists.
-void report_pins(const execution::Engine& engine, Report& report);
+/// A warning for each rule or pin that decided none of the nodes that `report` lists.
+Strings pin_warnings(const execution::Engine& engine, const Report& report);
 
 }  // namespace nnpa

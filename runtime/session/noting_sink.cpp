@@ -10,9 +10,9 @@ namespace {
 
 using ShapesByName = std::unordered_map<std::string_view, const Shape*>;
 
-ShapesByName planned_shapes(const execution::Engine& engine) {
+ShapesByName planned_shapes(const execution::Profiler& profiler) {
   ShapesByName shapes;
-  for (const auto& region : engine.profiler().latest_regions()) {
+  for (const auto& region : profiler.latest_regions()) {
     const passes::Program& program = region->program;
     for (std::size_t i = 0; i < program.value_count(); ++i) {
       const passes::Value& value = program[static_cast<passes::ValueId>(i)];
@@ -38,20 +38,20 @@ std::string list_shapes(const Strings& names, const ShapesByName& shapes) {
 }  // namespace
 
 void NotingSink::take_notes() {
-  const execution::Engine& engine = *engine_;
-  noted_regions_ = engine.profiler().latest_regions().size();
+  const execution::Profiler& profiler = *profiler_;
+  noted_regions_ = profiler.latest_regions().size();
   Report report;
-  report_nodes(engine, engine.profiler().latest_regions(), report);
+  report_nodes(profiler, profiler.latest_regions(), report);
   for (NodeReport& node : report.nodes) notes_[node.name].reason = std::move(node.reason);
-  const ShapesByName shapes = planned_shapes(engine);
-  for (const Node* node : engine.planner().analysis().nodes) {
+  const ShapesByName shapes = planned_shapes(profiler);
+  for (const Node* node : profiler.nodes()) {
     const std::string outputs = list_shapes(node->outputs, shapes);
     notes_[node->name].shapes = list_shapes(node->inputs, shapes) + (outputs.empty() ? "" : " -> " + outputs);
   }
 }
 
 void NotingSink::begin_node(traces::Picoseconds time, const traces::NodeEvent& event) {
-  if (noted_regions_ != engine_->profiler().latest_regions().size()) take_notes();
+  if (noted_regions_ != profiler_->latest_regions().size()) take_notes();
   const Note& note = notes_.find(event.name)->second;
   ForwardingSink::begin_node(time, {event.core, event.name, event.op, note.reason, note.shapes});
 }

@@ -4,16 +4,16 @@
 #include <map>
 #include <string>
 
-#include "nnpa/runtime/execution/engine.hpp"
+#include "nnpa/runtime/execution/profiler.hpp"
 #include "nnpa/traces/forwarding_sink.hpp"
 
 namespace nnpa {
 
 class NotingSink final : public traces::ForwardingSink {
  public:
-  /// The notes are of the engine's latest run, which may still be going on.
-  NotingSink(traces::Sink& target, const execution::Engine& engine)
-      : ForwardingSink(target), engine_(&engine) {}
+  /// The notes are of the profiler's latest run, which may still be going on.
+  NotingSink(traces::Sink& target, const execution::Profiler& profiler)
+      : ForwardingSink(target), profiler_(&profiler) {}
 
   void begin_node(traces::Picoseconds time, const traces::NodeEvent& event) override;
 
@@ -24,7 +24,7 @@ class NotingSink final : public traces::ForwardingSink {
 
   void take_notes();
 
-  const execution::Engine* engine_;
+  const execution::Profiler* profiler_;
   std::size_t noted_regions_ = 0;
   std::map<std::string, Note, std::less<>> notes_;
 };

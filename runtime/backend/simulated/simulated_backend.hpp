@@ -16,6 +16,7 @@ class SimulatedBackend final : public Backend {
 
   /// The session reaches traces, counters and recordings through this. Nothing below the session does.
   sim::Simulator& simulator() { return simulator_; }
+  const sim::Simulator& simulator() const { return simulator_; }
 
   isa::Completion execute(isa::Function function, isa::ParameterBlock& block) override;
   isa::Completion execute_side_by_side(std::span<const isa::Instruction> instructions) override;

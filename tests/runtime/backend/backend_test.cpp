@@ -72,7 +72,7 @@ struct ToyRun {
         spare(scenario.accelerators, /*computes=*/false),
         dry_runs(spare, *scenario.stack.host_costs),
         engine(scenario.graph, {.placement = scenario.placement}, scenario.stack, toy,
-               scenario.cost_model != nullptr ? *scenario.cost_model : dry_runs),
+               scenario.cost_model != nullptr ? *scenario.cost_model : dry_runs, profiler),
         outputs(engine.run(execution::convert_inputs(
             scenario.graph, {{"x", matrix({kRows, kDepth}, 4, scenario.input_scale)}}))) {}
 
@@ -81,11 +81,12 @@ struct ToyRun {
     std::ranges::transform(toy.issued, list.begin(), &isa::Instruction::function);
     return list;
   }
-  const std::vector<plan::PlacedOp>& placed() const { return engine.profiler().regions().at(0)->placed; }
+  const std::vector<plan::PlacedOp>& placed() const { return profiler.regions().at(0)->placed; }
 
   Scenario scenario;
   ToyBackend toy, spare;
   plan::DryRunCostModel dry_runs;
+  execution::Profiler profiler{toy};
   execution::Engine engine;
   std::vector<Tensor> outputs;
 };
@@ -108,7 +109,7 @@ TEST(Backend, ItsClockIsTheRunsTime) {
     EXPECT_EQ(run.toy.elapsed().device, 2 * kRows * kColumns * kNs);
     EXPECT_EQ(run.toy.elapsed().layout, kRows * (kDepth + kColumns) * kNs);
     EXPECT_EQ(run.toy.elapsed().host, kRows * kColumns * kNs);
-    EXPECT_EQ(run.engine.profiler().of(&run.scenario.graph.nodes[3]).time, kRows * kColumns * kNs);
+    EXPECT_EQ(run.profiler.of(&run.scenario.graph.nodes[3]).time, kRows * kColumns * kNs);
     EXPECT_EQ(run.engine.preparation_time(), (kDepth + 1) * kColumns * kNs);
   }
 }
@@ -124,7 +125,7 @@ TEST(Backend, ARangeViolationOnAnyAcceleratorSendsTheNodeToTheHost) {
   // Each operand fits a cell, and their products do not.
   const ToyRun run({.graph = dense_layer(0x1p20F), .accelerators = 2, .input_scale = 0x1p20F});
   EXPECT_THAT(run.toy.groups, ElementsAre(2));
-  EXPECT_EQ(run.engine.profiler().of(&run.scenario.graph.nodes[0]).range_violations, 1U);
+  EXPECT_EQ(run.profiler.of(&run.scenario.graph.nodes[0]).range_violations, 1U);
   const std::vector<double> got = run.outputs[0].to_doubles(), want = expected_relu(0x1p40);
   for (std::size_t i = 0; i < want.size(); ++i) EXPECT_NEAR(got.at(i), want[i], 0x1p40 * 1e-6);
 }

@@ -104,15 +104,16 @@ class Splitting : public testing::TestWithParam<SmallLimits> {
     plan::DryRunCostModel costs(spare, *stack.host_costs);
     SessionOptions options = given;
     options.placement = Placement::device;
-    execution::Engine engine(model.graph, options, stack, device, costs);
+    execution::Profiler profiler(device);
+    execution::Engine engine(model.graph, options, stack, device, costs, profiler);
     const std::vector<Tensor> results = engine.run(execution::convert_inputs(model.graph, model.inputs));
 
-    for (const plan::PlacedOp& placed : engine.profiler().regions().at(0)->placed) {
+    for (const plan::PlacedOp& placed : profiler.regions().at(0)->placed) {
       const bool is_auxiliary =
           placed.op->is_view() || placed.op->is("Transpose") || placed.op->is("FindScale");
       EXPECT_TRUE(placed.form || is_auxiliary) << placed.op->node.op << ": " << placed.reason;
     }
-    for (const Node& node : model.graph.nodes) EXPECT_EQ(engine.profiler().of(&node).range_violations, 0U);
+    for (const Node& node : model.graph.nodes) EXPECT_EQ(profiler.of(&node).range_violations, 0U);
     options.placement = Placement::host;
     const Outcome host = model.run(options);
     for (std::size_t i = 0; i < outputs.size(); ++i)
