@@ -45,7 +45,7 @@ endfunction()
 
 # The headers after each first line are released paths, which forward to the files' present places.
 nnpa_shared_library(runtime
-  HEADERS runtime/runtime.hpp
+  HEADERS runtime/runtime.hpp runtime/session/support.hpp
           runtime/session/compare.hpp runtime/session/inputs.hpp runtime/session/sweep.hpp
           runtime/session/tensor_files.hpp runtime/session/verify.hpp traces/trace_file.hpp
   LAYERS nnpa_studies nnpa_data nnpa_session nnpa_graph nnpa_analysis nnpa_trace_formats nnpa_log nnpa_traces)
@@ -62,6 +62,9 @@ if(NOT NNPA_INSTALL)
 endif()
 
 install(TARGETS nnpa-sim)
+if(TARGET nnpa_onnxruntime)
+  install(TARGETS nnpa_onnxruntime DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 if(NNPA_S390X_CXX)
   # The command looks for it in ../share from its own folder, as in the build tree.
   cmake_path(SET guest_folder NORMALIZE ${CMAKE_INSTALL_BINDIR}/../share/nnpa-sim)

@@ -1,0 +1,2 @@
+nnpa_layer(nnpa_provider PUBLIC nnpa_session PRIVATE nnpa_trace_formats nlohmann_json::nlohmann_json)
+add_subdirectory(plugin)
