@@ -1,5 +1,7 @@
 """Between Python's arrays and tables, and the runtime's tensors."""
 
+import os
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from nnpa_sim import _native
 from nnpa_sim.errors import InvalidError
-from nnpa_sim.model import decode_name, encode_name
+from nnpa_sim.model import Model, decode_name, encode_name
 
 
 class DataFrame(Protocol):
@@ -58,9 +60,16 @@ def _column_values(series: Any) -> np.ndarray:
     return numbers
 
 
-def fill(feed: _native.Feed, given: Any) -> list[str]:
-    """Adds an InputFeed's inputs, and returns what the user should be told."""
-    if hasattr(given, "columns"):
+def _as_array(value: Any) -> np.ndarray:
+    """Older versions of ONNX Runtime's OrtValue do not convert themselves."""
+    return value.numpy() if hasattr(value, "is_tensor") and hasattr(value, "numpy") else np.asarray(value)
+
+
+def _fill(feed: _native.Feed, given: Any) -> list[str]:
+    """Adds an InputFeed's inputs, or those at a path, and returns what the user should be told."""
+    if isinstance(given, str | os.PathLike):
+        notes = feed.add_path(os.fsencode(given))
+    elif hasattr(given, "columns"):
         notes = feed.add_columns(
             [
                 (encode_name(str(name)), _to_tensor(_column_values(series), f"the column '{name}'"))
@@ -71,9 +80,21 @@ def fill(feed: _native.Feed, given: Any) -> list[str]:
         notes = [
             note
             for name, value in given.items()
-            for note in feed.add(encode_name(name), _to_tensor(np.asarray(value), f"the input '{name}'"))
+            for note in feed.add(encode_name(name), _to_tensor(_as_array(value), f"the input '{name}'"))
         ]
     return [decode_name(note) for note in notes]
+
+
+def make_feed(
+    model: Model, given: Any, generate: _native.Generation | None = None, bound: Iterable[bytes] = ()
+) -> _native.Feed:
+    """With `generate`, it makes up the inputs that are neither given nor bound."""
+    feed = _native.Feed(model.native)
+    for note in _fill(feed, {} if given is None else given):
+        warnings.warn(note, stacklevel=3)
+    if generate is not None:
+        feed.generate(generate, set(bound))
+    return feed
 
 
 def to_python(output: _native.Output) -> Any:

@@ -7,6 +7,8 @@ from nnpa_sim import _native
 
 Path = str | os.PathLike[str]
 
+# ONNX Runtime gives this for a model that has no version.
+_NO_VERSION = 2**63 - 1
 _ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
 
 
@@ -25,6 +27,19 @@ class NodeArg:
     name: str
     shape: list[int | str | None]
     type: str
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    """With the fields of ONNX Runtime's class."""
+
+    producer_name: str
+    graph_name: str
+    domain: str
+    description: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
 
 
 def _node_arg(name: bytes, dtype: str, shape: list[tuple[int, bytes]], container: str) -> NodeArg:
@@ -47,3 +62,20 @@ class Model:
         self.inputs = [_node_arg(*value[:4]) for value in inputs if not value[4]]
         self.overridable_initializers = [_node_arg(*value[:4]) for value in inputs if value[4]]
         self.outputs = [_node_arg(*value[:4]) for value in self.native.outputs()]
+
+    def metadata(self) -> ModelMetadata:
+        texts, version, properties = self.native.metadata()
+        producer, graph, domain, description, graph_description = map(decode_name, texts)
+        return ModelMetadata(
+            producer,
+            graph,
+            domain,
+            description,
+            graph_description,
+            _NO_VERSION if version is None else version,
+            {decode_name(key): decode_name(value) for key, value in properties.items()},
+        )
+
+
+def as_model(model: Path | bytes | Model) -> Model:
+    return model if isinstance(model, Model) else Model(model)

@@ -5,16 +5,18 @@ import os
 import threading
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnpa_sim import _native
-from nnpa_sim.arrays import InputFeed, fill, to_python
-from nnpa_sim.errors import InvalidError
-from nnpa_sim.model import Model, NodeArg, Path, decode_name, encode_name
+from nnpa_sim.arrays import InputFeed, make_feed, to_python
+from nnpa_sim.errors import InvalidError, UnsupportedError
+from nnpa_sim.model import Model, ModelMetadata, NodeArg, Path, as_model, decode_name, encode_name
 from nnpa_sim.options import Settings, assignments, comma_list, generation, session_options
+from nnpa_sim.provider import PROVIDER, ProviderOptions, Providers, own_options
+from nnpa_sim.results import Capacity, Report, Result
 from nnpa_sim.tokens import TokenStream
 
 Traces = Path | Sequence[Path]
@@ -40,16 +42,18 @@ def _integers(values: ArrayLike, what: str) -> list[int]:
 
 
 class InferenceSession:
-    """Follows ONNX Runtime's class, and ignores its `sess_options` and `providers`.
+    """Follows ONNX Runtime's class, but runs the whole model on the simulator.
 
-    The keywords are the command line's options. Threads may share a session, and then take turns.
+    Of ONNX Runtime's arguments, only the options that they give to our own provider have any effect. The
+    other keywords are the command line's options. Threads may share a session, and then take turns.
     """
 
     def __init__(
         self,
         path_or_bytes: Path | bytes | Model,
         sess_options: object = None,
-        providers: object = None,
+        providers: Providers | None = None,
+        provider_options: Sequence[ProviderOptions] | None = None,
         *,
         device: Path | None = None,
         settings: Settings | None = None,
@@ -62,9 +66,13 @@ class InferenceSession:
         max_memory: int = 0,
         stack: Stack = "nnpa-sim",
         shape_information: str = "",
+        disabled_optimizers: object = None,
+        enable_fallback: object = None,
+        read_config_from_model: object = None,
     ) -> None:
-        self._model = path_or_bytes if isinstance(path_or_bytes, Model) else Model(path_or_bytes)
-        self._has_values = mode != "timing"
+        self._model = as_model(path_or_bytes)
+        self._sess_options = sess_options
+        self._provider_options = own_options(providers, provider_options)
         self._lock = threading.Lock()
         self._options = session_options(
             device,
@@ -78,7 +86,8 @@ class InferenceSession:
             max_memory,
             stack,
             shape_information,
-        )
+        ).with_provider_options({encode_name(k): encode_name(v) for k, v in self._provider_options.items()})
+        self._has_values = self._options.has_values()
         self._session = _native.Session(self._model.native, self._options)
         self._shape_information = self._options.shape_information()
         self._bound: set[bytes] = set()
@@ -93,6 +102,30 @@ class InferenceSession:
 
     def get_overridable_initializers(self) -> list[NodeArg]:
         return list(self._model.overridable_initializers)
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return self._model.metadata()
+
+    def get_providers(self) -> list[str]:
+        return [PROVIDER]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {PROVIDER: dict(self._provider_options)}
+
+    def get_session_options(self) -> Any:
+        """What was given as `sess_options`."""
+        return self._sess_options
+
+    def disable_fallback(self) -> None:
+        """There is no other provider to fall back to."""
+
+    enable_fallback = disable_fallback
+
+    def io_binding(self) -> NoReturn:
+        raise UnsupportedError(
+            "only ONNX Runtime's own session has I/O binding; call nnpa_sim.register_onnxruntime(), "
+            f'and give that session providers=["{PROVIDER}"]'
+        )
 
     def run(
         self,
@@ -117,7 +150,7 @@ class InferenceSession:
                 raise InvalidError(f"the output '{name}' is bound as state; read it with state()")
             if name not in names:
                 raise InvalidError(f"the model has no output '{name}'; it has {', '.join(names)}")
-        feed = self._feed(input_feed)
+        feed = make_feed(self._model, input_feed)
         with self._lock:
             outputs = self._run(feed, seed, trace, trace_detail)
             wanted = [outputs[names[name]] for name in output_names] if output_names else outputs
@@ -142,7 +175,7 @@ class InferenceSession:
         With `cores`, `requests` or `arrival_rate`, cores share the accelerator: see its "shared_use".
         """
         sizes = generation(seed, dims, shapes, self._shape_information, batch)
-        feed = self._feed(input_feed, sizes, self._bound)
+        feed = make_feed(self._model, input_feed, sizes, self._bound)
         shared = cores != 1 or requests is not None or arrival_rate != 0
         if requests is None:
             requests = cores * (_native.REQUESTS_FOR_EACH_CORE if arrival_rate else 1)
@@ -151,7 +184,7 @@ class InferenceSession:
             self._run(feed, seed, trace, trace_detail, load if shared else None)
             for warning in self._session.load_warnings() if shared else ():
                 warnings.warn(warning, stacklevel=2)
-            return json.loads(self._session.report())
+            return Report(json.loads(self._session.report()))
 
     def generate(
         self,
@@ -182,7 +215,7 @@ class InferenceSession:
             new_tokens,
             stops,
             sizes,
-            self._feed(input_feed),
+            make_feed(self._model, input_feed),
             _trace_paths(trace),
             trace_detail,
         )
@@ -208,9 +241,9 @@ class InferenceSession:
         sizes = generation(seed, dims, shapes, self._shape_information)
         search = (p99, rate, list(batches), list(cores), batch_timeout)
         report = _native.capacity(
-            self._model.native, self._feed(input_feed), self._options.seeded(seed), sizes, *search
+            self._model.native, make_feed(self._model, input_feed), self._options.seeded(seed), sizes, *search
         )
-        return json.loads(report)["capacity"]
+        return Capacity(json.loads(report)["capacity"])
 
     def bind_state(
         self,
@@ -232,7 +265,7 @@ class InferenceSession:
             else [(encode_name(one), encode_name(other)) for one, other in pairs.items()]
         )
         sizes = generation(0, dims, None, self._shape_information, batch)
-        feed = self._feed(initial)
+        feed = make_feed(self._model, initial)
         with self._lock:
             kept = self._session.bind_state(names, feed, None if mask is None else encode_name(mask), sizes)
             self._bound = {name for name, _ in kept}
@@ -251,7 +284,7 @@ class InferenceSession:
     def report(self) -> dict[str, Any]:
         """The latest run's report, as `nnpa-sim run --json` writes it."""
         with self._lock:
-            return json.loads(self._session.report())
+            return Report(json.loads(self._session.report()))
 
     def check(
         self,
@@ -272,13 +305,14 @@ class InferenceSession:
             raise InvalidError("a session in timing mode computes no values to check")
         if self._bound:
             raise InvalidError("a session with bound state cannot be checked; check one without")
-        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
+        feed = make_feed(
+            self._model, input_feed, generation(seed, dims, shapes, self._shape_information, batch)
+        )
         with self._lock:
             outputs = self._run(feed, seed, (), "nodes")
-        return json.loads(
-            _native.check(
-                self._model.native, feed, outputs, self._options.seeded(seed), max_error, find_culprit
-            )
+        options = self._options.seeded(seed)
+        return Result(
+            json.loads(_native.check(self._model.native, feed, outputs, options, max_error, find_culprit))
         )
 
     def estimate_onnx_mlir(
@@ -292,8 +326,12 @@ class InferenceSession:
         time_limit: float = 10,
     ) -> dict[str, Any]:
         """What the same work would take under onnx-mlir: "total_s" and its parts, or else a "reason"."""
-        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
-        return json.loads(_native.estimate(self._model.native, feed, self._options.seeded(seed), time_limit))
+        feed = make_feed(
+            self._model, input_feed, generation(seed, dims, shapes, self._shape_information, batch)
+        )
+        return Result(
+            json.loads(_native.estimate(self._model.native, feed, self._options.seeded(seed), time_limit))
+        )
 
     def advise(
         self,
@@ -311,22 +349,13 @@ class InferenceSession:
 
         It writes no file. If the result has a "config_file", save that text as `config_path`.
         """
-        feed = self._feed(input_feed, generation(seed, dims, shapes, self._shape_information, batch))
+        feed = make_feed(
+            self._model, input_feed, generation(seed, dims, shapes, self._shape_information, batch)
+        )
         search = (comma_list(kinds), time_limit, os.fsencode(config_path))
-        return json.loads(_native.advise(self._model.native, feed, self._options.seeded(seed), *search))
-
-    def _feed(
-        self,
-        input_feed: InputFeed | None,
-        generate: _native.Generation | None = None,
-        bound: Iterable[bytes] = (),
-    ) -> _native.Feed:
-        feed = _native.Feed(self._model.native)
-        for note in fill(feed, {} if input_feed is None else input_feed):
-            warnings.warn(note, stacklevel=3)
-        if generate is not None:
-            feed.generate(generate, set(bound))
-        return feed
+        return Result(
+            json.loads(_native.advise(self._model.native, feed, self._options.seeded(seed), *search))
+        )
 
     def _run(
         self,

@@ -10,6 +10,7 @@ from typing import Any
 from nnpa_sim import _native
 from nnpa_sim.model import Model, Path, decode_name, encode_name
 from nnpa_sim.options import generation, session_options, value_text
+from nnpa_sim.results import Rows
 
 # What may be fixed besides the options of a session.
 _STUDY_KEYS = ("batch", "cores", "arrival_rate", "prompt_tokens", "new_tokens", "p99")
@@ -56,4 +57,4 @@ def sweep(
     modified = 0 if isinstance(source, bytes) else os.stat(source).st_mtime_ns
     points = [dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())]
     time_point = functools.partial(_time_point, source, modified, fixed)
-    return list(map(time_point, points) if executor is None else executor.map(time_point, points))
+    return Rows(map(time_point, points) if executor is None else executor.map(time_point, points))

@@ -9,6 +9,7 @@ import numpy as np
 
 from nnpa_sim import _native
 from nnpa_sim.arrays import to_python
+from nnpa_sim.results import Report
 
 
 class TokenStream(Iterator[int | None]):
@@ -39,7 +40,7 @@ class TokenStream(Iterator[int | None]):
     def report(self) -> dict[str, Any]:
         """Of the tokens so far, as `nnpa-sim generate --json` writes it; see its "generation"."""
         with self._lock:
-            return json.loads(self._report if self._generator is None else self._generator.report())
+            return Report(json.loads(self._report if self._generator is None else self._generator.report()))
 
     def _release(self) -> None:
         """The session's next prompt then finds the plans made and the weights tiled."""

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import nnpa_sim
 import numpy as np
+import onnx
 import pytest
 from onnx import parser
 
@@ -167,3 +168,34 @@ def test_check_measures_the_run_and_names_a_node(model):
         session.check(max_error=-1)
     with pytest.raises(nnpa_sim.InvalidError, match="timing mode"):
         nnpa_sim.InferenceSession(model, mode="timing").check()
+
+
+def test_takes_the_arguments_and_has_the_getters_of_onnx_runtime(model):
+    proto = onnx.load(model)
+    for described in (False, True):
+        if described:
+            proto.producer_name, proto.domain, proto.model_version = "maker é", "org.example", 7
+            proto.doc_string, proto.graph.doc_string = "about the model", "about the graph"
+            onnx.helper.set_model_props(proto, {"labels": "a,b", "empty": ""})
+        options = onnxruntime.SessionOptions()
+        arguments = (proto.SerializeToString(), options, ["CPUExecutionProvider"], [{}])
+        keywords = {
+            "disabled_optimizers": ["ConstantFolding"],
+            "enable_fallback": 0,
+            "read_config_from_model": 0,
+        }
+        ours = nnpa_sim.InferenceSession(*arguments, **keywords)
+        theirs = onnxruntime.InferenceSession(*arguments, **keywords)
+        for field, value in vars(ours.get_modelmeta()).items():
+            assert value == getattr(theirs.get_modelmeta(), field), field
+    assert ours.get_providers() == list(ours.get_provider_options()) == ["NnpaSimExecutionProvider"]
+    assert ours.get_session_options() is options
+    given = onnxruntime.OrtValue.ortvalue_from_numpy(X)
+    np.testing.assert_array_equal(ours.run(None, {"x": given})[0], ours.run(None, {"x": X})[0])
+
+
+def test_what_only_the_provider_can_do_is_refused_by_name(model):
+    with pytest.raises(nnpa_sim.UnsupportedError, match="register_onnxruntime"):
+        nnpa_sim.InferenceSession(model).io_binding()
+    with pytest.raises(nnpa_sim.InvalidError, match="'trace' is for ONNX Runtime's own session"):
+        nnpa_sim.InferenceSession(model, providers=[(nnpa_sim.PROVIDER, {"trace": "run.vcd"})])

@@ -1,8 +1,8 @@
 """Export trained models from Hugging Face as a user would, and check them against ONNX Runtime.
 
-Each must do at least 95% of its multiply-adds on the accelerator, within 2% relative L2 error; voices.py and
-language_models.py say how theirs are judged. This is not one of the default tests: it downloads about 1.5 GB,
-and needs
+Each must do at least 95% of its multiply-adds on the accelerator, within 2% relative L2 error; voices.py,
+language_models.py and optimum_provider.py say how theirs are judged. This is not one of the default tests: it
+downloads about 1.5 GB, and needs `./dev build all` and
 
     pip install torch timm transformers onnx onnxscript onnxruntime optimum-onnx
 
@@ -155,7 +155,13 @@ def main() -> int:
         check_language_model(args.program, name, args.folder / f"{name.split('/')[1]}-with-past")
         for name in LANGUAGE_MODELS
     ]
-    return 1 if failures or not all(voices) or not all(decoders) else 0
+    sys.path.append(str(build / "python"))
+    from optimum_provider import check_classifier, check_generation
+
+    in_optimum = [check_classifier(args.folder / "optimum-classifier", REVIEWS[:BATCH])] + [
+        check_generation(name, args.folder / f"{name.split('/')[1]}-with-past") for name in LANGUAGE_MODELS
+    ]
+    return 0 if not failures and all(voices + decoders + in_optimum) else 1
 
 
 if __name__ == "__main__":
