@@ -28,6 +28,7 @@ function(nnpa_layer target)
 
   if(sources)
     add_library(${target} STATIC ${sources})
+    set_property(GLOBAL APPEND PROPERTY NNPA_LAYERS ${target})
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${include_root}>)
     target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   else()
