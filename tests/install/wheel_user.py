@@ -7,14 +7,15 @@ from pathlib import Path
 
 from users import CHECKOUT, DEMO, check_trace
 
-# Runs a shell command in the user's folder, with the environment's programs on the path, and gives its output.
+# Runs a shell command in the user's folder, with the wheel's programs on the path, and gives its output.
 Shell = Callable[[str], str]
 
 PROVIDER_USER = """import json, os, nnpa_sim, numpy
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 nnpa_sim.register_onnxruntime()
-session = onnxruntime.InferenceSession("demo.onnx", providers=[("NnpaSimExecutionProvider", {"trace": "provider.vcd"})])
+providers = [("NnpaSimExecutionProvider", {"trace": "provider.vcd"})]
+session = onnxruntime.InferenceSession("demo.onnx", providers=providers)
 (x,) = session.get_inputs()
 feed = {x.name: numpy.ones([n if isinstance(n, int) else 1 for n in x.shape], "float32")}
 own = nnpa_sim.InferenceSession("demo.onnx").run(None, feed, trace="module.vcd")

@@ -1,5 +1,6 @@
 #include "graph_walker.hpp"
 
+#include <ranges>
 #include <unordered_map>
 
 #include "nnpa/runtime/graph/node_order.hpp"
@@ -98,8 +99,8 @@ class GraphWalker {
   std::string resolve(const Ort::ConstValueInfo& value) {
     const std::string name = value == nullptr ? "" : value.GetName();
     if (name.empty()) return "";
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto found = scope->find(name); found != scope->end()) return found->second;
+    for (const Scope& scope : std::views::reverse(scopes_)) {
+      if (const auto found = scope.find(name); found != scope.end()) return found->second;
     }
     const std::string& ours = define(value, scopes_.front()).name;
     add_weight(walked_.graph, ours, value);

@@ -1,4 +1,4 @@
-"""Runs ONNX models on a simulated NNPA accelerator: within ONNX Runtime, or through a session like its own."""
+"""Runs ONNX models on a simulated NNPA accelerator: within ONNX Runtime, or in a session like its own."""
 
 from nnpa_sim._native import version as _version
 from nnpa_sim.errors import Error, InvalidError, UnsupportedError, WriteError

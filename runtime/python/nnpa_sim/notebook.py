@@ -39,7 +39,7 @@ def _text(key: str, value: Any) -> str:
 
 
 def _cell(tag: str, text: str) -> str:
-    # A name that is not UTF-8 could not be sent to the notebook, and a dollar sign would start a formula there.
+    # A name that is not UTF-8 cannot be sent to a notebook, and a dollar sign would start a formula there.
     shown = html.escape(text.encode("utf-8", "replace").decode()).replace("$", "<span>$</span>")
     return f'<{tag} style="text-align: left">{shown}</{tag}>'
 

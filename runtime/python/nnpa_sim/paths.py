@@ -8,7 +8,7 @@ PACKAGE = Path(__file__).absolute().parent
 
 @dataclass(frozen=True)
 class ZdnnPaths:
-    """`cflags` and `libs` are a compiler's arguments. A program linked with them finds the library by itself."""
+    """`cflags` and `libs` are a compiler's arguments. A program linked so finds the library by itself."""
 
     include_dir: str
     library_dir: str

@@ -73,8 +73,9 @@ def add_licences(root: Path, onnx_runtime: Path) -> None:
         lines.append("compiled in: onnxruntime.txt, for ONNX Runtime's headers")
     system = output_of("sh", "-c", '. /etc/os-release; echo "$PRETTY_NAME"').strip()
     introduction = (
-        f"The libraries in nnpa_sim.libs are those of {system}, with only their names and search paths changed.\n"
-        "You may replace any of them. Where a notice names a file in /usr/share/common-licenses, it is here too.\n"
+        f"The libraries in nnpa_sim.libs are those of {system}.\n"
+        "Only their names and search paths were changed, and you may replace any of them.\n"
+        "Where a notice names a file in /usr/share/common-licenses, that file is here too.\n"
     )
     (folder / "README.txt").write_text("\n".join([introduction, *lines, ""]))
 

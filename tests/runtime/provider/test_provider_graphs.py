@@ -122,7 +122,10 @@ def test_branches_may_share_names_and_read_outer_weights(condition):
         """g (bool c, float[64, 64] x) => (float[64, 64] y) {
             y = If(c) <
                 then_branch = one () => (float[64, 64] r) { t = MatMul(x, w) \n r = Relu(t) },
-                else_branch = other () => (float[64, 64] r) <float two = {2}> { t = MatMul(x, v) \n r = Mul(t, two) }
+                else_branch = other () => (float[64, 64] r) <float two = {2}> {
+                    t = MatMul(x, v)
+                    r = Mul(t, two)
+                }
             >
         }""",
         w=W,
@@ -136,7 +139,8 @@ def test_a_loop_with_a_lacking_operator_runs_the_rest_of_its_body_on_each_trip()
     model = model_of(
         f"""g (int64 n, float[64, 64] x) => (float[64, 64] y) {{
             [before] start = MatMul(x, w)
-            [loop] y = Loop(n, , start) <body = body (int64 i, bool go, float[64, 64] s) => (bool on, float[64, 64] t) {{
+            [loop] y = Loop(n, , start) <body =
+                    body (int64 i, bool go, float[64, 64] s) => (bool on, float[64, 64] t) {{
                 on = Identity(go)
                 [inside] a = MatMul(s, w)
                 [middle] t = {LACKING}(a)

@@ -1,4 +1,4 @@
-"""ONNX's operator tests: what ONNX Runtime can run, it can run with the provider, which takes all that we can."""
+"""ONNX's operator tests: what ONNX Runtime can run also runs with the provider, which takes all it can."""
 
 import os
 import tarfile

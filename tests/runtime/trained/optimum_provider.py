@@ -1,4 +1,4 @@
-"""Runs Hugging Face optimum's classes on the ONNX Runtime provider, with only its name added to a user's code.
+"""Runs Hugging Face optimum's classes on the ONNX Runtime provider, with only its name added to the code.
 
 On the device, the classifier's logits must be within 2% of the CPU's, and the generated text must keep to
 tokens that the CPU scores within 2% of its best. On the host the tokens must be the CPU's.
@@ -70,5 +70,6 @@ def check_generation(name: str, folder: Path) -> bool:
     scores = cpu(input_ids=text, attention_mask=text.new_ones(text.shape)).logits[0, start - 1 : -1].numpy()
     chosen = scores[np.arange(len(scores)), text[0, start:]]
     shortfall = ((scores.max(1) - chosen) / np.ptp(scores, axis=1)).max()
-    figures = f"{'the same' if text.equal(want) else 'other'} tokens on the device, at most {shortfall:.2%} below the best"
+    kind = "the same" if text.equal(want) else "other"
+    figures = f"{kind} tokens on the device, at most {shortfall:.2%} below the best"
     return verdict(name, is_same and shortfall < MOST_ERROR, model, figures)
