@@ -53,4 +53,12 @@ const ExternalFiles::Opened& ExternalFiles::open(const std::string& location) {
       .first->second;
 }
 
+std::vector<std::string> ExternalFiles::paths() const {
+  std::vector<std::string> found;
+  for (const auto& entry : files_) {
+    if (entry.second.file) found.push_back(entry.second.file->path());
+  }
+  return found;
+}
+
 }  // namespace nnpa::onnx

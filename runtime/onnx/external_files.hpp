@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "nnpa/runtime/graph/input_file.hpp"
 
@@ -22,6 +23,8 @@ class ExternalFiles {
   /// With links followed, `location` must lie in the model's folder or in the one that the model file's own
   /// link leads to.
   const Opened& open(const std::string& location);
+  /// Of those that have been opened.
+  std::vector<std::string> paths() const;
 
  private:
   std::string model_path_;

@@ -139,8 +139,8 @@ wire::Attribute::Kind kind_of(const wire::Attribute& attribute) {
 
 class GraphReader {
  public:
-  GraphReader(const wire::Model& model, TensorReader& tensors)
-      : model_(model), functions_(model), tensors_(tensors) {}
+  GraphReader(const wire::Model& model, TensorReader& tensors, Provenance* provenance)
+      : model_(model), functions_(model), tensors_(tensors), provenance_(provenance) {}
 
   std::shared_ptr<const Graph> read() {
     // Opsets came with IR version 3.
@@ -211,9 +211,15 @@ class GraphReader {
     for (int i = 0; i < messages.size(); ++i) {
       if (names[i].empty()) names[i] = node_names_.take(text(label, messages[i].op(), "_", i));
     }
-    for (int i = 0; i < messages.size(); ++i)
+    for (int i = 0; i < messages.size(); ++i) {
+      const std::size_t first = nodes.size();
       read_node(messages[i], std::move(names[i]), scope, depth, nodes);
+      if (!is_traced(scope)) continue;
+      for (const Node& node : std::span(nodes).subspan(first)) provenance_->nodes[node.name] = &messages[i];
+    }
   }
+
+  bool is_traced(const Scope& scope) const { return provenance_ != nullptr && scope.frame.prefix.empty(); }
 
   void read_node(const wire::Node& message, std::string name, const Scope& scope, int depth,
                  std::vector<Node>& nodes) {
@@ -331,6 +337,7 @@ class GraphReader {
     const auto [entry, is_new] = scope.values.emplace(name, chosen);
     require(is_new, "the value '", name, "' is defined twice");
     if (chosen.empty()) entry->second = value_names_.take(scope.frame.prefix + name);
+    if (is_traced(scope) && entry->second != name) provenance_->file_names[entry->second] = name;
     return entry->second;
   }
 
@@ -347,6 +354,7 @@ class GraphReader {
   const wire::Model& model_;
   Functions functions_;
   TensorReader& tensors_;
+  Provenance* provenance_;
   NamePool node_names_, value_names_;
   /// Graphs passed to functions can grow a model beyond what Functions foresees.
   std::int64_t node_count_ = 0;
@@ -356,8 +364,9 @@ class GraphReader {
 
 }  // namespace
 
-std::shared_ptr<const Graph> read_graph(const wire::Model& model, TensorReader& tensors) {
-  return GraphReader(model, tensors).read();
+std::shared_ptr<const Graph> read_graph(const wire::Model& model, TensorReader& tensors,
+                                        Provenance* provenance) {
+  return GraphReader(model, tensors, provenance).read();
 }
 
 }  // namespace nnpa::onnx

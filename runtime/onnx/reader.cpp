@@ -18,12 +18,17 @@ void parse_file(const InputFile& file, Message kind, std::string_view what,
 
 }  // namespace
 
+wire::Model parse_model(const InputFile& file) {
+  wire::Model model;
+  parse_file(file, Message::model, "model", model);
+  require(model.has_graph(), "the file holds no graph: it is not an ONNX model, or is truncated");
+  require(model.graph().outputs_size() > 0, "the graph has no outputs");
+  return model;
+}
+
 std::shared_ptr<const Graph> read_model(const std::shared_ptr<const InputFile>& file, ExternalData external) {
   return at_place(file->path(), [&] {
-    wire::Model model;
-    parse_file(*file, Message::model, "model", model);
-    require(model.has_graph(), "the file holds no graph: it is not an ONNX model, or is truncated");
-    require(model.graph().outputs_size() > 0, "the graph has no outputs");
+    const wire::Model model = parse_model(*file);
     TensorReader tensors(file, external);
     return read_graph(model, tensors);
   });

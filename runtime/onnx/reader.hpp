@@ -1,4 +1,4 @@
-// Reads ONNX's files. The rest of this folder is private to it.
+// Reads ONNX's files. Apart from writer.hpp, the rest of this folder is private.
 #pragma once
 
 #include <memory>

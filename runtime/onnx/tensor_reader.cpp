@@ -10,8 +10,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "raw tensor data is used without swapping bytes");
 
-constexpr std::int32_t kExternalLocation = 1;
-
 /// A C++ bool must be 0 or 1, whatever the file holds.
 void normalize_booleans(Tensor& tensor) {
   if (tensor.dtype() != DType::boolean) return;
@@ -121,6 +119,24 @@ std::uint64_t entry_as_number(const wire::Tensor::Entry& entry) {
   return number;
 }
 
+TensorType type_of(const wire::Tensor& message) {
+  return checked_type(dtype_from_code(message.dtype()), {message.dims().begin(), message.dims().end()});
+}
+
+/// The file of a tensor's external data, and where in it that lies.
+std::pair<std::string, Extent> external_place(const wire::Tensor& message, const TensorType& type) {
+  std::string location;
+  Extent extent;
+  for (const wire::Tensor::Entry& entry : message.external_data()) {
+    if (entry.key() == "location") location = entry.value();
+    if (entry.key() == "offset") extent.offset = entry_as_number(entry);
+    if (entry.key() == "length") extent.length = entry_as_number(entry);
+  }
+  // Some exporters write a length of zero, which ONNX Runtime reads as they would no length at all.
+  if (extent.length == 0) extent.length = stored_bytes(type);
+  return {location, extent};
+}
+
 /// Sparse indices are either flat, or a row of coordinates for each value.
 Ints flat_positions(const Tensor& indices, std::int64_t count, const Shape& shape) {
   const bool is_flat = indices.shape() == Shape{count};
@@ -146,14 +162,36 @@ DType dtype_from_code(std::int32_t code) {
   return static_cast<DType>(code);
 }
 
+bool lies_elsewhere(const wire::Tensor& message) {
+  return message.location() == kExternalLocation || message.left_field_size() > 0;
+}
+
+std::uint64_t stored_bytes(const wire::Tensor& message) { return stored_bytes(type_of(message)); }
+
 TensorReader::TensorReader(std::shared_ptr<const InputFile> file, ExternalData external)
     : file_(std::move(file)) {
   if (external == ExternalData::beside_the_file) external_.emplace(file_->path());
 }
 
+std::string TensorReader::raw_bytes(const wire::Tensor& message) {
+  // This has it checked, whether or not the graph has read it.
+  if (const Tensor tensor = read(message); tensor.is_absent()) tensor.bytes();
+  if (message.location() == kExternalLocation) {
+    const auto [location, extent] = external_place(message, type_of(message));
+    return external_->open(location).file->read(extent.offset, extent.length);
+  }
+  std::string bytes;
+  for (int i = 0; i < message.left_field_size(); ++i)
+    bytes += file_->read(message.left_offset(i), message.left_length(i));
+  return bytes;
+}
+
+std::vector<std::string> TensorReader::external_paths() const {
+  return external_ ? external_->paths() : std::vector<std::string>();
+}
+
 Tensor TensorReader::read(const wire::Tensor& message) {
-  const TensorType type =
-      checked_type(dtype_from_code(message.dtype()), {message.dims().begin(), message.dims().end()});
+  const TensorType type = type_of(message);
   if (message.location() == kExternalLocation) return read_external(message, type);
   if (message.left_field_size() > 0) return read_left_in_file(message, type);
   if (message.raw().empty()) return tensor_from_lists(message, type);
@@ -193,15 +231,7 @@ Tensor TensorReader::read_left_in_file(const wire::Tensor& message, const Tensor
 
 Tensor TensorReader::read_external(const wire::Tensor& message, const TensorType& type) {
   require(external_.has_value(), "it has external data, which only a model loaded from a file may have");
-  std::string location;
-  Extent extent;
-  for (const wire::Tensor::Entry& entry : message.external_data()) {
-    if (entry.key() == "location") location = entry.value();
-    if (entry.key() == "offset") extent.offset = entry_as_number(entry);
-    if (entry.key() == "length") extent.length = entry_as_number(entry);
-  }
-  // Some exporters write a length of zero, which ONNX Runtime reads as they would no length at all.
-  if (extent.length == 0) extent.length = stored_bytes(type);
+  const auto [location, extent] = external_place(message, type);
   const ExternalFiles::Opened& opened = external_->open(location);
   if (opened.file) return tensor_in_file(type, opened.file, {extent});
   expect_bytes(type, extent.length);

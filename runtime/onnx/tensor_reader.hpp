@@ -14,6 +14,14 @@ namespace nnpa::onnx {
 /// Fails on a code that ONNX cannot have.
 DType dtype_from_code(std::int32_t code);
 
+/// A tensor message's `location`, if its elements are in another file.
+inline constexpr std::int32_t kExternalLocation = 1;
+
+/// Whether the message only says where its elements are: in another file, or where skim() left them.
+bool lies_elsewhere(const wire::Tensor& message);
+/// The size of its elements as raw data.
+std::uint64_t stored_bytes(const wire::Tensor& message);
+
 class TensorReader {
  public:
   /// `file` is what the messages were skimmed from.
@@ -21,6 +29,11 @@ class TensorReader {
 
   Tensor read(const wire::Tensor& message);
   Tensor read(const wire::SparseTensor& message);
+
+  /// The elements of a message that lies elsewhere, as its file has them.
+  std::string raw_bytes(const wire::Tensor& message);
+  /// The files of the external data that has been read so far.
+  std::vector<std::string> external_paths() const;
 
   /// Why the first tensor that was read as absent is so. It is empty if there is none.
   const std::string& first_absence() const { return first_absence_; }
