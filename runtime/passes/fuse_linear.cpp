@@ -54,16 +54,14 @@ bool swaps_last_two_axes(const Ints& permutation) {
   return permutation == swapped;
 }
 
-// Scaling by zero or by a mask's value is no rescale: it would change what an infinite operand gives. A
-// tiny scale would make the weights too small for the device.
+}  // namespace
+
 bool is_plain_scale(const Tensor& scale) {
   constexpr float kLargest = 1e4F, kSmallest = 1e-6F;
   if (scale.is_absent()) return true;
   const Extremes found = extremes(scale.values<float>());
   return found.least != 0 && found.most >= kSmallest && found.most < kLargest;
 }
-
-}  // namespace
 
 std::optional<Affine> batch_norm_as_affine(Program& program, const Op& op) {
   if (op.node.outputs.size() != 1 || op.attributes().flag("training_mode")) return std::nullopt;

@@ -20,6 +20,10 @@ ValueIds fuse_affine(Program& program, const Op& op);
 /// Moves a Relu or a Clip from zero into the convolution or matmul before it.
 ValueIds fuse_clamp(Program& program, const Op& op);
 
+/// Whether a factor may be folded into weights. Scaling by zero or by a mask's value is no rescale: it would
+/// change what an infinite operand gives. A tiny scale would make the weights too small for the device.
+bool is_plain_scale(const Tensor& scale);
+
 /// An inference batch norm as x * scale + shift, with vectors of one value for each channel.
 struct Affine {
   ValueId scale = kAbsent, shift = kAbsent;

@@ -69,6 +69,9 @@ std::vector<passes::Pass> all_passes() {
        [](Program& program, const PassOptions& options) {
          quantize_dynamically(program, options.quantization);
        }},
+      {"join_input_rescaling", [](Program& program, const PassOptions&) { join_input_rescaling(program); }},
+      rewrite_pass("pass_on_channel_scales", pass_on_channel_scales),
+      {"share_codes", share_codes},
       rewrite_pass("keep_blocks_packed", keep_blocks_packed),
   };
 }

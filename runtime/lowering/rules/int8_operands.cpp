@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "nnpa/runtime/ops/nn/product.hpp"
+#include "nnpa/runtime/passes/int8/coded.hpp"
 #include "nnpa/sim/kernels/copy.hpp"
 
 namespace nnpa::lowering {
@@ -20,16 +21,6 @@ constexpr std::int64_t kMostTerms = INT32_MAX / (128 * 128);
 std::int32_t signed_zero(DType codes, const Tensor* zeros, std::int64_t index = 0) {
   const std::int32_t zero = zeros != nullptr ? ops::code_at(*zeros, zeros->size() == 1 ? 0 : index) : 0;
   return codes == DType::uint8 ? zero - 128 : zero;
-}
-
-bool is_centred(const Lowering& node, ops::QuantizedInput zero, DType codes) {
-  if (!node.has(zero)) return codes == DType::int8;
-  // One that is derived from weights is not looked at, since timing mode does not load them.
-  const passes::Value& value = node.program()[node.op().input(zero)];
-  if (!node.is_constant(zero) || (value.producer != nullptr && value.producer->is("FindScale"))) return false;
-  for (std::int64_t i = 0; i < value.operand.value.size(); ++i)
-    if (signed_zero(codes, &value.operand.value, i) != 0) return false;
-  return true;
 }
 
 isa::TensorView tile_codes(const DeviceCall& call, const HostCodes& dense, isa::Layout layout,
@@ -78,8 +69,8 @@ CodeProduct::CodeProduct(const Lowering& node)
       codes_a_(codes_type_of_a(node)),
       codes_b_(node.program().dtype(node.op().input(kOperandB))),
       size_a_(element_count(node.shape(kOperandA))) {
-  offset_a = !is_centred(node, kZeroA, codes_a_);
-  doubled = !is_centred(node, kZeroB, codes_b_);
+  offset_a = !passes::is_centred(node.program(), node.op(), kOperandA);
+  doubled = !passes::is_centred(node.program(), node.op(), kOperandB);
   const bool may_stay_real = given_a_ == DType::float32 && !doubled;
   if (node.op().is("QuantizedConv")) {
     shape_convolution(node, may_stay_real);

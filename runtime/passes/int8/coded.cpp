@@ -6,6 +6,8 @@
 namespace nnpa::passes {
 namespace {
 
+using enum ops::QuantizedInput;
+
 /// Looks through the reshape or transpose of a constant.
 std::optional<Coded> moved_constant(Program& program, const Op& move) {
   std::optional<Coded> coded = coded_source(program, move.input(0));
@@ -81,6 +83,44 @@ ValueId emit_quantized_product(Program& program, const Op& linear, const Coded& 
   return program.op(linear.is("Conv") ? ops::kQuantizedConv : ops::kQuantizedMatMul,
                     {a.codes, a.scale, a.zero, b.codes, b.scale, b.zero, linear.input(2)},
                     linear.attributes());
+}
+
+const Op* fusable_product(const Program& program, ValueId value) {
+  const Op* op = program.fusable(value, "QuantizedMatMul");
+  if (op == nullptr) op = program.fusable(value, "QuantizedConv");
+  return op != nullptr && !fused_bounds(*op) ? op : nullptr;
+}
+
+ValueIds all_inputs(const Op& product) {
+  ValueIds inputs = product.inputs;
+  inputs.resize(kQuantizedInputs, kAbsent);
+  return inputs;
+}
+
+ValueId emit_changed(Program& program, const Op& product, const ValueIds& inputs, Attributes attributes) {
+  program.attribute_to(product);
+  return remarked(program, program.op(ops::qualified_name(product.node), inputs, std::move(attributes)),
+                  product.remark);
+}
+
+std::int64_t channel_values(const Program& program, const Op& product, ValueId operand) {
+  const Shape& shape = program.shape(product.outputs[0]);
+  if (program.shape(product.input(kOperandB)).size() < 2) return 0;
+  const std::int64_t axis = product.is("QuantizedConv") ? 1 : std::ssize(shape) - 1;
+  return varies_only_along(program.shape(operand), shape, axis) ? program.type(operand).size() : 0;
+}
+
+bool is_centred(const Program& program, const Op& product, ops::QuantizedInput operand) {
+  const ValueId zero = product.input(operand == kOperandA ? kZeroA : kZeroB);
+  if (zero == kAbsent) return program.dtype(product.input(operand)) != DType::uint8;
+  // One that is derived from weights is not looked at, since timing mode does not load them.
+  const Op* producer = program[zero].producer;
+  if (!program.is_constant(zero) || (producer != nullptr && producer->is("FindScale"))) return false;
+  const Tensor& zeros = program.elements(zero);
+  for (std::int64_t i = 0; i < zeros.size(); ++i) {
+    if (ops::code_at(zeros, i) != (zeros.dtype() == DType::uint8 ? 128 : 0)) return false;
+  }
+  return true;
 }
 
 ValueId remarked(Program& program, ValueId value, std::string remark) {

@@ -41,6 +41,19 @@ std::optional<std::int64_t> weights_channel_axis(const Program& program, const O
 /// The quantized product that does a float matmul's or convolution's work on these operands.
 ValueId emit_quantized_product(Program& program, const Op& linear, const Coded& a, const Coded& b);
 
+/// The quantized product that computes `value`, if nothing else uses that and no clamp has been fused into
+/// it.
+const Op* fusable_product(const Program& program, ValueId value);
+/// A quantized product's inputs, the absent ones at the end too.
+ValueIds all_inputs(const Op& product);
+/// Emits a quantized product again, as its own node's work.
+ValueId emit_changed(Program& program, const Op& product, const ValueIds& inputs, Attributes attributes);
+/// How many values `operand` has if it is one for all or one for each output channel, and else zero.
+std::int64_t channel_values(const Program& program, const Op& product, ValueId operand);
+/// Whether the zero point of kOperandA or kOperandB is known to be the middle code, which the s8 unit
+/// assumes.
+bool is_centred(const Program& program, const Op& product, ops::QuantizedInput operand);
+
 /// Says what the operation that computes `value` stands for, in the plan.
 ValueId remarked(Program& program, ValueId value, std::string remark);
 

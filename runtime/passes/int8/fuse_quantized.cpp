@@ -11,32 +11,6 @@ namespace {
 
 using enum ops::QuantizedInput;
 
-const Op* fusable_product(const Program& program, ValueId value) {
-  const Op* op = program.fusable(value, "QuantizedMatMul");
-  if (op == nullptr) op = program.fusable(value, "QuantizedConv");
-  return op != nullptr && !fused_bounds(*op) ? op : nullptr;
-}
-
-ValueIds all_inputs(const Op& product) {
-  ValueIds inputs = product.inputs;
-  inputs.resize(kQuantizedInputs, kAbsent);
-  return inputs;
-}
-
-ValueId emit_changed(Program& program, const Op& product, const ValueIds& inputs, Attributes attributes) {
-  program.attribute_to(product);
-  return remarked(program, program.op(ops::qualified_name(product.node), inputs, std::move(attributes)),
-                  product.remark);
-}
-
-/// How many values `operand` has if it is one for all or one for each output channel, and else zero.
-std::int64_t channel_values(const Program& program, const Op& product, ValueId operand) {
-  const Shape& shape = program.shape(product.outputs[0]);
-  if (program.shape(product.input(kOperandB)).size() < 2) return 0;
-  const std::int64_t axis = product.is("QuantizedConv") ? 1 : std::ssize(shape) - 1;
-  return varies_only_along(program.shape(operand), shape, axis) ? program.type(operand).size() : 0;
-}
-
 ValueIds fuse_dequantized_operands(Program& program, const Op& linear) {
   const std::optional<Coded> a = coded_source(program, linear.input(0));
   const std::optional<Coded> b = coded_source(program, linear.input(1));
@@ -172,7 +146,10 @@ void check_scales(Program& program) {
 void fuse_quantized(Program& program) {
   check_scales(program);
   keep_codes(program);
-  program.rewrite(fuse_quantized_product);
+  program.rewrite([](Program& rewritten, const Op& op) {
+    const ValueIds fused = fuse_quantized_product(rewritten, op);
+    return fused.empty() ? fold_rescaling(rewritten, op) : fused;
+  });
   quantize_in_products(program);
 }
 
