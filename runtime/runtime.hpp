@@ -14,6 +14,8 @@
 #include "nnpa/runtime/studies/compare.hpp"
 #include "nnpa/runtime/studies/estimate.hpp"
 #include "nnpa/runtime/studies/generate.hpp"
+#include "nnpa/runtime/studies/quantize.hpp"
+#include "nnpa/runtime/studies/slow_quantization.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/runtime/studies/verify.hpp"
 #include "nnpa/traces/analysis/trace_analysis.hpp"

@@ -21,7 +21,7 @@ struct Option {
     flag,      ///< Takes none, or with a `value_name` one after '=', each time. A bare flag's value is empty.
   };
 
-  /// As "--trace"; or, for a positional argument, as "MODEL".
+  /// As "--trace" or "-o,--output"; or, for a positional argument, as "MODEL".
   std::string name;
   std::string value_name, help;
   /// What it throws becomes a usage error that names the option.

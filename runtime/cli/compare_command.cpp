@@ -1,6 +1,5 @@
 // nnpa-sim compare
 #include <cmath>
-#include <set>
 
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/compare_view.hpp"
@@ -10,7 +9,6 @@
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/table.hpp"
 #include "nnpa/runtime/cli/value_summary.hpp"
-#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/compare.hpp"
@@ -31,6 +29,8 @@ class CompareCommand : public ModelCommand {
   void declare(OptionList& options) override {
     declare_model(options);
     options.heading("Comparison (--inputs may also be a folder of such folders, or of .npz files)");
+    options.add("--reference", "MODEL", "measure the errors against this float model's fp32 outputs",
+                reference_path_);
     options.add(
         "--threshold", "T", "count and list the rows whose score crosses T",
         [this](const std::string& word) { options_.threshold = parse_real(word, -HUGE_VAL, HUGE_VAL); });
@@ -60,9 +60,10 @@ class CompareCommand : public ModelCommand {
     options_.session = session_.get();
     const MemoryLimit limit(options_.session.max_memory);
     const Model model = Model::load(model_path_);
+    if (!reference_path_.empty()) options_.reference = Model::load(reference_path_);
     if (max_error_ && saved_config_path_.empty())
       saved_config_path_ = model.name().substr(0, model.name().rfind('.')) + ".mix.json";
-    OutputPaths paths = output_paths();
+    OutputPaths paths = output_paths({reference_path_});
     ReportFiles files = open_report_files(paths);
     const InputSets sets = input_sets(model);
 
@@ -84,8 +85,9 @@ class CompareCommand : public ModelCommand {
     std::string summary =
         text(traces::printable(text(model.name(), " on ", comparison.paths[0].report.device_name)),
              ", stack ", to_text(options_.session.stack), ", placement ", to_text(options_.session.placement),
-             ", against the fp32 host path, over ", count_of(sets.count, "input set"), "\n",
-             view_inputs(model, first_set_, inputs_.generate.seed),
+             ", against the fp32 host path",
+             options_.reference ? " of " + traces::printable(reference_path_) : "", ", over ",
+             count_of(sets.count, "input set"), "\n", view_inputs(model, first_set_, inputs_.generate.seed),
              view_side_by_side(comparison, options_.threshold), view_error_range(comparison));
     for (const PathAccuracy& path : comparison.paths) summary += view_worst_nodes(path, top_);
     print_summary(summary + verdict, paths.has_standard_output());
@@ -93,27 +95,6 @@ class CompareCommand : public ModelCommand {
   }
 
  private:
-  InputSets input_sets(const Model& model) {
-    std::vector<InputArguments> sets;
-    for (const std::string& path :
-         inputs_.folder.empty() ? std::vector<std::string>() : input_sets_in(inputs_.folder)) {
-      InputArguments& set = sets.emplace_back(inputs_);
-      set.folder = path.ends_with(".npz") ? "" : path;
-      if (set.folder.empty()) set.files.push_back(path);
-    }
-    if (sets.empty()) sets.push_back(inputs_);
-    return {sets.size(), [this, model, sets](std::size_t index) {
-              Notes notes;
-              const GatheredInputs inputs = sets[index].gather(model, notes);
-              for (const std::string& note : notes) {
-                if (notes_given_.insert(note).second) log_note(note);
-              }
-              defaulted_ = inputs.defaulted;
-              if (index == 0) first_set_ = inputs;
-              return inputs.tensors;
-            }};
-  }
-
   template <typename Work>
   std::invoke_result_t<Work> with_progress(const std::string& label, Work work) {
     Progress progress(label);
@@ -139,8 +120,7 @@ class CompareCommand : public ModelCommand {
   CompareOptions options_;
   std::optional<double> max_error_;
   int top_ = 8;
-  GatheredInputs first_set_;
-  std::set<std::string> notes_given_;
+  std::string reference_path_;
 };
 
 }  // namespace

@@ -53,13 +53,14 @@ std::string view_infinite_errors(const Comparison& comparison) {
 
 }  // namespace
 
-std::string view_side_by_side(const Comparison& comparison, std::optional<double> threshold) {
-  const PathAccuracy& reference = comparison.paths[0];
-  Table table("<" + std::string(comparison.paths.size(), '>'));
+std::string view_paths(const std::vector<PathAccuracy>& paths, bool first_is_exact,
+                       std::optional<double> threshold) {
+  const PathAccuracy& reference = paths[0];
+  Table table("<" + std::string(paths.size(), '>'));
   const auto row = [&](const std::string& label,
                        const std::function<std::string(const PathAccuracy&)>& cell) {
     std::vector<std::string> cells = {label};
-    std::ranges::transform(comparison.paths, std::back_inserter(cells), cell);
+    std::ranges::transform(paths, std::back_inserter(cells), cell);
     table.add(cells);
   };
   const auto share_of_macs = [&](const std::string& label, std::uint64_t MacCounts::* part) {
@@ -69,6 +70,7 @@ std::string view_side_by_side(const Comparison& comparison, std::optional<double
     });
   };
   row("", [](const PathAccuracy& path) { return path.name; });
+  if (!reference.model.empty()) row("model", [](const PathAccuracy& path) { return path.model; });
   row("simulated latency", [](const PathAccuracy& path) { return traces::format_time(path.seconds); });
   row("speed-up", [&](const PathAccuracy& path) {
     return path.seconds > 0 ? format_number(reference.seconds / path.seconds, 3) + "x" : "-";
@@ -78,8 +80,9 @@ std::string view_side_by_side(const Comparison& comparison, std::optional<double
   for (std::size_t i = 0; i < reference.outputs.size(); ++i) {
     const auto figure = [&](const std::string& label,
                             const std::function<std::string(const OutputAccuracy&)>& cell) {
-      row("  " + label,
-          [&](const PathAccuracy& path) { return &path == &reference ? "-" : cell(path.outputs[i]); });
+      row("  " + label, [&](const PathAccuracy& path) {
+        return first_is_exact && &path == &reference ? "-" : cell(path.outputs[i]);
+      });
     };
     table.add({reference.outputs[i].name});
     const bool has_floats = is_float(reference.report.outputs[i].second.dtype);
@@ -102,7 +105,11 @@ std::string view_side_by_side(const Comparison& comparison, std::optional<double
         return text(output.decisions_flipped, " of ", output.decisions);
       });
   }
-  return "\n" + table.render() + view_infinite_errors(comparison) +
+  return "\n" + table.render();
+}
+
+std::string view_side_by_side(const Comparison& comparison, std::optional<double> threshold) {
+  return view_paths(comparison.paths, /*first_is_exact=*/true, threshold) + view_infinite_errors(comparison) +
          (threshold ? view_flipped_rows(comparison, *threshold) : "");
 }
 

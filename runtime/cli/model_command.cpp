@@ -2,8 +2,10 @@
 
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/log.hpp"
+#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/studies/compile_options.hpp"
+#include "nnpa/runtime/studies/slow_quantization.hpp"
 
 namespace nnpa::cli {
 
@@ -42,9 +44,30 @@ void ModelCommand::declare_report_files(OptionList& options) {
   options.flag("--no-estimate", "leave out what onnx-mlir would take", without_estimate_);
 }
 
-OutputPaths ModelCommand::output_paths() const {
+InputSets ModelCommand::input_sets(const Model& model) {
+  std::vector<InputArguments> sets;
+  for (const std::string& path :
+       inputs_.folder.empty() ? std::vector<std::string>() : input_sets_in(inputs_.folder)) {
+    InputArguments& set = sets.emplace_back(inputs_);
+    set.folder = path.ends_with(".npz") ? "" : path;
+    if (set.folder.empty()) set.files.push_back(path);
+  }
+  if (sets.empty()) sets.push_back(inputs_);
+  return {sets.size(), [this, model, sets](std::size_t index) {
+            Notes notes;
+            const GatheredInputs inputs = sets[index].gather(model, notes);
+            for (const std::string& note : notes) {
+              if (notes_given_.insert(note).second) log_note(note);
+            }
+            defaulted_ = inputs.defaulted;
+            if (index == 0) first_set_ = inputs;
+            return inputs.tensors;
+          }};
+}
+
+OutputPaths ModelCommand::output_paths(std::vector<std::string> read) const {
   const SessionOptions& options = session_.get();
-  std::vector<std::string> read = {model_path_, options.device};
+  read.insert(read.end(), {model_path_, options.device});
   for (const std::string& file : inputs_.files) read.push_back(file.substr(file.find('=') + 1));
   // A configuration may be saved over itself on purpose.
   if (options.config_file != saved_config_path_) read.push_back(options.config_file);
@@ -66,6 +89,13 @@ std::optional<Estimate> ModelCommand::estimate_beside(const Report& report, cons
                             {.session = session_.get(),
                              .time_limit_s = kSpareSeconds + report.wall.run_s.at(0),
                              .progress = [&](double share) { progress.update(share); }});
+}
+
+void ModelCommand::warn_of_slow_quantization(Report& report, const Model& model, const Inputs& inputs) const {
+  Progress progress("timing without quantization");
+  const std::optional<std::string> warning = slow_quantization_warning(
+      model, inputs, session_.get(), report, [&](double share) { progress.update(share); });
+  if (warning) report.warnings.push_back(*warning);
 }
 
 void ModelCommand::write_report_files(ReportFiles& files, const Report& report,

@@ -21,6 +21,9 @@ constexpr std::string_view kBareFlag = "true";
 
 bool is_named(const Option& option) { return option.name.starts_with('-'); }
 
+/// Of an option that has a short name too, as in "-o,--output".
+std::string long_name(const Option& option) { return option.name.substr(option.name.find(',') + 1); }
+
 /// Shows each option as it was declared, without CLI11's notes on types and counts.
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -49,7 +52,7 @@ void add_to_parser(CLI::App& parser, const Option& option) {
 }
 
 void hand_over_values(const CLI::App& parser, const Option& option) {
-  std::vector<std::string> values = parser.get_option(option.name)->results();
+  std::vector<std::string> values = parser.get_option(long_name(option))->results();
   const bool takes_all = option.kind == Option::Kind::repeated || option.kind == Option::Kind::flag;
   if (!takes_all && values.size() > 1) values = {values.back()};
   for (const std::string& value : values) {
@@ -57,7 +60,7 @@ void hand_over_values(const CLI::App& parser, const Option& option) {
     try {
       option.take(is_bare ? "" : value);
     } catch (const std::exception& error) {
-      fail(option.name, ": ", error.what());
+      fail(long_name(option), ": ", error.what());
     }
   }
 }
@@ -65,7 +68,7 @@ void hand_over_values(const CLI::App& parser, const Option& option) {
 void refuse_leftovers(const CLI::App& parser, const OptionList& list) {
   std::vector<std::string> names;
   for (const Option& option : list.options()) {
-    if (is_named(option)) names.push_back(option.name);
+    if (is_named(option)) names.push_back(long_name(option));
   }
   std::vector<std::string> leftovers = parser.remaining();
   std::erase(leftovers, "--");

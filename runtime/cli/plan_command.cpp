@@ -40,7 +40,8 @@ class PlanCommand : public ModelCommand {
     OutputPaths paths = output_paths();
     ReportFiles files = open_report_files(paths);
 
-    const Report report = plan(session, inputs.tensors);
+    Report report = plan(session, inputs.tensors);
+    warn_of_slow_quantization(report, model, inputs.tensors);
     const std::optional<Estimate> estimate = estimate_beside(report, model, inputs.tensors);
     const std::optional<Advice> advice = seek_advice(model, inputs.tensors);
     Report::Sections sections;

@@ -83,6 +83,7 @@ class RunCommand : public ModelCommand {
     const std::vector<Output> outputs = repeat_runs(session, inputs.tensors, trace.get(), wall);
     Report report = session.report();
     report.wall = wall;
+    warn_of_slow_quantization(report, session.model(), inputs.tensors);
     if (!output_folder_.empty()) write_outputs(output_folder_, outputs);
     if (table) {
       Notes notes;

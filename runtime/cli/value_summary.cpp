@@ -111,11 +111,4 @@ std::string summarize_values(const Output& output) {
                                  : summarize_maps(output.tensor, output.map_keys);
 }
 
-std::string format_error(double error) {
-  if (std::isinf(error)) return "infinite";
-  // Three digits would turn 1200% into 1.2e+03%.
-  const double percent = 100 * error;
-  return (percent >= 999.5 && percent < 1e6 ? text(std::lround(percent)) : format_number(percent, 3)) + "%";
-}
-
 }  // namespace nnpa::cli

@@ -108,17 +108,25 @@ SessionOptions reference_options(const SessionOptions& options) {
           .seed = options.seed};
 }
 
+bool is_quantized(const Report& report) {
+  return std::ranges::any_of(
+      report.nodes, [](const NodeReport& node) { return node.precision == "s8" && node.macs.total() > 0; });
+}
+
 void OutputTally::add(const std::vector<Output>& got, const std::vector<Output>& want, Report report) {
   outputs_.resize(want.size());
   for (std::size_t i = 0; i < want.size(); ++i) {
     auto& [sums, difference] = outputs_[i];
     sums.name = want[i].name;
     const Tensor &result = got[i].tensor, &reference = want[i].tensor;
+    require((result.dtype() == DType::string) == (reference.dtype() == DType::string), "the output '",
+            sums.name, "' is ", result.type().describe(), ", and the reference's is ",
+            reference.type().describe());
     if (result.shape() != reference.shape()) {
       difference.add_mismatch(result.shape(), reference.shape());
       continue;
     }
-    if (!is_float(reference.dtype())) count_equal(result, reference, sums);
+    if (!is_float(reference.dtype()) && !is_float(result.dtype())) count_equal(result, reference, sums);
     if (reference.dtype() == DType::string) continue;
     const std::vector<double> values = result.to_doubles(), expected = reference.to_doubles();
     difference.add(values, expected);

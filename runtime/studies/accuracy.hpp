@@ -12,6 +12,9 @@ namespace nnpa {
 /// The session that the others are judged against.
 SessionOptions reference_options(const SessionOptions& options);
 
+/// Whether any node of the run multiplied 8-bit codes.
+bool is_quantized(const Report& report);
+
 class OutputTally {
  public:
   explicit OutputTally(std::optional<double> threshold) : threshold_(threshold) {}

@@ -5,17 +5,17 @@
 #include "nnpa/runtime/data/tensor_files.hpp"
 #include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
-#include "nnpa/runtime/graph/messages.hpp"
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/studies/accuracy_json.hpp"
 #include "nnpa/runtime/studies/error_range.hpp"
+#include "nnpa/runtime/studies/side_run.hpp"
+#include "nnpa/runtime/studies/slow_quantization.hpp"
+#include "nnpa/runtime/studies/stand_in.hpp"
 #include "nnpa/traces/text.hpp"
 
 namespace nnpa {
 namespace {
-
-using traces::json_number;
-using traces::json_string;
 
 /// Writes one input set's intermediate tensors. A value has the same file name on every path.
 class TensorDump {
@@ -47,82 +47,48 @@ class TensorDump {
 struct ComparedPath {
   std::string name;
   SessionOptions options;
-  Session session;
+  bool is_reference_model = false;
+  StandIn runner;
   OutputTally outputs;
   NodeTally nodes;
 };
 
-std::vector<ComparedPath> open_paths(const Model& model, const CompareOptions& options,
+std::vector<ComparedPath> open_paths(const Model& model, const InputSets& sets, const CompareOptions& options,
                                      Comparison& comparison) {
   std::vector<ComparedPath> paths;
-  const auto open = [&](const std::string& name, const SessionOptions& session) {
-    paths.push_back({name, session, Session(model, session), OutputTally(options.threshold)});
+  const auto open = [&](const std::string& name, const SessionOptions& session, bool of_reference) {
+    const bool is_other = of_reference && options.reference;
+    paths.push_back({name, session, is_other, StandIn(is_other ? *options.reference : model, model, session),
+                     OutputTally(options.threshold)});
   };
-  open("fp32", reference_options(options.session));
+  open("fp32", reference_options(options.session), true);
+
+  // A quantized model is judged as it is, beside what its original does in fp16.
+  bool is_s8_path = false;
+  if (options.reference) {
+    SessionOptions ours = paths[0].options;
+    ours.stack = StackKind::nnpa_sim;
+    const SideRun run = run_aside(model, sets.load(0), ours, nullptr);
+    if (run.error) std::rethrow_exception(run.error);
+    is_s8_path = is_quantized(*run.report);
+  }
 
   SessionOptions fp16 = options.session, s8 = options.session;
   fp16.mode = s8.mode = Mode::full;
   fp16.quantization.reset();
   if (!fp16.config_file.empty()) {
-    for (const Node& node : model.graph().nodes) fp16.pins[node.name].quantize = false;
+    for (const Node& node : (is_s8_path ? *options.reference : model).graph().nodes)
+      fp16.pins[node.name].quantize = false;
   }
-  open("fp16", fp16);
-  if (!s8.quantization && s8.config_file.empty()) s8.quantization.emplace();
+  open("fp16", fp16, is_s8_path);
+  if (!s8.quantization && s8.config_file.empty() && !is_s8_path) s8.quantization.emplace();
   try {
-    open("s8", s8);
+    open("s8", s8, false);
   } catch (const Error& error) {
-    if (options.session.quantization) throw;
+    if (options.session.quantization || is_s8_path) throw;
     comparison.notes.push_back(text("s8 is left out: ", error.what()));
   }
   return paths;
-}
-
-std::string json_list(const std::vector<std::string>& items, std::string_view indent) {
-  return items.empty() ? "[]" : text("[\n", indent, joined(items, text(",\n", indent)), "]");
-}
-
-std::string output_json(const OutputAccuracy& output) {
-  std::vector<std::string> flipped;
-  flipped.reserve(output.flipped.size());
-  for (const FlippedRow& flip : output.flipped) {
-    flipped.push_back(text(R"({"set": )", flip.set, R"(, "row": )", flip.row, R"(, "reference": )",
-                           json_number(flip.reference), R"(, "value": )", json_number(flip.value), "}"));
-  }
-  return text(R"({"name": )", json_string(output.name), R"(, "error": )", json_number(output.error),
-              R"(, "cosine": )", json_number(output.cosine), R"(, "max_absolute": )",
-              json_number(output.max_absolute), R"(, "rows": )", output.rows, R"(, "rows_agreeing": )",
-              output.rows_agreeing, R"(, "decisions": )", output.decisions, R"(, "decisions_flipped": )",
-              output.decisions_flipped, R"(, "flipped": )", json_list(flipped, "      "),
-              output.remark.empty() ? "" : R"(, "remark": )" + json_string(output.remark), "}");
-}
-
-std::string accumulation_json(const AccumulationAccuracy& way) {
-  std::vector<std::string> outputs;
-  std::ranges::transform(way.outputs, std::back_inserter(outputs), output_json);
-  return text(R"({"accumulation": )", json_string(way.accumulation), R"(, "error": )", json_number(way.error),
-              R"(, "outputs": )", json_list(outputs, "     "), "}");
-}
-
-std::string node_accuracy_json(const NodeAccuracy& node) {
-  return text(R"({"name": )", json_string(node.name), R"(, "op": )", json_string(node.op), R"(, "unit": )",
-              json_string(node.unit), R"(, "precision": )", json_string(node.precision),
-              R"(, "introduced": )", json_number(node.introduced), R"(, "accumulated": )",
-              json_number(node.accumulated), R"(, "min": )", json_number(node.least), R"(, "max": )",
-              json_number(node.most), R"(, "saturated": )", node.saturated, R"(, "underflowed": )",
-              node.underflowed, R"(, "range_violations": )", node.range_violations, "}");
-}
-
-std::string path_json(const PathAccuracy& path) {
-  std::vector<std::string> outputs, nodes, ways;
-  std::ranges::transform(path.accumulations, std::back_inserter(ways), accumulation_json);
-  std::ranges::transform(path.outputs, std::back_inserter(outputs), output_json);
-  std::ranges::transform(path.nodes, std::back_inserter(nodes), node_accuracy_json);
-  const MacCounts& macs = path.report.macs;
-  return text(R"({"name": )", json_string(path.name), R"(, "total_s": )", json_number(path.seconds),
-              R"(, "error": )", json_number(path.error()), R"(, "macs": {"fp16": )", macs.fp16, R"(, "s8": )",
-              macs.s8, R"(, "host": )", macs.host, "},\n   \"outputs\": ", json_list(outputs, "    "),
-              ",\n   \"accumulations\": ", json_list(ways, "    "),
-              ",\n   \"nodes\": ", json_list(nodes, "    "), "}");
 }
 
 }  // namespace
@@ -139,7 +105,7 @@ double PathAccuracy::error() const {
 std::string Comparison::to_json() const {
   std::vector<std::string> path_items, note_items;
   std::ranges::transform(paths, std::back_inserter(path_items), path_json);
-  std::ranges::transform(notes, std::back_inserter(note_items), json_string);
+  std::ranges::transform(notes, std::back_inserter(note_items), traces::json_string);
   const StackKind stack = paths.empty() ? StackKind::nnpa_sim : paths[0].report.stack;
   return text(R"({"schema": )", kSchema, R"(, "stack": ")", to_text(stack), R"(", "placement": ")",
               to_text(paths.size() > 1 ? paths[1].report.placement : Placement::device),
@@ -151,7 +117,7 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
   require(sets.count > 0, "there are no inputs to compare on");
   const MemoryLimit limit(options.session.max_memory);
   Comparison comparison{sets.count};
-  std::vector<ComparedPath> paths = open_paths(model, options, comparison);
+  std::vector<ComparedPath> paths = open_paths(model, sets, options, comparison);
   double steps_done = 0;
   const auto step = [&] {
     if (options.progress) options.progress(++steps_done / static_cast<double>(sets.count * paths.size()));
@@ -167,17 +133,18 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
     const auto dump_reference = dump.observer(paths[0].name);
     std::uint64_t kept_bytes = 0;
     const std::vector<Output> want =
-        paths[0].session.run(inputs, {.observer = [&](const Observation& seen) {
-                               MemoryLimit::check(kept_bytes += seen.value.byte_size(),
-                                                  "keeping the reference's intermediate tensors");
-                               history[seen.name].push_back(seen.value.clone());
-                               if (dump_reference) dump_reference(seen);
-                             }});
-    paths[0].outputs.add(want, want, paths[0].session.report());
+        paths[0].runner.run(inputs, {.observer = [&](const Observation& seen) {
+                              MemoryLimit::check(kept_bytes += seen.value.byte_size(),
+                                                 "keeping the reference's intermediate tensors");
+                              history[seen.name].push_back(seen.value.clone());
+                              if (dump_reference) dump_reference(seen);
+                            }});
+    paths[0].outputs.add(want, want, paths[0].runner.report());
     step();
     for (ComparedPath& path : std::span(paths).subspan(1)) {
-      const std::vector<Output> got = path.nodes.add(path.session, inputs, history, dump.observer(path.name));
-      Report report = path.session.report();
+      const std::vector<Output> got = path.runner.pick(path.nodes.add(
+          path.runner.session(), path.runner.adapt(inputs), history, dump.observer(path.name)));
+      Report report = path.runner.report();
       fp16_macs += report.macs.fp16;
       path.outputs.add(got, want, std::move(report));
       step();
@@ -187,19 +154,30 @@ Comparison compare(const Model& model, const InputSets& sets, const CompareOptio
   for (const ComparedPath& path : paths) {
     PathAccuracy& result = comparison.paths.emplace_back(path.outputs.result(path.name));
     result.nodes = path.nodes.result();
+    if (options.reference) result.model = (path.is_reference_model ? *options.reference : model).name();
+    result.is_reference_model = path.is_reference_model;
     for (const std::string& warning : result.report.warnings)
       comparison.notes.push_back(text(path.name, ": ", warning));
   }
   // Where onnx-mlir cannot quantize, it compiles the model as it is.
-  if (const PathAccuracy& last = comparison.paths.back();
-      options.session.stack != StackKind::nnpa_sim && last.name == "s8" && last.report.macs.s8 == 0) {
+  if (const PathAccuracy& last = comparison.paths.back(); options.session.stack != StackKind::nnpa_sim &&
+                                                          last.name == "s8" && last.report.macs.s8 == 0 &&
+                                                          !paths[1].is_reference_model) {
     comparison.notes.push_back(text("s8 is left out: ", to_text(options.session.stack),
                                     " quantizes nothing in this model on ", last.report.device_name));
     comparison.paths.pop_back();
   }
-  if (comparison.paths[1].report.macs.s8 > 0)
-    comparison.notes.emplace_back(
-        "the model is quantized already: the fp32 and fp16 paths keep its int8 parts");
+  if (comparison.paths[1].report.macs.s8 > 0) {
+    comparison.notes.push_back(
+        options.reference
+            ? "the reference is quantized itself, so these errors are not against a float model"
+            : "the model is quantized already: the fp32 and fp16 paths keep its int8 parts, so these errors "
+              "leave out the harm of quantizing it; give its float original as the reference");
+  }
+  if (options.session.quantization && !paths[1].is_reference_model) {
+    if (auto warning = slow_quantization_warning(comparison.paths.back().report, comparison.paths[1].report))
+      comparison.notes.push_back(std::move(*warning));
+  }
 
   if (options.error_range.value_or(fp16_macs <= kMostMacsForErrorRange)) {
     std::vector<SessionOptions> sessions;

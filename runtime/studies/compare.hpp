@@ -30,6 +30,9 @@ struct CompareOptions {
   /// Whether to run each path under every value of `architecture.accumulation`. Sums in 16 bits are slow to
   /// simulate, so by default it is done only if the model and its inputs are small.
   std::optional<bool> error_range;
+  /// The model whose fp32 outputs are the truth, if that is another: the float original of a quantized one.
+  /// It takes the same inputs, and has each output under the same name or in the same place.
+  std::optional<Model> reference;
 };
 
 /// A row whose decision differs from the reference's.
@@ -93,6 +96,9 @@ struct PathAccuracy {
   std::vector<NodeAccuracy> nodes;
   /// The range of the error, if it was measured: an entry for each way, the device's own among them.
   std::vector<AccumulationAccuracy> accumulations;
+  /// The name of the model that ran, if the comparison has a reference model; and whether it is that one.
+  std::string model;
+  bool is_reference_model = false;
 
   /// The largest among the float outputs; among all, if none is a float.
   double error() const;
@@ -102,7 +108,8 @@ struct Comparison {
   static constexpr int kSchema = 1;
 
   std::size_t input_sets = 0;
-  /// The reference first, then fp16 and, if the device can, s8.
+  /// The reference first, then fp16 and, if the device can, s8. If a model that is quantized already is
+  /// compared with a reference model, it is the s8 path, and the fp16 path is the reference model's.
   std::vector<PathAccuracy> paths;
   std::vector<std::string> notes;
 

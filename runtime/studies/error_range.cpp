@@ -3,6 +3,7 @@
 #include <array>
 
 #include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/studies/stand_in.hpp"
 #include "nnpa/traces/log/silence.hpp"
 
 namespace nnpa {
@@ -22,13 +23,13 @@ bool accumulates_in(const Report& report, std::string_view way) {
 void add_error_range(const Model& model, const InputSets& sets, const CompareOptions& options,
                      const std::vector<SessionOptions>& sessions, Comparison& comparison) {
   const log::Silence silence;
-  const auto open = [&](SessionOptions session) {
+  const auto open = [&](const PathAccuracy& path, SessionOptions session) {
     session.mode = Mode::functional;
-    return Session(model, std::move(session));
+    return StandIn(path.is_reference_model ? *options.reference : model, model, std::move(session));
   };
   std::vector<std::vector<Output>> expected;
   {
-    Session reference = open(sessions[0]);
+    StandIn reference = open(comparison.paths[0], sessions[0]);
     for (std::size_t set = 0; set < sets.count; ++set) expected.push_back(reference.run(sets.load(set)));
   }
 
@@ -38,9 +39,9 @@ void add_error_range(const Model& model, const InputSets& sets, const CompareOpt
   const auto progress = [&](double share) {
     if (options.progress) options.progress((runs_done + share) / runs);
   };
-  const auto measure = [&](SessionOptions chosen, std::string_view way) {
+  const auto measure = [&](const PathAccuracy& path, SessionOptions chosen, std::string_view way) {
     chosen.settings.push_back(text(kAccumulationKey, "=", way));
-    Session session = open(std::move(chosen));
+    StandIn session = open(path, std::move(chosen));
     OutputTally tally(options.threshold);
     for (std::size_t set = 0; set < sets.count; ++set, ++runs_done) {
       const std::vector<Output> got = session.run(sets.load(set), {.progress = progress});
@@ -51,7 +52,7 @@ void add_error_range(const Model& model, const InputSets& sets, const CompareOpt
   for (std::size_t i = 1; i < comparison.paths.size(); ++i) {
     PathAccuracy& path = comparison.paths[i];
     for (const std::string_view way : kAccumulations) {
-      const PathAccuracy result = accumulates_in(path.report, way) ? path : measure(sessions[i], way);
+      const PathAccuracy result = accumulates_in(path.report, way) ? path : measure(path, sessions[i], way);
       path.accumulations.push_back({std::string(way), result.error(), result.outputs});
     }
   }

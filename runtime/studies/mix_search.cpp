@@ -4,6 +4,7 @@
 #include "nnpa/runtime/ops/operator.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/studies/stand_in.hpp"
 
 namespace nnpa {
 namespace {
@@ -42,13 +43,15 @@ class MixSearch {
   MixSearch(const Model& model, const InputSets& sets, const CompareOptions& options,
             const Comparison& comparison, double max_error)
       : model_(model), sets_(sets), options_(options), comparison_(comparison), max_error_(max_error) {
-    Session reference(model, reference_options(options.session));
+    StandIn reference(options.reference.value_or(model), model, reference_options(options.session));
     for (std::size_t set = 0; set < sets.count; ++set) expected_.push_back(reference.run(sets.load(set)));
     list_steps();
   }
 
   std::optional<Mix> run() {
-    for (const PathAccuracy& path : comparison_.paths) consider(path);
+    for (const PathAccuracy& path : comparison_.paths) {
+      if (!path.is_reference_model) consider(path);
+    }
 
     // The least number of steps that is enough. Taking them all leaves everything on the host.
     std::size_t too_few = 0, enough = steps_.size();
@@ -74,8 +77,13 @@ class MixSearch {
   }
 
  private:
+  /// The model on the device with nothing more quantized. That is the s8 path if fp16 is a reference model's.
+  const PathAccuracy& path_as_it_is() const {
+    return comparison_.paths.at(comparison_.paths.at(1).is_reference_model ? 2 : 1);
+  }
+
   void list_steps() {
-    const PathAccuracy& fp16_path = comparison_.paths.at(1);
+    const PathAccuracy& fp16_path = path_as_it_is();
     const PathAccuracy& s8_path = comparison_.paths.back();
     NodeFigures fp32(comparison_.paths[0]), fp16(fp16_path), s8(s8_path);
     const auto add = [&](const std::string& node, bool to_host, NodeFigures& from, NodeFigures& to) {
@@ -107,7 +115,7 @@ class MixSearch {
   /// Nodes that no step sends to the host are left to automatic placement.
   bool is_enough(const std::vector<PrecisionStep>& steps) {
     std::map<std::string, NodePin> pins;
-    for (const NodeReport& node : comparison_.paths[1].report.nodes) {
+    for (const NodeReport& node : path_as_it_is().report.nodes) {
       if (needs_no_pin(node)) continue;
       pins[node.name].quantize = quantized_.contains(node.name);
       if (node.unit == "host" && !quantized_.contains(node.name)) pins[node.name].on_device = false;
@@ -139,7 +147,9 @@ class MixSearch {
       tally.add(got, expected_[set], session.report());
       if (options_.progress) options_.progress(std::min(++runs_ / most_runs, 1.0));
     }
-    return tally.result("mix");
+    PathAccuracy path = tally.result("mix");
+    path.model = path_as_it_is().model;
+    return path;
   }
 
   bool consider(const PathAccuracy& path) {

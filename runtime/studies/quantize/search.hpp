@@ -1,0 +1,42 @@
+// Looks for the most beneficial recipe whose measured error on the calibration samples is within a target.
+#pragma once
+
+#include "nnpa/runtime/studies/quantize/frontier.hpp"
+#include "nnpa/runtime/studies/quantize/trials.hpp"
+
+namespace nnpa::quantizer {
+
+/// The frontier's estimates only say which recipes to try. What it returns has been run.
+class Search {
+ public:
+  Search(const Rewriter& rewriter, Frontier& frontier, const Trials& trials, const Examples& examples,
+         Progress progress)
+      : rewriter_(rewriter),
+        frontier_(frontier),
+        trials_(trials),
+        examples_(examples),
+        progress_(std::move(progress)) {}
+
+  /// The recipe is empty if none was found.
+  Recipe best_within(double target);
+  double error(const Recipe& recipe);
+  /// Among the recipes that were run.
+  double least_error() const;
+
+ private:
+  void measure_sensitivities();
+  Recipe bisect(double target);
+  Recipe add_leftovers(Recipe recipe, double target);
+
+  const Rewriter& rewriter_;
+  Frontier& frontier_;
+  const Trials& trials_;
+  const Examples& examples_;
+  Progress progress_;
+  std::map<Recipe, double> errors_;
+  bool knows_sensitivities_ = false;
+  /// Of one input set.
+  std::uint64_t multiply_adds_ = 0;
+};
+
+}  // namespace nnpa::quantizer

@@ -1,0 +1,51 @@
+#include "nnpa/runtime/studies/quantize/trials.hpp"
+
+#include "nnpa/runtime/studies/accuracy.hpp"
+#include "nnpa/runtime/studies/quantize/graph_index.hpp"
+
+namespace nnpa::quantizer {
+
+Session Trials::open(const std::shared_ptr<const Graph>& graph, Mode mode) const {
+  SessionOptions options = options_;
+  options.mode = mode;
+  options.quantization.reset();
+  for (auto& pin : options.pins) pin.second.quantize.reset();
+  if (!options.config_file.empty()) {
+    for_each_graph(*graph, [&](const Graph& each) {
+      for (const Node& node : each.nodes) options.pins[node.name].quantize = false;
+    });
+  }
+  return Session(Model(graph, name_), options);
+}
+
+SessionOptions Trials::host_options() const {
+  SessionOptions options = reference_options(options_);
+  options.mode = Mode::functional;
+  options.stack = StackKind::nnpa_sim;
+  return options;
+}
+
+Report Trials::time(const std::shared_ptr<const Graph>& graph, std::size_t set) const {
+  Session session = open(graph, Mode::timing);
+  session.run(sets_.load(set));
+  return session.report();
+}
+
+PathAccuracy Trials::judge(const std::shared_ptr<const Graph>& graph, const Examples& examples,
+                           std::string name, const Progress& progress) const {
+  constexpr double kShareOfExamples = 0.25;
+  // Timing mode would miss the cost of a node that falls back to the host.
+  Session session = open(graph, Mode::full);
+  PathAccuracy path = examples.measure(session, stretch_of(progress, 0, kShareOfExamples));
+  path.name = std::move(name);
+  path.seconds = 0;
+  for (std::size_t set = 0; set < sets_.count; ++set) {
+    session.run(sets_.load(set),
+                {.progress = step_of(stretch_of(progress, kShareOfExamples, 1), set, sets_.count)});
+    path.seconds += session.elapsed().total_s / static_cast<double>(sets_.count);
+  }
+  path.report = session.report();
+  return path;
+}
+
+}  // namespace nnpa::quantizer
