@@ -8,6 +8,7 @@
 #include "nnpa/runtime/cli/quantize_view.hpp"
 #include "nnpa/runtime/cli/report_view.hpp"
 #include "nnpa/runtime/cli/study_options.hpp"
+#include "nnpa/runtime/data/data_folders.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
 
@@ -29,6 +30,8 @@ class QuantizeCommand : public ModelCommand {
                 [this](const std::string& word) { options_.max_error = parse_real(word, 0, HUGE_VAL); });
     declare_json(options);
     options.add("-o,--output", "FILE", "the quantized model; required", output_path_);
+    options.add("--external-data-above", "SIZE", "a larger model's tensors go into FILE.data (default 1G)",
+                [this](const std::string& word) { options_.most_embedded_bytes = parse_bytes(word); });
   }
 
   int run_model() override {
@@ -38,7 +41,7 @@ class QuantizeCommand : public ModelCommand {
     const MemoryLimit limit(options_.session.max_memory);
     const Model model = Model::load(model_path_);
     const InputSets samples = input_sets(model);
-    OutputPaths paths = output_paths();
+    OutputPaths paths = output_paths(sample_files());
     paths.claim(output_path_);
     if (json_path_ == output_path_ + ".data") fail("--json: '", json_path_, "' is kept for the model's data");
     ReportFiles files = open_report_files(paths);
@@ -67,6 +70,19 @@ class QuantizeCommand : public ModelCommand {
   }
 
  private:
+  /// Those of --inputs.
+  std::vector<std::string> sample_files() const {
+    if (inputs_.folder.empty()) return {};
+    std::vector<std::string> sets = input_sets_in(inputs_.folder), files;
+    sets.push_back(inputs_.folder);
+    for (const std::string& set : sets) {
+      files.push_back(set);
+      if (set.ends_with(".npz")) continue;
+      for (const DataFile& file : tensor_files_in(set)) files.push_back(file.path);
+    }
+    return files;
+  }
+
   QuantizeOptions options_;
   std::string output_path_;
 };

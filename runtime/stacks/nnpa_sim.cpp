@@ -54,7 +54,8 @@ std::vector<passes::Pass> all_passes() {
   using namespace passes;
   return {
       rewrite_pass("simplify_views", simplify_views),
-      {"fuse_quantized", [](Program& program, const PassOptions&) { fuse_quantized(program); }},
+      {"fuse_quantized",
+       [](Program& program, const PassOptions& options) { fuse_quantized(program, options.cell_format); }},
       rewrite_pass("recognize_gelu", recognize_gelu),
       rewrite_pass("recognize_layer_norm", recognize_layer_norm),
       rewrite_pass("fuse_transposes", fuse_transposes),

@@ -99,8 +99,10 @@ ValueIds all_inputs(const Op& product) {
 
 ValueId emit_changed(Program& program, const Op& product, const ValueIds& inputs, Attributes attributes) {
   program.attribute_to(product);
-  return remarked(program, program.op(ops::qualified_name(product.node), inputs, std::move(attributes)),
-                  product.remark);
+  const ValueId result = program.op(ops::qualified_name(product.node), inputs, std::move(attributes));
+  if (is_half(program[product.outputs[0]].operand.declared))
+    program[result].operand.declared = program[product.outputs[0]].operand.declared;
+  return remarked(program, result, product.remark);
 }
 
 std::int64_t channel_values(const Program& program, const Op& product, ValueId operand) {

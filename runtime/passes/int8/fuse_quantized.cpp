@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "nnpa/runtime/passes/fragile/cell_fit.hpp"
 #include "nnpa/runtime/passes/int8/coded.hpp"
 #include "nnpa/runtime/passes/int8/int8.hpp"
 #include "nnpa/runtime/passes/patterns.hpp"
@@ -62,6 +63,15 @@ ValueIds fuse_product_clamp(Program& program, ValueId value, Bounds bounds) {
   attributes.set("clamp_min", bounds.low);
   attributes.set("clamp_max", bounds.high);
   return {emit_changed(program, *product, product->inputs, std::move(attributes))};
+}
+
+/// A number such as 1e-10 is added to keep a logarithm or a division finite. As a product's bias it would be
+/// rounded away, out of sight of the pass that protects it.
+bool adds_guard(const Program& program, const Op& op, isa::CellFormat format) {
+  return op.is("Add") && std::ranges::any_of(op.inputs, [&](ValueId input) {
+           const double addend = std::abs(scalar_value(program, input).value_or(0));
+           return addend != 0 && addend < smallest_cell(format);
+         });
 }
 
 std::string scale_fault(double scale) {
@@ -143,12 +153,16 @@ void check_scales(Program& program) {
   }
 }
 
-void fuse_quantized(Program& program) {
+void fuse_quantized(Program& program, isa::CellFormat format) {
   check_scales(program);
   keep_codes(program);
-  program.rewrite([](Program& rewritten, const Op& op) {
-    const ValueIds fused = fuse_quantized_product(rewritten, op);
-    return fused.empty() ? fold_rescaling(rewritten, op) : fused;
+  program.rewrite([format](Program& rewritten, const Op& op) {
+    if (adds_guard(rewritten, op, format)) return ValueIds{};
+    ValueIds fused = fuse_quantized_product(rewritten, op);
+    if (fused.empty()) fused = fold_rescaling(rewritten, op);
+    // Later passes allow for the coarser constants of a model in a half type.
+    if (!fused.empty()) rewritten[fused[0]].operand.declared = rewritten[op.outputs[0]].operand.declared;
+    return fused;
   });
   quantize_in_products(program);
 }

@@ -6,7 +6,7 @@
 namespace nnpa::passes {
 
 /// For a model that is quantized already. It must see the weights before any fusion has rescaled them.
-void fuse_quantized(Program& program);
+void fuse_quantized(Program& program, isa::CellFormat format);
 
 /// Quantizes the matmuls and convolutions that the session's setting or their own pin selects.
 void quantize_dynamically(Program& program, const std::optional<Quantization>& quantization);

@@ -26,6 +26,7 @@ void GraphIndex::add_graph(const Graph& graph, const std::set<std::string>& give
     nodes_.push_back(&node);
     owners_[&node] = &graph;
     for (const std::string& output : node.outputs) producers_[output] = &node;
+    for (const std::string& input : node.inputs) first_readers_.emplace(input, &node);
     const ops::Operator* definition = ops::Registry::instance().find(node);
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       if (definition == nullptr || std::ranges::count(definition->shape_inputs, i) == 0)
@@ -56,6 +57,11 @@ void GraphIndex::fold(const Node& node) {
 const Node* GraphIndex::producer(const std::string& value) const {
   const auto found = producers_.find(value);
   return found != producers_.end() ? found->second : nullptr;
+}
+
+const Node* GraphIndex::first_reader(const std::string& value) const {
+  const auto found = first_readers_.find(value);
+  return found != first_readers_.end() ? found->second : nullptr;
 }
 
 std::size_t GraphIndex::uses(const std::string& value) const {

@@ -31,6 +31,8 @@ class GraphIndex {
 
   /// Null for an input or an initializer.
   const Node* producer(const std::string& value) const;
+  /// Null if no node reads it.
+  const Node* first_reader(const std::string& value) const;
   /// How many operands and outputs of graphs take the value's elements, and not only its shape.
   std::size_t uses(const std::string& value) const;
 
@@ -46,7 +48,7 @@ class GraphIndex {
   std::shared_ptr<const Graph> graph_;
   std::vector<const Node*> nodes_;
   std::map<const Node*, const Graph*> owners_;
-  std::unordered_map<std::string, const Node*> producers_;
+  std::unordered_map<std::string, const Node*> producers_, first_readers_;
   std::unordered_map<std::string, std::size_t> uses_;
 
   ops::WeightCache weights_;

@@ -1,5 +1,7 @@
 #include "nnpa/runtime/studies/quantize.hpp"
 
+#include <cmath>
+
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
@@ -15,9 +17,20 @@ namespace nnpa {
 namespace quantizer {
 namespace {
 
-/// A search picks what happens to suit its samples, so it aims at this share of the limit.
-constexpr double kSafeShare = 0.8;
 constexpr int kMostSearches = 5;
+
+/// A search picks what happens to suit its samples, so it aims at a share of the limit. The share is smaller
+/// the fewer numbers an output has over all of them: a classifier's error comes from its few close calls.
+double safe_share(const Examples& examples) {
+  double fewest = HUGE_VAL;
+  for (std::size_t output = 0; output < examples.expected[0].size(); ++output) {
+    double count = 0;
+    for (const std::vector<Output>& run : examples.expected)
+      count += static_cast<double>(run[output].tensor.size());
+    if (is_float(examples.expected[0][output].tensor.dtype()) && count > 0) fewest = std::min(fewest, count);
+  }
+  return std::clamp(1 / (1 + 6 / std::sqrt(fewest)), 0.5, 0.9);
+}
 
 /// One call of quantize(), a stage at a time. A stage that gives false has set the refusal.
 class Job {
@@ -133,8 +146,11 @@ class Job {
       return nullptr;
     }
     Search search(*rewriter_, frontier, trials_, samples_.calibration, stage(0.3, 0.9));
-    Recipe recipe = search.best_within(result_.max_error * (wants_all_s8() ? 1 : kSafeShare));
-    if (recipe.is_empty()) recipe = search.best_within(result_.max_error);
+    Recipe recipe = recipe_;
+    if (!wants_all_s8())
+      recipe =
+          search.best_within({result_.max_error * safe_share(samples_.calibration), /*is_cautious=*/true});
+    if (recipe.is_empty()) recipe = search.best_within({result_.max_error});
     std::string least = format_error(search.least_error());
 
     for (int searches = 1; !recipe.is_empty(); ++searches) {
@@ -153,7 +169,8 @@ class Job {
       }
       least = format_error(path.error()) + " on the held-out samples";
       if (searches == kMostSearches) break;
-      recipe = search.best_within(search.error(recipe) * kSafeShare * result_.max_error / path.error());
+      constexpr double kTighter = 0.9;
+      recipe = search.best_within({search.error(recipe) * kTighter * result_.max_error / path.error()});
     }
     refuse("no choice of s8 that was tried stays within an error of ", format_error(result_.max_error),
            "; the most careful one has ", least);
@@ -175,9 +192,12 @@ class Job {
         choice.per_channel = recipe_.weights[member] == Weights::per_channel;
         choice.smoothed = choice.in_s8 && recipe_.smoothed[group];
         if (choice.in_s8) continue;
-        choice.reason = frontier.can_pay(member) ? "it adds too much error for what it gains"
-                        : wants_all_s8()         ? "this stack would not run it in s8"
-                                                 : "s8 would not be faster";
+        if (frontier.can_pay(member)) {
+          choice.reason =
+              result_.quantized ? "it adds too much error for what it gains" : "no model was written";
+        } else {
+          choice.reason = wants_all_s8() ? "this stack would not run it in s8" : "s8 would not be faster";
+        }
       }
     }
   }

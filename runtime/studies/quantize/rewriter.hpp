@@ -23,6 +23,7 @@ class Rewriter {
   Rewriter(const GraphIndex& index, int opset, std::vector<Product> products, std::vector<InputGroup> groups,
            const Progress& progress);
 
+  const GraphIndex& index() const { return index_; }
   const std::vector<Product>& products() const { return products_; }
   const std::vector<InputGroup>& groups() const { return groups_; }
   const std::optional<Smoothing>& smoothing(std::size_t group) const { return smoothings_[group]; }

@@ -53,13 +53,18 @@ void Search::measure_sensitivities() {
   knows_sensitivities_ = true;
 }
 
-Recipe Search::bisect(double target) {
+bool Search::fits(const Recipe& recipe, Target target) {
+  if (target.is_cautious && frontier_.squared_error(recipe) > target.error * target.error) return false;
+  return error(recipe) <= target.error;
+}
+
+Recipe Search::bisect(Target target) {
   std::vector<Recipe> recipes = frontier_.recipes();
   recipes.push_back(rewriter_.empty_recipe());
   std::size_t first = 0, fitting = recipes.size() - 1;
   while (first < fitting) {
     const std::size_t middle = (first + fitting) / 2;
-    if (error(recipes[middle]) <= target) {
+    if (fits(recipes[middle], target)) {
       fitting = middle;
     } else {
       first = middle + 1;
@@ -68,7 +73,7 @@ Recipe Search::bisect(double target) {
   return recipes[fitting];
 }
 
-Recipe Search::add_leftovers(Recipe recipe, double target) {
+Recipe Search::add_leftovers(Recipe recipe, Target target) {
   const auto added_error = [&](const Recipe& larger) {
     return frontier_.squared_error(larger) - frontier_.squared_error(recipe);
   };
@@ -85,19 +90,19 @@ Recipe Search::add_leftovers(Recipe recipe, double target) {
     const std::optional<Recipe> larger = frontier_.with_paying(recipe, product);
     // The estimates are rough, so only what they put far beyond the target goes untried.
     constexpr double kHopeless = 1.25;
-    if (!larger || (!recipe.is_empty() &&
-                    std::pow(error(recipe), 2) + added_error(*larger) > std::pow(kHopeless * target, 2)))
+    if (!larger || (!recipe.is_empty() && std::pow(error(recipe), 2) + added_error(*larger) >
+                                              std::pow(kHopeless * target.error, 2)))
       continue;
-    if (error(*larger) <= target) recipe = *larger;
+    if (fits(*larger, target)) recipe = *larger;
     if (++tried == kMostLeftoversTried) break;
   }
   return recipe;
 }
 
-Recipe Search::best_within(double target) {
+Recipe Search::best_within(Target target) {
   const std::vector<Recipe> recipes = frontier_.recipes();
   if (recipes.empty()) return rewriter_.empty_recipe();
-  if (error(recipes.front()) <= target) return recipes.front();
+  if (error(recipes.front()) <= target.error) return recipes.front();
   if (!knows_sensitivities_) measure_sensitivities();
   return add_leftovers(bisect(target), target);
 }

@@ -17,16 +17,23 @@ class Search {
         examples_(examples),
         progress_(std::move(progress)) {}
 
+  struct Target {
+    double error = 0;
+    /// Whether the estimate must be within it too. On a few samples, errors may cancel by luck.
+    bool is_cautious = false;
+  };
+
   /// The recipe is empty if none was found.
-  Recipe best_within(double target);
+  Recipe best_within(Target target);
   double error(const Recipe& recipe);
   /// Among the recipes that were run.
   double least_error() const;
 
  private:
   void measure_sensitivities();
-  Recipe bisect(double target);
-  Recipe add_leftovers(Recipe recipe, double target);
+  bool fits(const Recipe& recipe, Target target);
+  Recipe bisect(Target target);
+  Recipe add_leftovers(Recipe recipe, Target target);
 
   const Rewriter& rewriter_;
   Frontier& frontier_;

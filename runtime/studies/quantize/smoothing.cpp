@@ -7,8 +7,8 @@
 namespace nnpa::quantizer {
 namespace {
 
-/// How much of the channels' inequality is moved into the weights.
-constexpr std::array kStrengths = {0.35, 0.5, 0.65, 0.8};
+/// How much of the channels' inequality is moved into the weights. With more, new samples clip.
+constexpr std::array kStrengths = {0.35, 0.5, 0.65};
 constexpr std::uint64_t kFewestRows = 16;
 constexpr double kLargestCode = 127;
 
@@ -37,7 +37,7 @@ Floats divisors_for(const std::vector<double>& inputs, const std::vector<double>
   std::vector<double> effects(inputs.size()), divisors(inputs.size());
   std::ranges::transform(inputs, weights, effects.begin(), std::multiplies());
   // A channel that was quiet on the samples may not be on others, so it is not magnified without limit.
-  const double least_effect = median_of_positive(effects) / 4;
+  const double least_effect = median_of_positive(effects) / 2;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (weights[i] > 0) divisors[i] = std::pow(std::max(effects[i], least_effect), strength) / weights[i];
   }
@@ -59,8 +59,10 @@ float input_scale(const ChannelStatistics& statistics, const ChannelMap& map) {
   double peak = 0;
   for (std::size_t i = 0; i < statistics.least.size(); ++i)
     peak = std::max(peak, mapped_peak(statistics, map, i));
-  // New samples will pass the peak of these, and the fewer these are, the further.
-  const double headroom = std::min(1 + 2 / std::sqrt(static_cast<double>(statistics.rows)), 1.5);
+  // New samples will pass the peak of these, and the fewer these are, the further. Smoothing brings many
+  // channels near the peak, so it makes that more likely.
+  const double doubt = 1 / std::sqrt(static_cast<double>(statistics.rows));
+  const double headroom = map.divisors.empty() ? std::min(1 + 2 * doubt, 1.5) : 1.25 + 4 * doubt;
   // The device multiplies by the scale's reciprocal, in 16 bits. It makes the same codes as ONNX Runtime only
   // if that loses nothing.
   const float reciprocal =

@@ -10,25 +10,50 @@ class BenefitMeter {
  public:
   BenefitMeter(const Rewriter& rewriter, const std::map<std::string, Sighting>& sightings,
                const Trials& trials)
-      : rewriter_(rewriter), sightings_(sightings), trials_(trials) {}
+      : rewriter_(rewriter), sightings_(sightings), trials_(trials), paying_(rewriter.empty_recipe()) {}
 
-  double of_product(std::size_t group, std::size_t member, Weights kind) {
-    const std::optional<double> saved = share_saved(group, member, kind, /*smoothed=*/false);
-    if (!saved) return 0;
-    return wants_all_s8() ? sighting(member).share * (1 + kWeightOfTime * std::max(*saved, -1.0)) : *saved;
+  /// Call it for every product, before the others.
+  void time_alone(std::size_t group, std::size_t member) {
+    const Recipe floats = rewriter_.empty_recipe();
+    Recipe alone = floats;
+    alone.weights[member] = Weights::per_tensor;
+    const std::optional<double> saved = share_saved(Change::quantize, group, member, floats, alone);
+    if (!saved) return;
+    saved_[member] = *saved;
+    if (*saved > 0 || wants_all_s8()) paying_.weights[member] = Weights::per_tensor;
+  }
+
+  ByWeights of_product(std::size_t group, std::size_t member) {
+    if (paying_.weights[member] == Weights::floats) return {};
+    // Scales by channel are free before a float product, so they are timed with the others in s8 too.
+    Recipe by_channel = paying_;
+    by_channel.weights[member] = Weights::per_channel;
+    const double cost =
+        -share_saved(Change::scale_by_channel, group, member, paying_, by_channel).value_or(0);
+    const auto benefit = [&](double saved) {
+      return wants_all_s8() ? sighting(member).share * (1 + kWeightOfTime * std::max(saved, -1.0)) : saved;
+    };
+    return {benefit(saved_[member]), benefit(saved_[member] - std::max(cost, 0.0))};
   }
 
   double cost_of_smoothing(std::size_t group) {
-    const std::size_t member = rewriter_.groups()[group].members[0];
-    const auto saved = [&](bool smoothed) {
-      return share_saved(group, member, Weights::per_tensor, smoothed).value_or(0);
-    };
-    // If the group's only product can fold its smoothing, that is what is timed, and it costs nothing.
-    const double cost = rewriter_.smoothing(group) ? std::max(saved(false) - saved(true), 0.0) : 0;
-    return wants_all_s8() ? sighting(member).share * kWeightOfTime * std::min(cost, 1.0) : cost;
+    const std::vector<std::size_t>& members = rewriter_.groups()[group].members;
+    const auto member = std::ranges::find_if(
+        members, [&](std::size_t each) { return paying_.weights[each] != Weights::floats; });
+    if (!rewriter_.smoothing(group) || member == members.end()) return 0;
+    Recipe plain = rewriter_.empty_recipe();
+    plain.weights[*member] = Weights::per_tensor;
+    Recipe smoothed = plain;
+    smoothed.smoothed[group] = true;
+    if (rewriter_.folds(smoothed, group)) return 0;
+    const double cost =
+        std::max(-share_saved(Change::smooth, group, *member, plain, smoothed).value_or(0), 0.0);
+    return wants_all_s8() ? sighting(*member).share * kWeightOfTime * std::min(cost, 1.0) : cost;
   }
 
  private:
+  enum class Change : std::uint8_t { quantize, scale_by_channel, smooth };
+
   /// Where all the s8 is wanted, time only decides among the ways to quantize the same products.
   static constexpr double kWeightOfTime = 0.01;
 
@@ -37,33 +62,51 @@ class BenefitMeter {
     return sightings_.at(rewriter_.products()[member].node->name);
   }
 
-  /// As a share of the float model's time. It gives nothing if the stack would not multiply the codes.
-  std::optional<double> share_saved(std::size_t group, std::size_t member, Weights kind, bool smoothed) {
-    const Product& product = rewriter_.products()[member];
-    const std::size_t set = sighting(member).set;
-    Recipe recipe = rewriter_.empty_recipe();
-    if (!float_seconds_.contains(set))
-      float_seconds_[set] = trials_.time(rewriter_.quantized(recipe), set).simulated.total_s;
-    recipe.weights[member] = kind;
-    recipe.smoothed[group] = smoothed;
+  double seconds(const Recipe& recipe, std::size_t set) {
+    const auto [entry, is_new] = seconds_.try_emplace({recipe, set});
+    if (is_new) entry->second = trials_.time(rewriter_.quantized(recipe), set).simulated.total_s;
+    return entry->second;
+  }
 
-    Hash likeness;
-    likeness.add(product.node->op).add(product.node->attributes.identity()).add(product.weights.shape());
-    likeness.add(rewriter_.groups()[group].statistics.shape).add(set);
-    likeness.add(static_cast<int>(kind)).add(smoothed ? (rewriter_.folds(recipe, group) ? 2 : 1) : 0);
-    const auto [entry, is_new] = saved_.try_emplace(likeness.value());
+  /// Equal for products that do the same work between the same kinds of node, as in a repeated layer.
+  std::uint64_t likeness(std::size_t group, std::size_t member) const {
+    const Product& product = rewriter_.products()[member];
+    Hash hash;
+    hash.add(product.node->op).add(product.node->attributes.identity()).add(product.weights.shape());
+    hash.add(rewriter_.groups()[group].statistics.shape).add(sighting(member).set);
+    const GraphIndex& index = rewriter_.index();
+    if (const Node* before = index.producer(product.node->inputs[0])) hash.add(before->op);
+    constexpr int kNodesAfter = 2;
+    const Node* after = product.node;
+    for (int i = 0; i < kNodesAfter && (after = index.first_reader(after->outputs.at(0))) != nullptr; ++i)
+      hash.add(after->op);
+    return hash.value();
+  }
+
+  /// As a share of the float model's time. It gives nothing if the stack would not multiply the codes.
+  std::optional<double> share_saved(Change change, std::size_t group, std::size_t member,
+                                    const Recipe& before, const Recipe& after) {
+    const auto [entry, is_new] = by_likeness_.try_emplace({change, likeness(group, member)});
     if (!is_new) return entry->second;
-    const Report report = trials_.time(rewriter_.quantized(recipe), set);
-    const NodeReport& line = *std::ranges::find(report.nodes, product.node->name, &NodeReport::name);
-    if (line.precision == "s8") entry->second = 1 - report.simulated.total_s / float_seconds_[set];
+    const std::size_t set = sighting(member).set;
+    const Report report = trials_.time(rewriter_.quantized(after), set);
+    seconds_[{after, set}] = report.simulated.total_s;
+    const auto line =
+        std::ranges::find(report.nodes, rewriter_.products()[member].node->name, &NodeReport::name);
+    if (line != report.nodes.end() && line->precision == "s8")
+      entry->second = (seconds(before, set) - seconds(after, set)) / seconds(rewriter_.empty_recipe(), set);
     return entry->second;
   }
 
   const Rewriter& rewriter_;
   const std::map<std::string, Sighting>& sightings_;
   const Trials& trials_;
-  std::map<std::size_t, double> float_seconds_;
-  std::map<std::uint64_t, std::optional<double>> saved_;
+  /// It has every product that is worth quantizing, in the quickest way.
+  Recipe paying_;
+  /// By product, when it alone is in s8.
+  std::map<std::size_t, double> saved_;
+  std::map<std::pair<Recipe, std::size_t>, double> seconds_;
+  std::map<std::pair<Change, std::uint64_t>, std::optional<double>> by_likeness_;
 };
 
 }  // namespace
@@ -104,12 +147,14 @@ Benefits measure_benefits(const Rewriter& rewriter, const std::map<std::string, 
   const std::vector<InputGroup>& groups = rewriter.groups();
   Benefits benefits{std::vector<ByWeights>(rewriter.products().size())};
   for (std::size_t group = 0; group < groups.size(); ++group) {
-    for (const std::size_t member : groups[group].members) {
-      benefits.products[member] = {meter.of_product(group, member, Weights::per_tensor),
-                                   meter.of_product(group, member, Weights::per_channel)};
-    }
+    for (const std::size_t member : groups[group].members) meter.time_alone(group, member);
+    step_of(progress, group, 2 * groups.size())(1);
+  }
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    for (const std::size_t member : groups[group].members)
+      benefits.products[member] = meter.of_product(group, member);
     benefits.smoothing_costs.push_back(meter.cost_of_smoothing(group));
-    progress(static_cast<double>(group + 1) / static_cast<double>(groups.size()));
+    step_of(progress, groups.size() + group, 2 * groups.size())(1);
   }
   return benefits;
 }

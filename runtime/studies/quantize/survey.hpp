@@ -20,7 +20,7 @@ struct Sighting {
 std::optional<std::map<std::string, Sighting>> survey(const std::shared_ptr<const Graph>& graph,
                                                       const Trials& trials, const Progress& progress);
 
-/// Times the model with one product at a time in s8. Products that are alike are timed once.
+/// Times the model with one product at a time changed. Products that are alike are timed once.
 Benefits measure_benefits(const Rewriter& rewriter, const std::map<std::string, Sighting>& sightings,
                           const Trials& trials, const Progress& progress);
 

@@ -27,8 +27,19 @@ SessionOptions Trials::host_options() const {
 
 Report Trials::time(const std::shared_ptr<const Graph>& graph, std::size_t set) const {
   Session session = open(graph, Mode::timing);
+  constexpr std::size_t kMostTimed = 4;
+  std::set<std::size_t> others;
+  for (std::size_t i = 0; i < kMostTimed; ++i) others.insert(i * sets_.count / kMostTimed);
+  others.erase(set);
+  double seconds = 0;
+  for (const std::size_t other : others) {
+    session.run(sets_.load(other));
+    seconds += session.elapsed().total_s;
+  }
   session.run(sets_.load(set));
-  return session.report();
+  Report report = session.report();
+  report.simulated.total_s = (seconds + report.simulated.total_s) / static_cast<double>(others.size() + 1);
+  return report;
 }
 
 PathAccuracy Trials::judge(const std::shared_ptr<const Graph>& graph, const Examples& examples,

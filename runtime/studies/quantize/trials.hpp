@@ -20,7 +20,7 @@ class Trials {
   /// One that gives values in fp32 on the host, with our own stack.
   SessionOptions host_options() const;
 
-  /// One set's run, in timing mode.
+  /// Runs a few of the sets in timing mode. It gives the report of `set`, with their mean for a total time.
   Report time(const std::shared_ptr<const Graph>& graph, std::size_t set) const;
   /// The error on `examples`, with the latency and the report of the user's own sets.
   PathAccuracy judge(const std::shared_ptr<const Graph>& graph, const Examples& examples, std::string name,
