@@ -12,7 +12,7 @@
 namespace nnpa {
 
 struct QuantizeOptions {
-  static constexpr double kMaxError = 0.03;
+  static constexpr double kMaxError = 0.04;
 
   /// The machine and the software that the model is to be fast on. With Placement::device it gets all the s8
   /// that the limit allows, faster or not. Of `quantization` only `op_types` counts, and a node that is

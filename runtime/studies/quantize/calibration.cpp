@@ -7,26 +7,37 @@
 namespace nnpa::quantizer {
 namespace {
 
-void add_negated(const Tensor& negated, const Product& reader, ChannelStatistics& sums) {
+void widen_ranges(ChannelRanges& ranges, std::int64_t channels, std::int64_t channel, double least,
+                  double most) {
+  if (ranges.least.empty()) ranges = {std::vector(channels, HUGE_VAL), std::vector(channels, -HUGE_VAL)};
+  ranges.least[channel] = std::min(ranges.least[channel], least);
+  ranges.most[channel] = std::max(ranges.most[channel], most);
+}
+
+void add_negated(const Tensor& negated, std::size_t set, const Product& reader, ChannelStatistics& sums) {
   const std::int64_t axis = negated.rank() - 1 - reader.after_input_channels, channels = reader.inputs;
   sums.is_sound &= negated.dtype() == DType::float32 && axis >= 0 && negated.shape()[axis] == channels;
   if (!sums.is_sound || negated.size() == 0) return;
   if (sums.rows == 0) {
-    sums.least.assign(channels, HUGE_VAL), sums.most.assign(channels, -HUGE_VAL);
     sums.sum.assign(channels, 0), sums.sum_of_squares.assign(channels, 0);
     sums.shape = negated.shape();
   }
   sums.rows += negated.size() / channels;
   const std::int64_t plane = element_count(std::span(negated.shape()).subspan(axis + 1));
-  for (const float *next = negated.data<float>(), *end = next + negated.size(); next != end;) {
+  const std::int64_t sample_size = negated.size() / (axis > 0 ? negated.shape()[0] : 1);
+  const auto* values = negated.data<float>();
+  for (std::int64_t at = 0; at < negated.size();) {
+    ChannelRanges& half = sums.halves[(set + at / sample_size) % 2];
     for (std::int64_t channel = 0; channel < channels; ++channel) {
-      for (std::int64_t i = 0; i < plane; ++i) {
-        const double value = -*next++;
-        sums.least[channel] = std::min(sums.least[channel], value);
-        sums.most[channel] = std::max(sums.most[channel], value);
+      double least = HUGE_VAL, most = -HUGE_VAL;
+      for (const std::int64_t end = at + plane; at < end; ++at) {
+        const double value = -values[at];
+        least = std::min(least, value), most = std::max(most, value);
         sums.sum[channel] += value;
         sums.sum_of_squares[channel] += value * value;
       }
+      widen_ranges(sums.ranges, channels, channel, least, most);
+      widen_ranges(half, channels, channel, least, most);
     }
   }
   sums.is_sound = std::ranges::all_of(sums.sum, [](double sum) { return std::isfinite(sum); });
@@ -59,12 +70,13 @@ std::vector<InputGroup> calibrate(const GraphIndex& index, int opset, const std:
     watched[negated] = &group;
   }
 
+  std::size_t set = 0;
   const auto observe = [&](const Observation& seen) {
     if (const auto found = watched.find(seen.name); found != watched.end())
-      add_negated(seen.value, products[found->second->members[0]], found->second->statistics);
+      add_negated(seen.value, set, products[found->second->members[0]], found->second->statistics);
   };
   Session session(Model(editor.finish(), "calibration"), options);
-  for (std::size_t set = 0; set < samples.count; ++set)
+  for (; set < samples.count; ++set)
     session.run(samples.load(set), {.observer = observe, .progress = step_of(progress, set, samples.count)});
   return groups;
 }

@@ -1,14 +1,24 @@
 // Measures the channels of the tensors that products read.
 #pragma once
 
+#include <array>
+
 #include "nnpa/runtime/studies/quantize/products.hpp"
 #include "nnpa/runtime/studies/quantize/samples.hpp"
 
 namespace nnpa::quantizer {
 
+/// Both lists are empty until there has been a value.
+struct ChannelRanges {
+  std::vector<double> least, most;
+};
+
 struct ChannelStatistics {
-  /// For each channel, over all the samples.
-  std::vector<double> least, most, sum, sum_of_squares;
+  /// Over all the samples, and over every other one. The halves show how far new samples pass a range.
+  ChannelRanges ranges;
+  std::array<ChannelRanges, 2> halves;
+  /// For each channel.
+  std::vector<double> sum, sum_of_squares;
   /// How many values each channel has had.
   std::uint64_t rows = 0;
   /// Whether every value was finite, and every tensor had the channels that the weights expect.

@@ -148,8 +148,7 @@ class Job {
     Search search(*rewriter_, frontier, trials_, samples_.calibration, stage(0.3, 0.9));
     Recipe recipe = recipe_;
     if (!wants_all_s8())
-      recipe =
-          search.best_within({result_.max_error * safe_share(samples_.calibration), /*is_cautious=*/true});
+      recipe = search.best_within({result_.max_error * safe_share(samples_.calibration), result_.max_error});
     if (recipe.is_empty()) recipe = search.best_within({result_.max_error});
     std::string least = format_error(search.least_error());
 

@@ -54,7 +54,7 @@ void Search::measure_sensitivities() {
 }
 
 bool Search::fits(const Recipe& recipe, Target target) {
-  if (target.is_cautious && frontier_.squared_error(recipe) > target.error * target.error) return false;
+  if (frontier_.squared_error(recipe) > target.estimate * target.estimate) return false;
   return error(recipe) <= target.error;
 }
 

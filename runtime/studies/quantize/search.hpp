@@ -1,6 +1,8 @@
 // Looks for the most beneficial recipe whose measured error on the calibration samples is within a target.
 #pragma once
 
+#include <cmath>
+
 #include "nnpa/runtime/studies/quantize/frontier.hpp"
 #include "nnpa/runtime/studies/quantize/trials.hpp"
 
@@ -19,8 +21,8 @@ class Search {
 
   struct Target {
     double error = 0;
-    /// Whether the estimate must be within it too. On a few samples, errors may cancel by luck.
-    bool is_cautious = false;
+    /// A limit on the frontier's estimate as well, since on a few samples errors may cancel by luck.
+    double estimate = HUGE_VAL;
   };
 
   /// The recipe is empty if none was found.

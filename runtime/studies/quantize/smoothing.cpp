@@ -7,22 +7,32 @@
 namespace nnpa::quantizer {
 namespace {
 
-/// How much of the channels' inequality is moved into the weights. With more, new samples clip.
+/// How much of the channels' inequality is moved into the weights.
 constexpr std::array kStrengths = {0.35, 0.5, 0.65};
+/// A channel that was quiet on the samples may not be on others. So all below one of these quantiles are
+/// treated as if they had reached it. The higher one suits sparse inputs, and only tames their outliers.
+constexpr std::array kQuietQuantiles = {0.25, 0.9};
 constexpr std::uint64_t kFewestRows = 16;
 constexpr double kLargestCode = 127;
 
-double mapped_peak(const ChannelStatistics& statistics, const ChannelMap& map, std::size_t channel) {
-  return std::max(std::abs(map.apply(statistics.least[channel], channel)),
-                  std::abs(map.apply(statistics.most[channel], channel)));
+std::vector<double> mapped_peaks(const ChannelRanges& ranges, const ChannelMap& map) {
+  std::vector<double> peaks(ranges.least.size());
+  for (std::size_t i = 0; i < peaks.size(); ++i)
+    peaks[i] = std::max(std::abs(map.apply(ranges.least[i], i)), std::abs(map.apply(ranges.most[i], i)));
+  return peaks;
 }
 
-double median_of_positive(std::vector<double> numbers) {
+double mapped_peak(const ChannelRanges& ranges, const ChannelMap& map) {
+  return std::ranges::max(mapped_peaks(ranges, map));
+}
+
+double quantile_of_positive(std::vector<double> numbers, double share = 0.5) {
   std::erase_if(numbers, [](double number) { return !(number > 0); });
   if (numbers.empty()) return 0;
-  const auto middle = numbers.begin() + std::ssize(numbers) / 2;
-  std::ranges::nth_element(numbers, middle);
-  return *middle;
+  const auto place =
+      numbers.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(numbers.size()));
+  std::ranges::nth_element(numbers, place);
+  return *place;
 }
 
 /// A convolution pads its input with zeros, and those would not be shifted with the rest.
@@ -33,36 +43,58 @@ bool pads(const Product& product) {
              : std::ranges::any_of(attributes.ints("pads"), [](std::int64_t pad) { return pad != 0; });
 }
 
-Floats divisors_for(const std::vector<double>& inputs, const std::vector<double>& weights, double strength) {
-  std::vector<double> effects(inputs.size()), divisors(inputs.size());
-  std::ranges::transform(inputs, weights, effects.begin(), std::multiplies());
-  // A channel that was quiet on the samples may not be on others, so it is not magnified without limit.
-  const double least_effect = median_of_positive(effects) / 2;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (weights[i] > 0) divisors[i] = std::pow(std::max(effects[i], least_effect), strength) / weights[i];
+/// One way to make a map for an input's ranges.
+struct MapRule {
+  /// The largest weight that each channel meets.
+  const std::vector<double>& weights;
+  bool shifts = false;
+  double strength = 0, quiet_quantile = 0;
+
+  ChannelMap operator()(const ChannelRanges& ranges) const {
+    ChannelMap map;
+    for (std::size_t i = 0; i < weights.size() && shifts; ++i)
+      map.shifts.push_back(static_cast<float>((ranges.least[i] + ranges.most[i]) / 2));
+    const std::vector<double> inputs = mapped_peaks(ranges, map);
+    std::vector<double> effects(inputs.size()), divisors(inputs.size());
+    std::ranges::transform(inputs, weights, effects.begin(), std::multiplies());
+    const double least_effect = quantile_of_positive(effects, quiet_quantile);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (weights[i] > 0) divisors[i] = std::pow(std::max(effects[i], least_effect), strength) / weights[i];
+    }
+    // The usual channel keeps its size, and every divisor fits the device's numbers.
+    constexpr double kWidest = 0x1p24;
+    const double usual = quantile_of_positive(divisors), usual_input = quantile_of_positive(inputs);
+    map.divisors.assign(inputs.size(), 1);
+    for (std::size_t i = 0; i < inputs.size() && usual > 0; ++i) {
+      // Nothing reads a channel without weights, but it must not set the scale.
+      const double divisor = weights[i] > 0 ? divisors[i] / usual : std::max(inputs[i] / usual_input, 1.0);
+      map.divisors[i] = static_cast<float>(std::clamp(divisor, 1 / kWidest, kWidest));
+    }
+    return map;
   }
-  // The usual channel keeps its size, and every divisor fits the device's numbers.
-  constexpr double kWidest = 0x1p24;
-  const double usual = median_of_positive(divisors), usual_input = median_of_positive(inputs);
-  Floats result(inputs.size(), 1);
-  for (std::size_t i = 0; i < inputs.size() && usual > 0; ++i) {
-    // Nothing reads a channel without weights, but it must not set the scale.
-    const double divisor = weights[i] > 0 ? divisors[i] / usual : std::max(inputs[i] / usual_input, 1.0);
-    result[i] = static_cast<float>(std::clamp(divisor, 1 / kWidest, kWidest));
+};
+
+/// A map brings many channels near the peak, so new samples clip, and no run on the old ones can show that.
+/// So the rule is applied to each half of the samples, and tried on the other.
+double overshoot_of(const MapRule& rule, const ChannelStatistics& statistics) {
+  constexpr double kWhenUnknown = 1.5;
+  double product = 1;
+  for (const std::size_t half : {0, 1}) {
+    const ChannelRanges &own = statistics.halves[half], &other = statistics.halves[1 - half];
+    if (own.least.empty() || other.least.empty()) return kWhenUnknown;
+    const ChannelMap map = rule(own);
+    product *= mapped_peak(other, map) / mapped_peak(own, map);
   }
-  return result;
+  return std::isfinite(product) ? std::sqrt(product) : kWhenUnknown;
 }
 
 }  // namespace
 
 float input_scale(const ChannelStatistics& statistics, const ChannelMap& map) {
-  double peak = 0;
-  for (std::size_t i = 0; i < statistics.least.size(); ++i)
-    peak = std::max(peak, mapped_peak(statistics, map, i));
-  // New samples will pass the peak of these, and the fewer these are, the further. Smoothing brings many
-  // channels near the peak, so it makes that more likely.
-  const double doubt = 1 / std::sqrt(static_cast<double>(statistics.rows));
-  const double headroom = map.divisors.empty() ? std::min(1 + 2 * doubt, 1.5) : 1.25 + 4 * doubt;
+  const double peak = mapped_peak(statistics.ranges, map);
+  // New samples will pass the peak of these, and the fewer these are, the further.
+  const double headroom =
+      std::max(map.overshoot, 1.0) * std::min(1 + 2 / std::sqrt(static_cast<double>(statistics.rows)), 1.5);
   // The device multiplies by the scale's reciprocal, in 16 bits. It makes the same codes as ONNX Runtime only
   // if that loses nothing.
   const float reciprocal =
@@ -112,7 +144,7 @@ std::optional<Smoothing> plan_smoothing(const GraphIndex& index, const std::vect
 
   bool shifts = !smoothing.site || smoothing.site->shifts;
   std::vector<Product> members;
-  std::vector<double> weight_peaks(first.inputs), input_peaks(first.inputs);
+  std::vector<double> weight_peaks(first.inputs);
   for (const std::size_t place : group.members) {
     Product& member = members.emplace_back(products[place]);
     member.weights = member.weights.snapshot();
@@ -122,17 +154,16 @@ std::optional<Smoothing> plan_smoothing(const GraphIndex& index, const std::vect
     });
   }
 
-  ChannelMap map;
-  for (std::int64_t i = 0; i < first.inputs && shifts; ++i)
-    map.shifts.push_back(static_cast<float>((statistics.least[i] + statistics.most[i]) / 2));
-  for (std::int64_t i = 0; i < first.inputs; ++i) input_peaks[i] = mapped_peak(statistics, map, i);
-
   double least_noise = HUGE_VAL;
   for (const double strength : kStrengths) {
-    map.divisors = divisors_for(input_peaks, weight_peaks, strength);
-    double noise = 0;
-    for (const Product& member : members) noise += rounding_noise(member, statistics, map).per_channel;
-    if (noise < least_noise) least_noise = noise, smoothing.map = map;
+    for (const double quiet_quantile : kQuietQuantiles) {
+      const MapRule rule{weight_peaks, shifts, strength, quiet_quantile};
+      ChannelMap map = rule(statistics.ranges);
+      map.overshoot = overshoot_of(rule, statistics);
+      double noise = 0;
+      for (const Product& member : members) noise += rounding_noise(member, statistics, map).per_channel;
+      if (noise < least_noise) least_noise = noise, smoothing.map = map;
+    }
   }
   return std::isfinite(least_noise) ? std::optional(smoothing) : std::nullopt;
 }

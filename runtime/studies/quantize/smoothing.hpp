@@ -15,6 +15,8 @@ namespace nnpa::quantizer {
 /// With both lists empty, the input stays as it is.
 struct ChannelMap {
   Floats shifts, divisors;
+  /// How many times the samples' peak the mapped input is expected to reach on new ones.
+  double overshoot = 1;
 
   double apply(double value, std::size_t channel) const {
     return (value - (shifts.empty() ? 0 : shifts[channel])) / (divisors.empty() ? 1 : divisors[channel]);
