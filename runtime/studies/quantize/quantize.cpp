@@ -17,8 +17,6 @@ namespace nnpa {
 namespace quantizer {
 namespace {
 
-constexpr int kMostSearches = 5;
-
 /// A search picks what happens to suit its samples, so it aims at a share of the limit. The share is smaller
 /// the fewer numbers an output has over all of them: a classifier's error comes from its few close calls.
 double safe_share(const Examples& examples) {
@@ -145,35 +143,38 @@ class Job {
                         " at these shapes; with the placement 'device' it is quantized all the same"));
       return nullptr;
     }
-    Search search(*rewriter_, frontier, trials_, samples_.calibration, stage(0.3, 0.9));
-    Recipe recipe = recipe_;
-    if (!wants_all_s8())
-      recipe = search.best_within({result_.max_error * safe_share(samples_.calibration), result_.max_error});
-    if (recipe.is_empty()) recipe = search.best_within({result_.max_error});
-    std::string least = format_error(search.least_error());
-
-    for (int searches = 1; !recipe.is_empty(); ++searches) {
-      std::shared_ptr<const Graph> graph = rewriter_->quantized(recipe);
-      PathAccuracy path = trials_.judge(graph, samples_.judged(), "quantized", stage(0.9, 0.98));
-      if (path.error() <= result_.max_error) {
-        if (!is_fast_enough(path)) return nullptr;
-        if (searches > 1) {
-          result_.notes.emplace_back(
-              "the first choice passed the limit on the held-out samples, so they had "
-              "a part in choosing this one, and its error on others may be higher");
-        }
-        result_.calibration_error = search.error(recipe_ = recipe);
-        result_.quantized = std::move(path);
-        return graph;
+    Search search(*rewriter_, frontier, trials_, samples_, stage(0.3, 0.9));
+    const double limit = result_.max_error;
+    const auto choose = [&](double on_held_out) {
+      if (!wants_all_s8()) {
+        Recipe safe = search.best_within({limit * safe_share(samples_.calibration), limit, on_held_out});
+        if (!safe.is_empty()) return safe;
       }
-      least = format_error(path.error()) + " on the held-out samples";
-      if (searches == kMostSearches) break;
-      constexpr double kTighter = 0.9;
-      recipe = search.best_within({search.error(recipe) * kTighter * result_.max_error / path.error()});
+      return search.best_within({.error = limit, .held_out = on_held_out});
+    };
+    // The held-out samples have a part in the choice only if it fails on them.
+    Recipe recipe = choose(HUGE_VAL);
+    const bool chooses_again = !recipe.is_empty() && search.held_out_error(recipe) > limit;
+    if (chooses_again) recipe = choose(limit);
+    if (recipe.is_empty()) {
+      refuse("no choice of s8 that was tried stays within an error of ", format_error(limit),
+             "; the best has ", format_error(search.least_error()),
+             chooses_again ? " on the held-out samples" : "");
+      return nullptr;
     }
-    refuse("no choice of s8 that was tried stays within an error of ", format_error(result_.max_error),
-           "; the most careful one has ", least);
-    return nullptr;
+
+    std::shared_ptr<const Graph> graph = rewriter_->quantized(recipe);
+    PathAccuracy path = trials_.judge(graph, samples_.judged(), "quantized", stage(0.9, 0.98));
+    if (!is_fast_enough(path)) return nullptr;
+    if (chooses_again) {
+      result_.notes.emplace_back(
+          "the first choice was over the limit on the held-out samples, so they had a part in choosing this "
+          "one, and its error on others may be higher");
+    }
+    result_.calibration_error = search.error(recipe);
+    result_.quantized = std::move(path);
+    recipe_ = std::move(recipe);
+    return graph;
   }
 
   bool is_fast_enough(const PathAccuracy& path) {

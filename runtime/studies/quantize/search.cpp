@@ -24,12 +24,22 @@ double Search::error(const Recipe& recipe) {
       errors_.empty() ? stretch_of(progress_, 0, kProbesStart)
                       : step_of(stretch_of(progress_, kProbesEnd, 1), errors_.size() - 1, kUsualTrials);
   Session session = trials_.open(rewriter_.quantized(recipe), Mode::functional);
-  const PathAccuracy path = examples_.measure(session, progress);
+  const PathAccuracy path = samples_.calibration.measure(session, progress);
   multiply_adds_ = path.report.macs.total();
   return errors_[recipe] = path.error();
 }
 
-double Search::least_error() const { return std::ranges::min(errors_ | std::views::values); }
+double Search::held_out_error(const Recipe& recipe) {
+  if (samples_.held_out.samples == 0) return 0;
+  if (const auto known = held_out_errors_.find(recipe); known != held_out_errors_.end()) return known->second;
+  Session session = trials_.open(rewriter_.quantized(recipe), Mode::functional);
+  // It adds nothing to the share that is done, but may be cancelled.
+  return held_out_errors_[recipe] = samples_.held_out.measure(session, stretch_of(progress_, 0, 0)).error();
+}
+
+double Search::least_error() const {
+  return std::ranges::min((held_out_errors_.empty() ? errors_ : held_out_errors_) | std::views::values);
+}
 
 // How far a product's own error reaches the outputs differs a thousandfold within one model. The probes run
 // on the host, where nothing else adds any error.
@@ -48,14 +58,15 @@ void Search::measure_sensitivities() {
     for (const std::size_t product : products) recipe = frontier_.with_accurate(recipe, product);
     Session session(Model(rewriter_.quantized(recipe), "probe"), trials_.host_options());
     const Progress progress = step_of(stretch_of(progress_, kProbesStart, kProbesEnd), probe, probes);
-    frontier_.set_sensitivity(products, examples_.measure(session, progress, sets).error());
+    frontier_.set_sensitivity(products, samples_.calibration.measure(session, progress, sets).error());
   }
   knows_sensitivities_ = true;
 }
 
 bool Search::fits(const Recipe& recipe, Target target) {
-  if (frontier_.squared_error(recipe) > target.estimate * target.estimate) return false;
-  return error(recipe) <= target.error;
+  return frontier_.squared_error(recipe) <= target.estimate * target.estimate &&
+         error(recipe) <= target.error &&
+         (std::isinf(target.held_out) || held_out_error(recipe) <= target.held_out);
 }
 
 Recipe Search::bisect(Target target) {
@@ -102,7 +113,8 @@ Recipe Search::add_leftovers(Recipe recipe, Target target) {
 Recipe Search::best_within(Target target) {
   const std::vector<Recipe> recipes = frontier_.recipes();
   if (recipes.empty()) return rewriter_.empty_recipe();
-  if (error(recipes.front()) <= target.error) return recipes.front();
+  // If the most beneficial of all fits, the estimates need not be measured, nor heeded.
+  if (fits(recipes.front(), {.error = target.error, .held_out = target.held_out})) return recipes.front();
   if (!knows_sensitivities_) measure_sensitivities();
   return add_leftovers(bisect(target), target);
 }

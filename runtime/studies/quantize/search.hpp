@@ -1,4 +1,4 @@
-// Looks for the most beneficial recipe whose measured error on the calibration samples is within a target.
+// Looks for the most beneficial recipe whose measured error is within a target.
 #pragma once
 
 #include <cmath>
@@ -11,24 +11,29 @@ namespace nnpa::quantizer {
 /// The frontier's estimates only say which recipes to try. What it returns has been run.
 class Search {
  public:
-  Search(const Rewriter& rewriter, Frontier& frontier, const Trials& trials, const Examples& examples,
+  Search(const Rewriter& rewriter, Frontier& frontier, const Trials& trials, const Samples& samples,
          Progress progress)
       : rewriter_(rewriter),
         frontier_(frontier),
         trials_(trials),
-        examples_(examples),
+        samples_(samples),
         progress_(std::move(progress)) {}
 
   struct Target {
+    /// On the calibration samples.
     double error = 0;
     /// A limit on the frontier's estimate as well, since on a few samples errors may cancel by luck.
     double estimate = HUGE_VAL;
+    /// The held-out samples are not looked at unless this is finite.
+    double held_out = HUGE_VAL;
   };
 
   /// The recipe is empty if none was found.
   Recipe best_within(Target target);
   double error(const Recipe& recipe);
-  /// Among the recipes that were run.
+  /// It is zero if no samples are held out.
+  double held_out_error(const Recipe& recipe);
+  /// Among the recipes that were run on the held-out samples or, if none was, among all that were run.
   double least_error() const;
 
  private:
@@ -40,9 +45,9 @@ class Search {
   const Rewriter& rewriter_;
   Frontier& frontier_;
   const Trials& trials_;
-  const Examples& examples_;
+  const Samples& samples_;
   Progress progress_;
-  std::map<Recipe, double> errors_;
+  std::map<Recipe, double> errors_, held_out_errors_;
   bool knows_sensitivities_ = false;
   /// Of one input set.
   std::uint64_t multiply_adds_ = 0;

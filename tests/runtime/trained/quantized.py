@@ -8,6 +8,7 @@ only printed. This is not one of the default tests: it needs what hugging_face.p
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -16,7 +17,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-from hugging_face import HERE, REVIEWS, make_case, onnxruntime
+from hugging_face import HERE, REVIEWS, make_case
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 SENTIMENT, MINILM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "Xenova/all-MiniLM-L6-v2"
 UNSEEN = (HERE / "unseen_reviews.txt").read_text().splitlines()
