@@ -45,7 +45,7 @@ endfunction()
 
 # The headers after each first line are released paths, which forward to the files' present places.
 nnpa_shared_library(runtime
-  HEADERS runtime/runtime.hpp runtime/session/support.hpp
+  HEADERS runtime/runtime.hpp
           runtime/session/compare.hpp runtime/session/inputs.hpp runtime/session/sweep.hpp
           runtime/session/tensor_files.hpp runtime/session/verify.hpp traces/trace_file.hpp
   LAYERS nnpa_studies nnpa_data nnpa_session nnpa_graph nnpa_analysis nnpa_trace_formats nnpa_log nnpa_traces)

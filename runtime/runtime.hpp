@@ -8,6 +8,7 @@
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/session.hpp"
+#include "nnpa/runtime/session/support.hpp"
 #include "nnpa/runtime/studies/advice.hpp"
 #include "nnpa/runtime/studies/capacity.hpp"
 #include "nnpa/runtime/studies/check.hpp"

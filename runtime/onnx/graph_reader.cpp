@@ -5,6 +5,8 @@
 
 #include "nnpa/runtime/graph/annotations.hpp"
 #include "nnpa/runtime/graph/messages.hpp"
+#include "nnpa/runtime/graph/name_pool.hpp"
+#include "nnpa/runtime/graph/node_order.hpp"
 #include "nnpa/runtime/onnx/functions.hpp"
 #include "nnpa/runtime/onnx/node_checks.hpp"
 
@@ -12,19 +14,6 @@ namespace nnpa::onnx {
 namespace {
 
 using Opsets = std::map<std::string, int>;
-
-/// Hands out each name once; a later taker gets it with a suffix.
-class NamePool {
- public:
-  std::string take(const std::string& wanted) {
-    std::string name = wanted;
-    while (!suffixes_.emplace(name, 0).second) name = text(wanted, "_", ++suffixes_[wanted]);
-    return name;
-  }
-
- private:
-  std::unordered_map<std::string, std::int64_t> suffixes_;
-};
 
 struct Scope;
 

@@ -2,16 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "nnpa/runtime/graph/graph.hpp"
 
 namespace nnpa::onnx {
-
-/// Puts each node after those that it reads, and otherwise keeps the order. Fails on a cycle.
-void sort_nodes(std::vector<Node>& nodes);
 
 /// Whether the node has a meaning from before opset 7 that later opsets dropped.
 bool has_retired_semantics(const Node& node);

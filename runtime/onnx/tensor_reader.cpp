@@ -3,35 +3,13 @@
 #include <bit>
 #include <charconv>
 
+#include "nnpa/runtime/graph/stored_elements.hpp"
 #include "nnpa/runtime/onnx/skim.hpp"
 
 namespace nnpa::onnx {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "raw tensor data is used without swapping bytes");
-
-/// A C++ bool must be 0 or 1, whatever the file holds.
-void normalize_booleans(Tensor& tensor) {
-  if (tensor.dtype() != DType::boolean) return;
-  for (std::uint8_t& cell : std::span(tensor.data<std::uint8_t>(), tensor.size())) cell = cell != 0 ? 1 : 0;
-}
-
-/// A file packs elements that are narrower than a byte, with the first in the lowest bits.
-std::uint64_t stored_bytes(const TensorType& type) {
-  const int bits = sub_byte_bits(type.dtype);
-  return bits == 0 ? type.byte_size() : (type.size() * bits + 7) / 8;
-}
-
-/// Turns the bytes of a file, which fill the start of `tensor`, into its elements.
-void decode_in_place(Tensor& tensor) {
-  normalize_booleans(tensor);
-  const int bits = sub_byte_bits(tensor.dtype());
-  if (bits == 0) return;
-  const bool is_signed = held_as(tensor.dtype()) == DType::int8;
-  auto* cells = tensor.data<std::uint8_t>();
-  for (std::int64_t i = tensor.size(); i-- > 0;)
-    cells[i] = low_bits(cells[i * bits / 8] >> (i * bits % 8), bits, is_signed);
-}
 
 void expect_bytes(const TensorType& type, std::uint64_t bytes) {
   require(type.dtype != DType::string, "a tensor of strings cannot be stored as raw bytes");
