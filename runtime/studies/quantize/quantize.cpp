@@ -6,10 +6,10 @@
 #include "nnpa/runtime/session/held_config_file.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
 #include "nnpa/runtime/studies/error_text.hpp"
+#include "nnpa/runtime/studies/quantize/benefits.hpp"
 #include "nnpa/runtime/studies/quantize/model_output.hpp"
 #include "nnpa/runtime/studies/quantize/opset_upgrade.hpp"
 #include "nnpa/runtime/studies/quantize/search.hpp"
-#include "nnpa/runtime/studies/quantize/survey.hpp"
 #include "nnpa/traces/log/silence.hpp"
 #include "nnpa/traces/text.hpp"
 
@@ -39,7 +39,7 @@ class Job {
   /// Gives null if there is nothing to write.
   std::shared_ptr<const Graph> run() {
     if (!measure_original() || !find_products() || !measure_channels()) return nullptr;
-    Frontier frontier(*rewriter_, measure_benefits(*rewriter_, sightings_, trials_, stage(0.24, 0.3)));
+    Frontier frontier(*rewriter_, measure_benefits(*rewriter_, eligibility_, trials_, stage(0.24, 0.3)));
     std::shared_ptr<const Graph> graph = search(frontier);
     describe_products(frontier);
     return graph;
@@ -78,9 +78,9 @@ class Job {
     const auto is_product = [&](const Node* node) { return as_product(*index_, *node).has_value(); };
     if (std::ranges::none_of(index_->nodes(), is_product))
       return refuse("the model has no MatMul, Gemm or Conv with constant float weights");
-    const auto sightings = survey(source_.graph(), trials_, stage(0.14, 0.16));
-    if (!sightings) return refuse("the device '", device(), "' has no s8 unit");
-    sightings_ = *sightings;
+    const auto eligibility = find_eligibility(source_.graph(), trials_, stage(0.14, 0.16));
+    if (!eligibility) return refuse("the device '", device(), "' has no s8 unit");
+    eligibility_ = *eligibility;
     if (source_.opset() < kFirstQdqOpset)
       index_.emplace(with_qdq_opset(source_.graph(), source_.opset()), samples_.given);
 
@@ -88,11 +88,11 @@ class Job {
       const std::optional<Product> product = as_product(*index_, *node);
       if (!product) continue;
       ProductChoice& choice = result_.products.emplace_back(ProductChoice{node->name, node->op});
-      if (!sightings_.contains(node->name)) {
+      if (!eligibility_.contains(node->name)) {
         choice.reason = "no sample makes it run";
       } else if (node->attributes.integer("group", 1) != 1) {
         choice.reason = "the s8 unit has no grouped convolution";
-      } else if (!sightings_.at(node->name).in_s8) {
+      } else if (!eligibility_.at(node->name).in_s8) {
         choice.reason = "it needs fp32, is over a limit of the device, or is left out by an option";
       } else {
         candidates_.push_back(*product);
@@ -209,7 +209,7 @@ class Job {
 
   Samples samples_;
   std::optional<GraphIndex> index_;
-  std::map<std::string, Sighting> sightings_;
+  std::map<std::string, Eligibility> eligibility_;
   std::vector<Product> candidates_;
   std::optional<Rewriter> rewriter_;
   Recipe recipe_;

@@ -1,4 +1,4 @@
-#include "nnpa/runtime/studies/quantize/survey.hpp"
+#include "nnpa/runtime/studies/quantize/benefits.hpp"
 
 #include "nnpa/runtime/graph/hash.hpp"
 #include "nnpa/runtime/studies/compile_options.hpp"
@@ -8,9 +8,9 @@ namespace {
 
 class BenefitMeter {
  public:
-  BenefitMeter(const Rewriter& rewriter, const std::map<std::string, Sighting>& sightings,
+  BenefitMeter(const Rewriter& rewriter, const std::map<std::string, Eligibility>& eligibility,
                const Trials& trials)
-      : rewriter_(rewriter), sightings_(sightings), trials_(trials), paying_(rewriter.empty_recipe()) {}
+      : rewriter_(rewriter), eligibility_(eligibility), trials_(trials), paying_(rewriter.empty_recipe()) {}
 
   /// Call it for every product, before the others.
   void time_alone(std::size_t group, std::size_t member) {
@@ -31,7 +31,8 @@ class BenefitMeter {
     const double cost =
         -share_saved(Change::scale_by_channel, group, member, paying_, by_channel).value_or(0);
     const auto benefit = [&](double saved) {
-      return wants_all_s8() ? sighting(member).share * (1 + kWeightOfTime * std::max(saved, -1.0)) : saved;
+      return wants_all_s8() ? eligibility_of(member).share * (1 + kWeightOfTime * std::max(saved, -1.0))
+                            : saved;
     };
     return {benefit(saved_[member]), benefit(saved_[member] - std::max(cost, 0.0))};
   }
@@ -48,7 +49,7 @@ class BenefitMeter {
     if (rewriter_.folds(smoothed, group)) return 0;
     const double cost =
         std::max(-share_saved(Change::smooth, group, *member, plain, smoothed).value_or(0), 0.0);
-    return wants_all_s8() ? sighting(*member).share * kWeightOfTime * std::min(cost, 1.0) : cost;
+    return wants_all_s8() ? eligibility_of(*member).share * kWeightOfTime * std::min(cost, 1.0) : cost;
   }
 
  private:
@@ -58,8 +59,8 @@ class BenefitMeter {
   static constexpr double kWeightOfTime = 0.01;
 
   bool wants_all_s8() const { return trials_.options().placement == Placement::device; }
-  const Sighting& sighting(std::size_t member) const {
-    return sightings_.at(rewriter_.products()[member].node->name);
+  const Eligibility& eligibility_of(std::size_t member) const {
+    return eligibility_.at(rewriter_.products()[member].node->name);
   }
 
   double seconds(const Recipe& recipe, std::size_t set) {
@@ -73,7 +74,7 @@ class BenefitMeter {
     const Product& product = rewriter_.products()[member];
     Hash hash;
     hash.add(product.node->op).add(product.node->attributes.identity()).add(product.weights.shape());
-    hash.add(rewriter_.groups()[group].statistics.shape).add(sighting(member).set);
+    hash.add(rewriter_.groups()[group].statistics.shape).add(eligibility_of(member).set);
     const GraphIndex& index = rewriter_.index();
     if (const Node* before = index.producer(product.node->inputs[0])) hash.add(before->op);
     constexpr int kNodesAfter = 2;
@@ -88,7 +89,7 @@ class BenefitMeter {
                                     const Recipe& before, const Recipe& after) {
     const auto [entry, is_new] = by_likeness_.try_emplace({change, likeness(group, member)});
     if (!is_new) return entry->second;
-    const std::size_t set = sighting(member).set;
+    const std::size_t set = eligibility_of(member).set;
     const Report report = trials_.time(rewriter_.quantized(after), set);
     seconds_[{after, set}] = report.simulated.total_s;
     const auto line =
@@ -99,7 +100,7 @@ class BenefitMeter {
   }
 
   const Rewriter& rewriter_;
-  const std::map<std::string, Sighting>& sightings_;
+  const std::map<std::string, Eligibility>& eligibility_;
   const Trials& trials_;
   /// It has every product that is worth quantizing, in the quickest way.
   Recipe paying_;
@@ -111,8 +112,9 @@ class BenefitMeter {
 
 }  // namespace
 
-std::optional<std::map<std::string, Sighting>> survey(const std::shared_ptr<const Graph>& graph,
-                                                      const Trials& trials, const Progress& progress) {
+std::optional<std::map<std::string, Eligibility>> find_eligibility(const std::shared_ptr<const Graph>& graph,
+                                                                   const Trials& trials,
+                                                                   const Progress& progress) {
   SessionOptions options = with_compile_options(trials.options());
   options.mode = Mode::timing;
   options.stack = StackKind::nnpa_sim;
@@ -120,13 +122,13 @@ std::optional<std::map<std::string, Sighting>> survey(const std::shared_ptr<cons
                                       .op_types = options.quantization.value_or(Quantization()).op_types};
   std::optional<Session> session;
   try {
-    session.emplace(Model(graph, "survey"), options);
+    session.emplace(Model(graph, "eligibility"), options);
   } catch (const Error&) {
     // The same options have opened the float model, so it is the quantization that is refused.
     return std::nullopt;
   }
 
-  std::map<std::string, Sighting> sightings;
+  std::map<std::string, Eligibility> eligibility;
   const InputSets& sets = trials.sets();
   for (std::size_t set = 0; set < sets.count; ++set) {
     session->run(sets.load(set), {.progress = step_of(progress, set, sets.count)});
@@ -135,15 +137,15 @@ std::optional<std::map<std::string, Sighting>> survey(const std::shared_ptr<cons
       if (node.macs.total() == 0) continue;
       const bool qualifies = node.unit == "nnpa" || options.placement != Placement::device;
       const double share = static_cast<double>(node.macs.total()) / static_cast<double>(report.macs.total());
-      sightings.emplace(node.name, Sighting{set, share, node.precision == "s8" && qualifies});
+      eligibility.emplace(node.name, Eligibility{set, share, node.precision == "s8" && qualifies});
     }
   }
-  return sightings;
+  return eligibility;
 }
 
-Benefits measure_benefits(const Rewriter& rewriter, const std::map<std::string, Sighting>& sightings,
+Benefits measure_benefits(const Rewriter& rewriter, const std::map<std::string, Eligibility>& eligibility,
                           const Trials& trials, const Progress& progress) {
-  BenefitMeter meter(rewriter, sightings, trials);
+  BenefitMeter meter(rewriter, eligibility, trials);
   const std::vector<InputGroup>& groups = rewriter.groups();
   Benefits benefits{std::vector<ByWeights>(rewriter.products().size())};
   for (std::size_t group = 0; group < groups.size(); ++group) {
