@@ -19,11 +19,12 @@ std::unique_ptr<Command> analyze_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> exec_command();
 std::unique_ptr<Command> device_command();
+std::unique_ptr<Command> zdnn_paths_command();
 
 /// In the order of the help text.
 inline constexpr std::array kCommands = {
     run_command,      plan_command,    verify_command, compare_command, quantize_command, generate_command,
-    capacity_command, analyze_command, sweep_command,  exec_command,    device_command,
+    capacity_command, analyze_command, sweep_command,  exec_command,    device_command,   zdnn_paths_command,
 };
 
 }  // namespace nnpa::cli

@@ -8,6 +8,7 @@
 #include "nnpa/runtime/cli/commands.hpp"
 #include "nnpa/runtime/cli/console.hpp"
 #include "nnpa/runtime/cli/exec_report.hpp"
+#include "nnpa/runtime/cli/installation.hpp"
 #include "nnpa/runtime/cli/log.hpp"
 #include "nnpa/runtime/cli/shared_options.hpp"
 #include "nnpa/runtime/session/machine_report.hpp"
@@ -16,11 +17,8 @@
 namespace nnpa::cli {
 namespace {
 
-/// The build tree and every kind of installation have it at the same place, seen from the command.
 std::filesystem::path find_guest_part() {
-  const std::filesystem::path prefix =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  std::filesystem::path guest = prefix / "share/nnpa-sim/s390x-guest";
+  std::filesystem::path guest = installation_prefix() / "share/nnpa-sim/s390x-guest";
   require(std::filesystem::exists(guest), "the guest part, '", guest.string(),
           "', is missing. Install g++-s390x-linux-gnu and build nnpa-sim again; './dev build' does both");
   return guest;

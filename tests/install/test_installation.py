@@ -44,6 +44,20 @@ def test_pkg_config_builds_the_examples(libraries, flags, examples):
     check_run_model(examples / "run_model", LD_LIBRARY_PATH=libraries)
 
 
+@pytest.mark.parametrize("installed", [True, False])
+def test_zdnn_paths_builds_a_program_that_finds_its_library(prefix, examples, installed):
+    command = f"{prefix if installed else BUILD}/bin/nnpa-sim"
+    cflags, libs = (run(command, "zdnn-paths", part).split() for part in ["--cflags", "--libs"])
+    run("cc", "-c", "dense_layer.c", *cflags, cwd=examples)
+    run("cc", "dense_layer.o", *libs, "-o", "dense_layer", cwd=examples)
+    check_dense_layer(examples / "dense_layer")
+
+    assert run(command, "zdnn-paths").split() == cflags + libs
+    paths = json.loads(run(command, "zdnn-paths", "--json", "-"))
+    assert (paths["cflags"], paths["libs"]) == (cflags, libs)
+    assert os.path.isfile(paths["library"]) and os.path.isfile(f"{paths['include_dir']}/zdnn.h")
+
+
 def test_the_library_analyses_as_the_command_does(prefix, libraries, flags, examples):
     run(
         "c++",
