@@ -51,17 +51,22 @@ class Feed {
   void generate(const GenerateOptions& options, const std::set<std::string>& bound) {
     defaulted_ = defaulted_dimensions(inputs_, model_, options);
     for (const std::string& name : generate_inputs(inputs_, model_, options)) {
-      if (bound.contains(name)) inputs_.erase(name);
+      if (bound.contains(name)) {
+        inputs_.erase(name);
+      } else {
+        generated_.push_back(name);
+      }
     }
   }
 
   const Inputs& inputs() const { return inputs_; }
   const std::vector<std::string>& defaulted() const { return defaulted_; }
+  py::list generated() const { return as_bytes(generated_); }
 
  private:
   Model model_;
   Inputs inputs_;
-  std::vector<std::string> defaulted_;
+  std::vector<std::string> defaulted_, generated_;
 };
 
 /// A progress callback that lets Ctrl-C through while the GIL is released.

@@ -198,7 +198,8 @@ PYBIND11_MODULE(_native, module) {
       .def("add", &Feed::add)
       .def("add_columns", &Feed::add_columns)
       .def("add_path", &Feed::add_path)
-      .def("generate", &Feed::generate);
+      .def("generate", &Feed::generate)
+      .def("generated", &Feed::generated);
   py::class_<Load>(module, "Load").def(py::init<int, std::uint64_t, double, std::uint64_t>());
   py::class_<Output>(module, "Output").def("read", to_python);
   py::class_<Session>(module, "Session")

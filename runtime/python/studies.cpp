@@ -6,6 +6,8 @@
 #include "nnpa/runtime/studies/compare.hpp"
 #include "nnpa/runtime/studies/estimate.hpp"
 #include "nnpa/runtime/studies/generate.hpp"
+#include "nnpa/runtime/studies/quantize.hpp"
+#include "nnpa/runtime/studies/slow_quantization.hpp"
 #include "nnpa/runtime/studies/sweep.hpp"
 #include "nnpa/traces/formats/trace_file.hpp"
 
@@ -28,6 +30,17 @@ std::string check_json(const Model& model, const Feed& feed, const std::vector<O
                        const SessionOptions& options, double max_error, bool finds_culprit) {
   return check_outputs(model, feed.inputs(), outputs, {options, max_error, finds_culprit, signal_checker()})
       .to_json();
+}
+
+py::list slow_quantization(const Session& session, const Feed& feed, const SessionOptions& options) {
+  std::vector<std::string> warnings;
+  {
+    const py::gil_scoped_release released;
+    if (auto warning = slow_quantization_warning(session.model(), feed.inputs(), options, session.report(),
+                                                 signal_checker()))
+      warnings.push_back(std::move(*warning));
+  }
+  return as_bytes(warnings);
 }
 
 /// One point of a sweep: its figures by name, or none and the reason.
@@ -96,9 +109,13 @@ InputSets as_sets(const std::vector<Feed>& feeds) {
 /// With `max_error` it also gives the config file of the mix, if there is one.
 std::pair<std::string, std::optional<std::string>> compare_json(
     const Model& model, const std::vector<Feed>& feeds, const SessionOptions& session,
-    std::optional<double> threshold, std::optional<bool> error_range, std::optional<double> max_error) {
-  const CompareOptions options{
-      .session = session, .threshold = threshold, .progress = signal_checker(), .error_range = error_range};
+    std::optional<double> threshold, std::optional<bool> error_range, std::optional<double> max_error,
+    const std::optional<Model>& reference) {
+  const CompareOptions options{.session = session,
+                               .threshold = threshold,
+                               .progress = signal_checker(),
+                               .error_range = error_range,
+                               .reference = reference};
   Comparison comparison = compare(model, as_sets(feeds), options);
   const std::optional<Mix> mix =
       max_error ? search_mix(model, as_sets(feeds), options, comparison, *max_error) : std::nullopt;
@@ -107,15 +124,23 @@ std::pair<std::string, std::optional<std::string>> compare_json(
   return {comparison.to_json(), mix->config_file};
 }
 
+std::string quantize_json(const std::string& model_path, const std::vector<Feed>& feeds,
+                          const std::string& output_path, const SessionOptions& session, double max_error) {
+  return quantize(model_path, as_sets(feeds), output_path, {session, max_error, signal_checker()}).to_json();
+}
+
 }  // namespace
 
 void bind_studies(py::module_& module) {
   module.def("time_point", time_point);
   module.def("estimate", estimate_json, Release());
+  module.def("slow_quantization", slow_quantization);
   module.def("check", check_json, Release());
   module.def("capacity", capacity_json, Release());
   module.def("advise", advice_json, Release());
   module.def("compare", compare_json, Release());
+  module.def("quantize", quantize_json, Release());
+  module.attr("MAX_QUANTIZATION_ERROR") = QuantizeOptions::kMaxError;
   py::class_<TracedGenerator>(module, "Generator")
       .def(py::init<Model, SessionOptions>(), Release())
       .def("start", &TracedGenerator::start, Release())

@@ -6,7 +6,7 @@ from nnpa_sim.model import Model, ModelMetadata, NodeArg
 from nnpa_sim.paths import ZdnnPaths, zdnn_paths
 from nnpa_sim.provider import PROVIDER, provider_path, provider_report, register_onnxruntime
 from nnpa_sim.session import InferenceSession, device_file
-from nnpa_sim.studies import capacity, compare, generate
+from nnpa_sim.studies import capacity, compare, generate, quantize
 from nnpa_sim.sweeps import sweep
 from nnpa_sim.tokens import TokenStream
 
@@ -29,6 +29,7 @@ __all__ = [
     "generate",
     "provider_path",
     "provider_report",
+    "quantize",
     "register_onnxruntime",
     "sweep",
     "zdnn_paths",

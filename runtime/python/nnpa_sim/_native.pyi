@@ -3,6 +3,7 @@
 # Name, element type, (size, symbol) for each dimension, container, and whether it has a default.
 _Value = tuple[bytes, str, list[tuple[int, bytes]], str, bool]
 
+MAX_QUANTIZATION_ERROR: float
 PROVIDER: str
 REQUESTS_FOR_EACH_CORE: int
 
@@ -31,8 +32,13 @@ def compare(
     threshold: float | None,
     error_range: bool | None,
     max_error: float | None,
+    reference: Model | None,
     /,
 ) -> tuple[str, str | None]: ...
+def quantize(
+    model: bytes, feeds: list[Feed], output: bytes, options: Options, max_error: float, /
+) -> str: ...
+def slow_quantization(session: Session, feed: Feed, options: Options, /) -> list[bytes]: ...
 def estimate(model: Model, feed: Feed, options: Options, time_limit: float, /) -> str: ...
 def check(
     model: Model, feed: Feed, outputs: list[Output], options: Options, max_error: float, culprit: bool, /
@@ -73,6 +79,7 @@ class Feed:
     def add_columns(self, columns: list[tuple[bytes, Tensor]], /) -> list[bytes]: ...
     def add_path(self, path: bytes, /) -> list[bytes]: ...
     def generate(self, generation: Generation, bound: set[bytes], /) -> None: ...
+    def generated(self) -> list[bytes]: ...
 
 class Load:
     def __init__(self, cores: int, requests: int, arrival_rate: float, seed: int, /) -> None: ...

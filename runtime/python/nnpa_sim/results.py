@@ -63,6 +63,19 @@ class Comparison(Result):
         return paths + "".join(worst) + self._remarks()
 
 
+class Quantization(Result):
+    def _repr_html_(self) -> str:
+        outcome = _pick(self, "files", "refusal", "max_error", "calibration_samples", "held_out_samples")
+        paths = [self[key] for key in ("original", "quantized") if self[key]]
+        samples = self["measured_on"].replace("_", "-")
+        return (
+            fields(f"Quantization for {self['device']}", outcome)
+            + records(f"Against fp32, on the {samples} samples", paths, ["name", "total_s", "error", "macs"])
+            + records("Products with constant weights", self["products"])
+            + self._remarks()
+        )
+
+
 class Capacity(Result):
     def _repr_html_(self) -> str:
         best = _pick(self, "goal_s", "passed", "max_rate", "batch", "cores")

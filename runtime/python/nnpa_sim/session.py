@@ -184,6 +184,11 @@ class InferenceSession:
             self._run(feed, seed, trace, trace_detail, load if shared else None)
             for warning in self._session.load_warnings() if shared else ():
                 warnings.warn(warning, stacklevel=2)
+            # A second session would not have this one's state, so its time would not be comparable.
+            for slower in (
+                () if self._bound else _native.slow_quantization(self._session, feed, self._options)
+            ):
+                warnings.warn(decode_name(slower), stacklevel=2)
             return Report(json.loads(self._session.report()))
 
     def generate(

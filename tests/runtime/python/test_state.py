@@ -126,6 +126,7 @@ def test_tokens_stream_and_streams_do_not_disturb_each_other(decoder, tmp_path):
     assert tokens == logits_without_a_cache(decoder, TEXT[:5] + tokens[:-1])[4:].argmax(1).tolist()
     assert (tmp_path / "all.vcd").exists()
 
+    assert list(nnpa_sim.generate(decoder, TEXT[:5], 6, placement="host", stop_ids=tokens[0])) == tokens[:1]
     again = session.generate(TEXT[:5], 6)
     assert list(again) == tokens and again.report()["generation"] == stream.report()["generation"]
     assert list(session.generate(TEXT[:5], stop_ids=tokens[0])) == tokens[:1]

@@ -4,7 +4,9 @@ Each must do at least 95% of its multiply-adds on the accelerator, within 2% rel
 language_models.py and optimum_provider.py say how theirs are judged. This is not one of the default tests: it
 downloads about 1.5 GB, and needs `./dev build all` and
 
-    pip install torch timm transformers onnx onnxscript onnxruntime optimum-onnx
+    pip install torch timm 'transformers==4.57.*' 'huggingface_hub<1' onnx onnxscript onnxruntime optimum-onnx
+
+Without the two bounds, which are optimum's, pip searches for a very long time.
 
 The folder keeps the exported models and their input sets, for later runs and for `nnpa-sim compare`.
 """
