@@ -10,6 +10,8 @@ namespace {
 
 /// Before it, DequantizeLinear has one scale for a tensor.
 constexpr int kFirstPerChannelOpset = 13;
+/// Before it there is no Round, so a runtime that fuses a product cannot make codes of a float bias itself.
+constexpr int kFirstFloatBiasOpset = 11;
 
 Attributes cast_to(DType dtype) { return {{"to", static_cast<std::int64_t>(dtype)}}; }
 
@@ -24,7 +26,11 @@ void widen(GraphEditor& editor, const std::vector<const Product*>& chosen) {
     Strings& inputs = editor.edit(node).inputs;
     inputs[0] = input;
     inputs[1] = editor.add_constant(inputs[1] + "_fp32", product->weights);
-    if (has_bias(node)) inputs[2] = editor.add_before(node, "Cast", {inputs[2]}, cast_to(DType::float32));
+    if (has_bias(node)) {
+      const Tensor bias = editor.constant(inputs[2]);
+      inputs[2] = bias ? editor.add_constant(inputs[2] + "_fp32", bias)
+                       : editor.add_before(node, "Cast", {inputs[2]}, cast_to(DType::float32));
+    }
     editor.add_after(node, "Cast", {}, cast_to(product->declared));
   }
 }
@@ -41,6 +47,24 @@ Tensor weight_codes(const Product& product, const Tensor& weights, const Floats&
   identity.add("codes").add(weights.identity()).add(product.output_axis);
   identity.add(scales.data(), scales.size() * sizeof(float));
   return Tensor::deferred({DType::int8, weights.shape()}, fill, identity.value());
+}
+
+/// Writes a constant bias as int32 codes in the units of the product's sums, if they fit.
+void quantize_bias(GraphEditor& editor, const Node& node, float scale) {
+  std::string& name = editor.edit(node).inputs[2];
+  const Tensor bias = editor.constant(name);
+  if (!bias) return;
+  const Tensor elements = bias.snapshot();
+  std::vector<std::int32_t> codes;
+  for (const float value : elements.values<float>()) {
+    const double code = std::nearbyint(static_cast<double>(value) / scale);
+    if (!(std::abs(code) <= INT32_MAX)) return;
+    codes.push_back(static_cast<std::int32_t>(code));
+  }
+  name =
+      editor.add_before(node, "DequantizeLinear",
+                        {editor.add_constant(name + "_codes", Tensor::of<std::int32_t>(bias.shape(), codes)),
+                         editor.add_constant(name + "_scale", Tensor::scalar(scale))});
 }
 
 }  // namespace
@@ -107,7 +131,8 @@ const Floats& Rewriter::channel_peaks(const Product& product, const Tensor& weig
   return peaks;
 }
 
-void Rewriter::quantize_weights(GraphEditor& editor, const Product& product, Weights kind) const {
+void Rewriter::quantize_weights(GraphEditor& editor, const Product& product, Weights kind,
+                                float input_step) const {
   const Node& node = *product.node;
   Strings& inputs = editor.edit(node).inputs;
   const Tensor weights = editor.constant(inputs[1]);
@@ -128,6 +153,8 @@ void Rewriter::quantize_weights(GraphEditor& editor, const Product& product, Wei
                           Tensor::zeros({DType::int8, by_axis ? Shape{product.outputs} : Shape{}}))};
   inputs[1] = editor.add_before(node, "DequantizeLinear", operands,
                                 by_axis ? Attributes{{"axis", product.output_axis}} : Attributes());
+  if (kind == Weights::per_tensor && opset_ < kFirstFloatBiasOpset && has_bias(node))
+    quantize_bias(editor, node, input_step * widest);
   if (by_axis || kind == Weights::per_tensor) return;
 
   // In an older opset each channel's own scale comes after the product, which has added its bias by then.
@@ -152,12 +179,13 @@ std::shared_ptr<const Graph> Rewriter::quantized(const Recipe& recipe) const {
   smooth(editor, recipe);
   for (std::size_t group = 0; group < groups_.size(); ++group) {
     std::string input;
+    float step = 0;
     for (const std::size_t member : groups_[group].members) {
       if (recipe.weights[member] == Weights::floats) continue;
       const Node& node = *products_[member].node;
       if (input.empty()) {
-        const float step = input_scale(groups_[group].statistics,
-                                       recipe.smoothed[group] ? smoothings_[group]->map : ChannelMap());
+        step = input_scale(groups_[group].statistics,
+                           recipe.smoothed[group] ? smoothings_[group]->map : ChannelMap());
         const std::string scale = editor.add_constant(node.inputs[0] + "_scale", Tensor::scalar(step));
         const std::string zero =
             editor.add_constant(node.inputs[0] + "_zero_point", Tensor::scalar(std::int8_t{0}));
@@ -165,7 +193,7 @@ std::shared_ptr<const Graph> Rewriter::quantized(const Recipe& recipe) const {
         input = editor.add_before(node, "DequantizeLinear", {input, scale, zero});
       }
       editor.edit(node).inputs[0] = input;
-      quantize_weights(editor, products_[member], recipe.weights[member]);
+      quantize_weights(editor, products_[member], recipe.weights[member], step);
     }
   }
   return editor.finish();

@@ -39,7 +39,7 @@ class Rewriter {
  private:
   std::vector<const Product*> chosen_in(const Recipe& recipe, std::size_t group) const;
   void smooth(GraphEditor& editor, const Recipe& recipe) const;
-  void quantize_weights(GraphEditor& editor, const Product& product, Weights kind) const;
+  void quantize_weights(GraphEditor& editor, const Product& product, Weights kind, float input_step) const;
   const Floats& channel_peaks(const Product& product, const Tensor& weights) const;
 
   const GraphIndex& index_;

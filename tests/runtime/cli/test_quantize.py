@@ -345,6 +345,23 @@ def test_only_the_calls_that_change_are_inlined():
     assert (count_of("Layer", "int8.onnx"), count_of("Squash", "int8.onnx")) == (0, 1)
 
 
+@pytest.mark.parametrize("op", ["Conv", "Gemm"])
+def test_onnx_runtime_can_fuse_a_bias_in_opset_ten(op):
+    shape = [1, 8, 6, 6] if op == "Conv" else [36, 8]
+    nodes = [
+        make_node(op, ["x", "w", "b"], ["h"]),
+        make_node("Relu", ["h"], ["r"]),
+        make_node(op, ["r", "w", "b"], ["y"]),
+    ]
+    # Every channel has the same largest weight, so one scale is as good as one for each.
+    signs = np.sign(normal(8, 8, *[1] * (len(shape) - 2)))
+    constants = [constant("w", signs / 3), constant("b", normal(8))]
+    model = save_model(nodes, [value("x", shape)], [value("y", shape)], constants, opset=10)
+    sets = save_samples(2, *shape)
+    assert len(in_s8(quantize(*ALL_S8))) == 2
+    assert checked_error("int8.onnx", model, sets) < 0.04
+
+
 def test_an_old_opset_is_brought_up_to_ten():
     nodes = [
         make_node("Upsample", ["x"], ["up"], scales=[1.0, 1.0, 2.0, 2.0]),

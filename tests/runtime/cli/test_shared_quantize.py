@@ -36,6 +36,7 @@ def input_sets(case):
         "exported/resnet_dynamo_fp32",
         "real/keras_fraud_mlp",
         "real/mnist_8",
+        "real/super_resolution_10",
     ],
 )
 def test_most_of_the_work_goes_to_s8_in_a_standard_file(name):
