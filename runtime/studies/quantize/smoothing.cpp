@@ -194,7 +194,7 @@ std::string add_map(GraphEditor& editor, const Product& reader, const std::strin
         editor.add_constant(reader.node->name + name, by_channel(numbers, reader.after_input_channels));
     return editor.add_before(*reader.node, op, {operand, row});
   };
-  const std::string scaled = add("Mul", input, "_smoothing_gain", reciprocals(map.divisors));
+  std::string scaled = add("Mul", input, "_smoothing_gain", reciprocals(map.divisors));
   if (map.shifts.empty()) return scaled;
   Floats addends(map.shifts.size());
   for (std::size_t i = 0; i < addends.size(); ++i) addends[i] = static_cast<float>(map.apply(0, i));

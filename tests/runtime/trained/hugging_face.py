@@ -28,6 +28,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 HERE = Path(__file__).resolve().parent
+BUILD = HERE.parents[2] / "build"
 LEAST_OFFLOADED, MOST_ERROR = 0.95, 0.02
 REVIEWS = (HERE / "reviews.txt").read_text().splitlines()
 BATCH = 8
@@ -141,12 +142,15 @@ def check(program: Path, folder: Path) -> bool:
     return passed
 
 
+def argument_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--folder", type=Path, default=BUILD / "trained")
+    parser.add_argument("--program", type=Path, default=BUILD / "bin/nnpa-sim")
+    return parser
+
+
 def main() -> int:
-    build = HERE.parents[2] / "build"
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--folder", type=Path, default=build / "trained")
-    parser.add_argument("--program", type=Path, default=build / "bin/nnpa-sim")
-    args = parser.parse_args()
+    args = argument_parser(__doc__).parse_args()
     folders = {name: args.folder / name.split("/")[1] for name in MODELS}
     for name, folder in folders.items():
         if not (folder / "complete").exists():
@@ -157,7 +161,7 @@ def main() -> int:
         check_language_model(args.program, name, args.folder / f"{name.split('/')[1]}-with-past")
         for name in LANGUAGE_MODELS
     ]
-    sys.path.append(str(build / "python"))
+    sys.path.append(str(BUILD / "python"))
     from optimum_provider import check_classifier, check_generation
 
     in_optimum = [check_classifier(args.folder / "optimum-classifier", REVIEWS[:BATCH])] + [

@@ -6,7 +6,6 @@ multiply-adds in s8, in at most 0.9 of its fp16 time on z17, within 4% relative 
 only printed. This is not one of the default tests: it needs what hugging_face.py does, and shares its folder.
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -17,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from hugging_face import HERE, REVIEWS, make_case
+from hugging_face import HERE, REVIEWS, argument_parser, make_case
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
@@ -91,10 +90,7 @@ def check(program: Path, name: str, folder: Path, options: list[str]) -> bool:
 
 
 def main() -> int:
-    build = HERE.parents[2] / "build"
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--folder", type=Path, default=build / "trained")
-    parser.add_argument("--program", type=Path, default=build / "bin/nnpa-sim")
+    parser = argument_parser(__doc__)
     parser.add_argument("--max-error", help="for `nnpa-sim quantize`, in place of its default")
     args = parser.parse_args()
     options = ["--max-error", args.max_error] if args.max_error else []
