@@ -92,3 +92,8 @@ def save_data_set(folder: str, inputs: list[np.ndarray], expected: list[np.ndarr
 
 def relative_error(got: np.ndarray, want: np.ndarray) -> float:
     return float(np.linalg.norm(got.astype(np.float64) - want) / np.linalg.norm(want.astype(np.float64)))
+
+
+def other_messages(result: subprocess.CompletedProcess[str]) -> list[str]:
+    """The lines of standard error, less the warning that quantizing makes a model as small as ours slower."""
+    return [line for line in result.stderr.splitlines() if "quantization made the model slower" not in line]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import constant, nnpa_sim, refusal, report, save_model, value
+from cli_support import constant, nnpa_sim, other_messages, refusal, report, save_model, value
 from onnx.helper import make_node
 
 STACKS = ["nnpa-sim", "onnx-mlir", "onnx-mlir-2023"]
@@ -235,7 +235,7 @@ def test_quantization_flags_mean_what_they_mean_to_the_compiler(in_file, given, 
         "run", network(), "--stack=onnx-mlir", "--config-file=c.json", *given, *QUICK, "--json", "-"
     )
     assert quantized(json.loads(done.stdout)) == expected
-    about_flags = [line for line in done.stderr.splitlines() if "warning" in line and "quant" in line]
+    about_flags = [line for line in other_messages(done) if "warning" in line and "quant" in line]
     assert [warning in line for line in about_flags] == [True] * bool(warning)
 
 

@@ -11,6 +11,7 @@ from cli_support import (
     DEMO,
     constant,
     nnpa_sim,
+    other_messages,
     outputs,
     refusal,
     report,
@@ -175,7 +176,7 @@ def test_the_estimate_changes_nothing_else():
 def reason_for_no_estimate(*arguments, **options):
     result = nnpa_sim("run", *arguments, "--json", "r.json", **options)
     estimate = json.loads(Path("r.json").read_text())["estimate"]
-    assert "total_s" not in estimate and "\n" not in estimate["reason"] and result.stderr == ""
+    assert "total_s" not in estimate and "\n" not in estimate["reason"] and not other_messages(result)
     assert f"No estimate for onnx-mlir: {estimate['reason']}\n" in result.stdout
     return estimate["reason"]
 
