@@ -15,8 +15,8 @@ Inputs = dict[str, np.ndarray]
 
 
 def in_onnxruntime(model: str | Path, sets: list[Inputs], optimized: bool = False) -> list[np.ndarray]:
-    """Each float output, flat, over all the sets. Fused int8 kernels can saturate on a processor without VNNI,
-    so only the values of nodes that run as they stand can be trusted."""
+    """Each float output, flat, over all the sets. Fused int8 kernels can saturate on a processor without
+    VNNI, so only the values of nodes that run as they stand can be trusted."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = 1
@@ -46,7 +46,7 @@ def real_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
 
 
 def checked_error(quantized: str | Path, original: str | Path, sets: list[Inputs]) -> float:
-    """Checks that the file is standard and has the original's signature, and gives its worst output's error."""
+    """Checks that the file is standard and keeps the signature, and gives its worst output's error."""
     onnx.checker.check_model(quantized, full_check=True)
     new, old = onnx.load(quantized), onnx.load(original)
     assert real_inputs(new) == real_inputs(old)
