@@ -3,6 +3,7 @@
 #include <set>
 
 #include "nnpa/runtime/graph/annotations.hpp"
+#include "nnpa/runtime/graph/stored_elements.hpp"
 #include "nnpa/runtime/onnx/functions.hpp"
 
 namespace nnpa::onnx {
@@ -251,7 +252,7 @@ std::string raw_bytes(const Tensor& tensor) {
   const int bits = sub_byte_bits(tensor.dtype());
   if (bits == 0) return {elements.data<char>(), elements.byte_size()};
   // Narrow elements are packed, with the first in the lowest bits.
-  std::string packed((tensor.size() * bits + 7) / 8, '\0');
+  std::string packed(stored_bytes(tensor.type()), '\0');
   for (std::int64_t i = 0; i < tensor.size(); ++i) {
     const int cell = low_bits(elements.data<std::uint8_t>()[i], bits, /*is_signed=*/false);
     packed[i * bits / 8] = static_cast<char>(packed[i * bits / 8] | cell << (i * bits % 8));

@@ -1,6 +1,6 @@
 #include "nnpa/runtime/studies/accuracy.hpp"
 
-#include "nnpa/runtime/graph/graph.hpp"
+#include "nnpa/runtime/graph/subgraphs.hpp"
 #include "nnpa/runtime/studies/compile_options.hpp"
 
 namespace nnpa {
@@ -83,13 +83,9 @@ std::uint64_t count_underflow(const Tensor& operand, bool is_quantized, double s
 }
 
 void index_nodes(const Graph& graph, std::map<std::string, const Node*>& nodes) {
-  for (const Node& node : graph.nodes) {
-    nodes[node.name] = &node;
-    for (const auto& entry : node.attributes.entries()) {
-      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&entry.second))
-        index_nodes(**body, nodes);
-    }
-  }
+  for_each_graph(graph, [&](const Graph& each) {
+    for (const Node& node : each.nodes) nodes[node.name] = &node;
+  });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "nnpa/runtime/studies/compile_options.hpp"
 
 #include "nnpa/runtime/graph/error.hpp"
+#include "nnpa/runtime/graph/subgraphs.hpp"
 #include "nnpa/runtime/session/config_file.hpp"
 #include "nnpa/runtime/session/held_config_file.hpp"
 
@@ -24,6 +25,15 @@ SessionOptions on_host_alone(const SessionOptions& options) {
   alone.config_file.clear();
   alone.pins.clear();
   return alone;
+}
+
+SessionOptions without_quantization(SessionOptions options, const Graph& graph) {
+  options.quantization.reset();
+  if (options.config_file.empty()) return options;
+  for_each_graph(graph, [&](const Graph& each) {
+    for (const Node& node : each.nodes) options.pins[node.name].quantize = false;
+  });
+  return options;
 }
 
 }  // namespace nnpa

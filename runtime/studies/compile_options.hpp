@@ -1,6 +1,7 @@
 // Looks ahead at what a session will take from its configuration file.
 #pragma once
 
+#include "nnpa/runtime/graph/graph.hpp"
 #include "nnpa/runtime/graph/options.hpp"
 
 namespace nnpa {
@@ -12,5 +13,8 @@ SessionOptions with_compile_options(const SessionOptions& options);
 /// For the same work without the accelerator. The file's machine and shapes still count, but not its pins and
 /// its quantization.
 SessionOptions on_host_alone(const SessionOptions& options);
+
+/// Turns quantization off. A configuration file could turn it on again, so with one it pins every node too.
+SessionOptions without_quantization(SessionOptions options, const Graph& graph);
 
 }  // namespace nnpa

@@ -39,14 +39,9 @@ std::optional<std::string> slow_quantization_warning(const Model& model, const I
                                                      const std::function<void(double)>& progress) {
   if (report.mode == Mode::functional || std::ranges::count(report.nodes, "s8", &NodeReport::precision) == 0)
     return std::nullopt;
-  SessionOptions plain = with_compile_options(options);
-  if (!plain.quantization) return std::nullopt;
-  plain.quantization.reset();
-  // A configuration file would turn it on again.
-  if (!plain.config_file.empty()) {
-    for (const NodeReport& node : report.nodes) plain.pins[node.name].quantize = false;
-  }
-  const SideRun run = run_aside(model, inputs, plain, progress);
+  const SessionOptions completed = with_compile_options(options);
+  if (!completed.quantization) return std::nullopt;
+  const SideRun run = run_aside(model, inputs, without_quantization(completed, model.graph()), progress);
   return run.report ? slow_quantization_warning(report, *run.report) : std::nullopt;
 }
 

@@ -184,12 +184,12 @@ class InferenceSession:
             self._run(feed, seed, trace, trace_detail, load if shared else None)
             for warning in self._session.load_warnings() if shared else ():
                 warnings.warn(warning, stacklevel=2)
+            report = Report(json.loads(self._session.report()))
             # A second session would not have this one's state, so its time would not be comparable.
-            for slower in (
-                () if self._bound else _native.slow_quantization(self._session, feed, self._options)
-            ):
-                warnings.warn(decode_name(slower), stacklevel=2)
-            return Report(json.loads(self._session.report()))
+            if not self._bound and any(node["precision"] == "s8" for node in report["nodes"]):
+                for slower in _native.slow_quantization(self._session, feed, self._options):
+                    warnings.warn(decode_name(slower), stacklevel=2)
+            return report
 
     def generate(
         self,

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "nnpa/runtime/graph/hash.hpp"
+#include "nnpa/runtime/graph/subgraphs.hpp"
 
 namespace nnpa::quantizer {
 
@@ -88,11 +89,11 @@ class GraphEditor::Rebuilder {
 
 GraphEditor::GraphEditor(const GraphIndex& index, int opset) : index_(index), opset_(opset) {
   for_each_graph(index.graph(), [&](const Graph& graph) {
-    for (const ValueInfo& input : graph.inputs) names_.insert(input.name);
-    for (const auto& entry : graph.initializers) names_.insert(entry.first);
+    for (const ValueInfo& input : graph.inputs) names_.take(input.name);
+    for (const auto& entry : graph.initializers) names_.take(entry.first);
     for (const Node& node : graph.nodes) {
-      names_.insert(node.name);
-      names_.insert(node.outputs.begin(), node.outputs.end());
+      names_.take(node.name);
+      for (const std::string& output : node.outputs) names_.take(output);
     }
   });
 }
@@ -105,12 +106,6 @@ GraphEditor::Edits& GraphEditor::edits_of(const Node& node) {
 
 Node& GraphEditor::edit(const Node& node) { return edits_of(node).node; }
 
-std::string GraphEditor::fresh_name(const std::string& stem) {
-  std::string name = stem;
-  for (int suffix = 2; !names_.insert(name).second; ++suffix) name = text(stem, "_", suffix);
-  return name;
-}
-
 Tensor GraphEditor::constant(const std::string& value) const {
   const auto added = constants_.find(value);
   return added != constants_.end() ? added->second : index_.constant(value);
@@ -118,13 +113,13 @@ Tensor GraphEditor::constant(const std::string& value) const {
 
 std::string GraphEditor::add_constant(const std::string& stem, const Tensor& tensor) {
   std::string& name = constant_names_[Hash().add(tensor.identity()).add(tensor.shape()).value()];
-  if (name.empty()) constants_.emplace(name = fresh_name(stem), tensor);
+  if (name.empty()) constants_.emplace(name = names_.take(stem), tensor);
   return name;
 }
 
 std::string GraphEditor::add_before(const Node& node, const std::string& op, const Strings& inputs,
                                     const Attributes& attributes) {
-  const std::string name = fresh_name(text(node.name, "_", op)), result = fresh_name(name + "_output");
+  const std::string name = names_.take(text(node.name, "_", op)), result = names_.take(name + "_output");
   edits_of(node).before.push_back({name, op, "", opset_, inputs, {result}, attributes});
   return result;
 }
@@ -132,15 +127,15 @@ std::string GraphEditor::add_before(const Node& node, const std::string& op, con
 void GraphEditor::add_after(const Node& node, const std::string& op, const Strings& more_inputs,
                             const Attributes& attributes) {
   Edits& edits = edits_of(node);
-  const std::string name = fresh_name(text(node.name, "_", op));
-  Strings inputs{fresh_name(name + "_input")};
+  const std::string name = names_.take(text(node.name, "_", op));
+  Strings inputs{names_.take(name + "_input")};
   inputs.insert(inputs.end(), more_inputs.begin(), more_inputs.end());
   const std::string result = std::exchange(edits.node.outputs.at(0), inputs[0]);
   edits.after.push_back({name, op, "", opset_, inputs, {result}, attributes});
 }
 
 void GraphEditor::rename(const std::string& value, const std::string& suffix) {
-  if (!new_names_.contains(value)) new_names_[value] = fresh_name(value + suffix);
+  if (!new_names_.contains(value)) new_names_[value] = names_.take(value + suffix);
 }
 
 std::shared_ptr<const Graph> GraphEditor::finish() const { return Rebuilder(*this).rebuild(index_.graph()); }

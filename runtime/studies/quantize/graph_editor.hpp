@@ -1,6 +1,7 @@
 // Collects changes to a model's graphs, and then makes a copy that has them.
 #pragma once
 
+#include "nnpa/runtime/graph/name_pool.hpp"
 #include "nnpa/runtime/studies/quantize/graph_index.hpp"
 
 namespace nnpa::quantizer {
@@ -40,12 +41,11 @@ class GraphEditor {
   class Rebuilder;
 
   Edits& edits_of(const Node& node);
-  std::string fresh_name(const std::string& stem);
 
   const GraphIndex& index_;
   int opset_;
   /// Of nodes and of values.
-  std::set<std::string> names_;
+  NamePool names_;
   std::map<const Node*, Edits> edits_;
   std::map<std::string, Tensor> constants_;
   std::map<std::uint64_t, std::string> constant_names_;

@@ -1,16 +1,8 @@
 #include "nnpa/runtime/studies/quantize/graph_index.hpp"
 
-namespace nnpa::quantizer {
+#include "nnpa/runtime/graph/subgraphs.hpp"
 
-void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>& visit) {
-  visit(graph);
-  for (const Node& node : graph.nodes) {
-    for (const auto& entry : node.attributes.entries()) {
-      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&entry.second))
-        for_each_graph(**body, visit);
-    }
-  }
-}
+namespace nnpa::quantizer {
 
 GraphIndex::GraphIndex(std::shared_ptr<const Graph> graph, const std::set<std::string>& given)
     : graph_(std::move(graph)) {

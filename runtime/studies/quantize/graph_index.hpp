@@ -14,9 +14,6 @@ namespace nnpa::quantizer {
 /// Whether it is this operator of ONNX's own domain.
 inline bool is_op(const Node& node, std::string_view op) { return node.domain.empty() && node.op == op; }
 
-/// Visits a graph, then each graph within it.
-void for_each_graph(const Graph& graph, const std::function<void(const Graph&)>& visit);
-
 class GraphIndex {
  public:
   /// An initializer that is among the `given` inputs is no constant.

@@ -1,21 +1,15 @@
 #include "nnpa/runtime/studies/quantize/trials.hpp"
 
 #include "nnpa/runtime/studies/accuracy.hpp"
-#include "nnpa/runtime/studies/quantize/graph_index.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
 
 namespace nnpa::quantizer {
 
 Session Trials::open(const std::shared_ptr<const Graph>& graph, Mode mode) const {
   SessionOptions options = options_;
   options.mode = mode;
-  options.quantization.reset();
   for (auto& pin : options.pins) pin.second.quantize.reset();
-  if (!options.config_file.empty()) {
-    for_each_graph(*graph, [&](const Graph& each) {
-      for (const Node& node : each.nodes) options.pins[node.name].quantize = false;
-    });
-  }
-  return Session(Model(graph, name_), options);
+  return Session(Model(graph, name_), without_quantization(std::move(options), *graph));
 }
 
 SessionOptions Trials::host_options() const {
