@@ -8,6 +8,7 @@
 #include "nnpa/runtime/graph/option_text.hpp"
 #include "nnpa/runtime/studies/accuracy.hpp"
 #include "nnpa/runtime/studies/accuracy_json.hpp"
+#include "nnpa/runtime/studies/compile_options.hpp"
 #include "nnpa/runtime/studies/error_range.hpp"
 #include "nnpa/runtime/studies/side_run.hpp"
 #include "nnpa/runtime/studies/slow_quantization.hpp"
@@ -75,12 +76,7 @@ std::vector<ComparedPath> open_paths(const Model& model, const InputSets& sets, 
 
   SessionOptions fp16 = options.session, s8 = options.session;
   fp16.mode = s8.mode = Mode::full;
-  fp16.quantization.reset();
-  if (!fp16.config_file.empty()) {
-    for (const Node& node : (is_s8_path ? *options.reference : model).graph().nodes)
-      fp16.pins[node.name].quantize = false;
-  }
-  open("fp16", fp16, is_s8_path);
+  open("fp16", without_quantization(fp16, (is_s8_path ? *options.reference : model).graph()), is_s8_path);
   if (!s8.quantization && s8.config_file.empty() && !is_s8_path) s8.quantization.emplace();
   try {
     open("s8", s8, false);

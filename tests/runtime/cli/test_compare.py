@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli_support import DEMO, constant, nnpa_sim, outputs, refusal, relative_error, report, save_model, value
-from onnx.helper import make_node
+from onnx.helper import make_graph, make_node
 
 PATH_OPTIONS = {
     "fp32": ["--placement", "host"],
@@ -176,3 +176,16 @@ def test_the_range_of_large_work_is_measured_on_request():
     assert len(paths_of("--error-range", model, "--device", "z16")["fp16"]["accumulations"]) == 3
     assert paths_of(DEMO, "--error-range=no")["fp16"]["accumulations"] == []
     assert "neither yes nor no" in refusal("compare", DEMO, "--error-range=maybe")
+
+
+def test_a_config_file_quantizes_no_branch_on_the_fp16_path():
+    def branch(name):
+        return make_graph([make_node("MatMul", ["x", "w"], [name])], name, [], [value(name, [64, 64])])
+
+    choice = make_node("If", ["flag"], ["y"], then_branch=branch("taken"), else_branch=branch("other"))
+    constants = [constant("w", np.eye(64)), constant("flag", True, bool)]
+    model = save_model([choice], [value("x", [64, 64])], [value("y")], constants)
+    Path("c.json").write_text('{"compile_options": ["--nnpa-quant-dynamic"]}')
+    paths = paths_of(model, "--config-file", "c.json")
+    assert paths["fp16"]["macs"] == {"fp16": 64**3, "s8": 0, "host": 0}
+    assert paths["s8"]["macs"]["s8"] == 64**3
