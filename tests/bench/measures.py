@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from subjects import Bench, BenchError, Inferences, Workload, run
 
@@ -13,6 +13,7 @@ RESNET = Workload("resnet50")
 BERT = Workload("bert_base", {"batch": 1, "seq": 128}, warm_runs=5)
 LSTM = Workload("fraud_lstm", {"batch": 128}, warm_runs=20)
 MOBILENET = Workload("mobilenet_v2", warm_runs=20)
+LLAMA = Workload("llama_135m", {"prompt": 32}, warm_runs=128)
 
 UNITS = {"us": 1e-6, "ms": 1e-3, "MiB": 2.0**20, "GOP/s": 1e9}
 
@@ -45,6 +46,7 @@ class Row:
 
 Measure = Callable[[Bench], Iterator[Row]]
 MEASURES: dict[str, Measure] = {}
+Targets = list[tuple[Workload, float]]
 
 
 def measure(function: Measure) -> Measure:
@@ -52,18 +54,20 @@ def measure(function: Measure) -> Measure:
     return function
 
 
+def counted_threads(threads: int) -> str:
+    return f"{threads} thread{'s' if threads > 1 else ''}"
+
+
 def label(what: str, work: Workload, threads: int) -> str:
-    return f"{what}: `{work.model}`, {threads} thread{'s' if threads > 1 else ''}"
+    return f"{what}: `{work.model}`, {counted_threads(threads)}"
 
 
 def warm(turns: list[Inferences]) -> float:
     return median(seconds for turn in turns for seconds in turn.run_s[1:])
 
 
-def beside_onnx_runtime(
-    bench: Bench, what: str, target: float, *options: str, works: tuple[Workload, ...] = (RESNET, BERT)
-) -> Iterator[Row]:
-    for work in works:
+def beside_onnx_runtime(bench: Bench, what: str, targets: Targets, *options: str) -> Iterator[Row]:
+    for work, target in targets:
         for threads in bench.threads:
             ours, theirs = bench.alternate(
                 partial(bench.simulator, work, threads, *options), partial(bench.onnx_runtime, work, threads)
@@ -74,34 +78,68 @@ def beside_onnx_runtime(
 @measure
 def full(bench: Bench) -> Iterator[Row]:
     """warm inference with values and timing"""
-    return beside_onnx_runtime(bench, "`full` mode", 1.5)
-
-
-@measure
-def s8(bench: Bench) -> Iterator[Row]:
-    """the same with dynamic s8 quantization"""
-    return beside_onnx_runtime(bench, "Dynamic s8", 1.5, "--nnpa-quant-dynamic")
-
-
-@measure
-def host(bench: Bench) -> Iterator[Row]:
-    """the same with every node on the host"""
-    return beside_onnx_runtime(bench, "Host placement", 1.5, "--placement", "host")
-
-
-@measure
-def timing(bench: Bench) -> Iterator[Row]:
-    """warm inference with timing alone"""
-    # The model runs on one thread, so the most threads are the hardest yardstick.
-    return beside_onnx_runtime(
-        replace(bench, threads=[max(bench.threads)]), "`timing` mode", 0.1, "--mode", "timing"
-    )
+    return beside_onnx_runtime(bench, "`full` mode", [(RESNET, 1.1), (BERT, 1)])
 
 
 @measure
 def small(bench: Bench) -> Iterator[Row]:
-    """warm inference of the fraud LSTM at batch 128, and of MobileNetV2"""
-    return beside_onnx_runtime(bench, "`full` mode", 3, works=(LSTM, MOBILENET))
+    """the same for the fraud LSTM at batch 128, and for MobileNetV2"""
+    return beside_onnx_runtime(bench, "`full` mode", [(LSTM, 1.2), (MOBILENET, 1.5)])
+
+
+@measure
+def host(bench: Bench) -> Iterator[Row]:
+    """warm inference with every node on the host"""
+    return beside_onnx_runtime(bench, "Host placement", [(RESNET, 1.1), (BERT, 1.1)], "--placement", "host")
+
+
+@measure
+def s8(bench: Bench) -> Iterator[Row]:
+    """warm inference with dynamic s8 quantization"""
+    return beside_onnx_runtime(bench, "Dynamic s8", [(RESNET, 1.1), (BERT, 1)], "--nnpa-quant-dynamic")
+
+
+@measure
+def int8(bench: Bench) -> Iterator[Row]:
+    """statically quantized models, beside ONNX Runtime on the same files"""
+    works = (replace(work, model=f"{work.model}_int8") for work in (RESNET, MOBILENET, BERT))
+    return beside_onnx_runtime(bench, "`full` mode", [(work, 2) for work in works])
+
+
+@measure
+def tokens(bench: Bench) -> Iterator[Row]:
+    """a token that a 135M-parameter Llama generates"""
+    for threads in bench.threads:
+        sides = bench.alternate(
+            partial(bench.simulator_tokens, LLAMA, threads), partial(bench.onnx_runtime_tokens, LLAMA, threads)
+        )
+        # A median would leave out the tokens that need a new plan.
+        ours, theirs = (median(mean(turn.run_s[1:]) for turn in turns) for turns in sides)
+        yield Row(label("A generated token", LLAMA, threads), ours, theirs, "ONNX Runtime", 1)
+
+
+@measure
+def timing(bench: Bench) -> Iterator[Row]:
+    """warm inference with timing alone, under each stack"""
+    # The model runs on one thread, so the most threads are the hardest yardstick.
+    bench = replace(bench, threads=[max(bench.threads)])
+    for stack in ("nnpa-sim", "onnx-mlir", "onnx-mlir-2023"):
+        options = ("--mode", "timing", "--stack", stack, "--placement", "auto")
+        yield from beside_onnx_runtime(bench, f"`timing` mode, `{stack}`", [(RESNET, 0.05), (BERT, 0.05)], *options)
+
+
+@measure
+def operators(bench: Bench) -> Iterator[Row]:
+    """host operators on large tensors, one at a time"""
+    for threads in bench.threads:
+        seconds = bench.operator_seconds(threads)
+        rows = [Row(name, ours, theirs, "ONNX Runtime", 2) for name, (ours, theirs) in seconds.items()]
+        rows.sort(key=lambda row: row.ours / row.theirs)
+        slowest = [row for row in rows if row.ours > row.target * row.theirs] or rows[-1:]
+        for rank, chosen in (("The median", [rows[len(rows) // 2]]), ("Slowest", slowest)):
+            for row in chosen:
+                what = f"{rank} of {len(rows)} host operators: {row.what}, {counted_threads(threads)}"
+                yield replace(row, what=what)
 
 
 @measure
@@ -150,6 +188,14 @@ def matmul(bench: Bench) -> Iterator[Row]:
     for kind, target in (("fp16", 0.9), ("s8", 1.4)):
         what = f"1024³ {kind} matmul: `libzdnn.so`, 1 thread"
         yield Row(what, rates[kind], rates["sgemm"], "OpenBLAS sgemm", target, "GOP/s", at_least=True)
+
+
+@measure
+def call(bench: Bench) -> Iterator[Row]:
+    """what libzdnn.so adds to a tiny call of the simulator"""
+    (turns,) = bench.alternate(bench.tiny_call_seconds)
+    library, direct = (median(turn[name] for turn in turns) for name in ("library", "direct"))
+    yield Row("An addition of 64 elements: `libzdnn.so`", library, direct + 3e-6, "a direct call + 3 us", 1, "us")
 
 
 @measure

@@ -5,6 +5,7 @@ This process imports nothing large, since idle threads would compete.
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,13 @@ from typing import Any, TypeVar
 
 HERE = Path(__file__).resolve().parent
 T = TypeVar("T")
+# The first pattern that is found in a model's name gives the script that writes it.
+MAKERS = {
+    "^chain": "make_chain.py",
+    "^(dynamic|many|llama)": "make_probes.py",
+    "_int8$": "make_int8.py",
+    "": "make_full_size.py",
+}
 
 
 class BenchError(Exception):
@@ -69,6 +77,11 @@ def run(command: Sequence[object], **environment: str) -> Process:
         return Process(output.read(), seconds, int(peak.read()) * 1024)
 
 
+def wall_times(process: Process) -> Inferences:
+    wall = json.loads(process.output)["wall"]
+    return Inferences(wall["load_s"], wall["run_s"], process)
+
+
 @dataclass(frozen=True)
 class Bench:
     build: Path
@@ -85,8 +98,8 @@ class Bench:
         path = self.models / f"{name}.onnx"
         if path.exists():
             return path
-        makers = {"chain": "make_chain.py", "dynamic": "make_probes.py", "many": "make_probes.py"}
-        maker = HERE.parent / "models" / makers.get(name.partition("_")[0], "make_full_size.py")
+        script = next(script for pattern, script in MAKERS.items() if re.search(pattern, name))
+        maker = HERE.parent / "models" / script
         # An interrupted run must not leave half a model under the final name.
         self.models.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.models) as folder:
@@ -100,23 +113,37 @@ class Bench:
         command += ["--threads", threads, "--repeat", work.warm_runs + 1]
         command += [] if "--placement" in options else ["--placement", "device"]
         command += [f"--dim={name}={size}" for name, size in work.dims.items()]
-        process = run(command)
-        wall = json.loads(process.output)["wall"]
-        return Inferences(wall["load_s"], wall["run_s"], process)
+        return wall_times(run(command))
 
     def onnx_runtime(self, work: Workload, threads: int) -> Inferences:
         arguments = [self.model_file(work.model), threads, work.warm_runs + 1, json.dumps(work.dims)]
-        process = run([sys.executable, HERE / "run_onnx_runtime.py", *arguments], OPENBLAS_NUM_THREADS="1")
+        process = self.python("run_onnx_runtime.py", *arguments)
         return Inferences(**json.loads(process.output), process=process)
 
+    def simulator_tokens(self, work: Workload, threads: int) -> Inferences:
+        """`nnpa-sim generate`. The prompt is the first run, and each later token is a warm one."""
+        command: list[object] = [self.program, "generate", self.model_file(work.model), "--json", "-"]
+        command += ["--prompt-tokens", work.dims["prompt"], "--new-tokens", work.warm_runs + 1]
+        return wall_times(run([*command, "--threads", threads]))
+
+    def onnx_runtime_tokens(self, work: Workload, threads: int) -> Inferences:
+        arguments = [self.model_file(work.model), threads, work.dims["prompt"], work.warm_runs + 1]
+        process = self.python("run_generation.py", *arguments)
+        return Inferences(**json.loads(process.output), process=process)
+
+    def operator_seconds(self, threads: int) -> dict[str, list[float]]:
+        """For each host operator, our time and ONNX Runtime's."""
+        return json.loads(self.python("run_operators.py", self.program, threads, self.rounds).output)
+
+    def tiny_call_seconds(self) -> dict[str, float]:
+        return json.loads(run([self.build / "tests" / "tiny_calls"]).output)
+
+    def python(self, script: str, *arguments: object, **environment: str) -> Process:
+        return run([sys.executable, HERE / script, *arguments], OPENBLAS_NUM_THREADS="1", **environment)
+
     def matmul_rates(self) -> dict[str, Any]:
-        command = [
-            sys.executable,
-            HERE / "run_matmuls.py",
-            self.build / "lib" / "libzdnn.so",
-            8 * self.rounds,
-        ]
-        return json.loads(run(command, OPENBLAS_NUM_THREADS="1", NNPA_SIM_THREADS="1").output)
+        library = self.build / "lib" / "libzdnn.so"
+        return json.loads(self.python("run_matmuls.py", library, 8 * self.rounds, NNPA_SIM_THREADS="1").output)
 
     def s390x_seconds(self) -> dict[str, float]:
         """The median times of instructions under `nnpa-sim exec`, as the program sees them."""

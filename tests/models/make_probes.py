@@ -8,6 +8,7 @@ Usage: make_probes.py OUTDIR NAME...
   granite_2b_constant  the same with weights from ConstantOfShape
   granite_2b_absent    the same as granite_2b, without the weights' file
   granite_8b_absent    the shape of Granite 3.3 8B, likewise without the file
+  llama_135m           the same spelling in the shape of SmolLM2-135M, with random weights
   tall_matmul          [rows, 768] x [768, 768]
   long_attention       one head of 64 over `tokens`
   masked_attention     twelve heads over `tokens`, with a padding mask of the lowest float
@@ -30,8 +31,13 @@ import onnx
 from make_full_size import Builder
 from onnx import TensorProto, helper
 
-GRANITE = {"2b": (2048, 8192), "8b": (4096, 12800)}  # hidden and feed-forward widths
-LAYERS, HEADS, KV_HEADS, VOCABULARY, POSITIONS = 40, 32, 8, 49159, 8192
+# The hidden and feed-forward widths, layers, query heads, key heads and vocabulary.
+DECODERS = {
+    "granite_2b": (2048, 8192, 40, 32, 8, 49159),
+    "granite_8b": (4096, 12800, 40, 32, 8, 49159),
+    "llama_135m": (576, 1536, 30, 9, 3, 49152),
+}
+POSITIONS = 8192
 
 
 def port(name: str, shape: list | None, element: int = TensorProto.FLOAT) -> onnx.ValueInfoProto:
@@ -45,12 +51,15 @@ def assemble(b: Builder, inputs: list, outputs: list) -> onnx.ModelProto:
     )
 
 
-def granite(path: Path, size: str, storage: str) -> onnx.ModelProto:
-    b, (width, inner), data, end = Builder(), GRANITE[size], path.with_suffix(".data"), 0
-    head = width // HEADS
+def decoder(path: Path, shape_name: str, storage: str) -> onnx.ModelProto:
+    width, inner, layers, heads, kv_heads, vocabulary = DECODERS[shape_name]
+    b, data, end = Builder(), path.with_suffix(".data"), 0
+    head = width // heads
 
     def weight(*shape: int, element: int = TensorProto.FLOAT) -> str:
         nonlocal end
+        if storage == "random":
+            return b.normal(*shape, std=width**-0.5, mean=len(shape) == 1)
         if storage == "constant":
             return b.op(
                 "ConstantOfShape",
@@ -88,16 +97,16 @@ def granite(path: Path, size: str, storage: str) -> onnx.ModelProto:
         "Cast", b.op("Gather", b.op("Shape", "attention_mask"), b.constant(np.array(1))), to=TensorProto.INT32
     )
     rotary = [weight(POSITIONS, head // 2) for _ in ("cos", "sin")]
-    x = b.op("Gather", weight(VOCABULARY, width), "input_ids")
-    for layer in range(LAYERS):
+    x = b.op("Gather", weight(vocabulary, width), "input_ids")
+    for layer in range(layers):
         past, present = (
             [f"{kind}.{layer}.{part}" for part in ("key", "value")] for kind in ("past_key_values", "present")
         )
-        inputs += [port(name, ["batch_size", KV_HEADS, "past_sequence_length", head]) for name in past]
-        outputs += [port(name, ["batch_size", KV_HEADS, "total_sequence_length", head]) for name in present]
+        inputs += [port(name, ["batch_size", kv_heads, "past_sequence_length", head]) for name in past]
+        outputs += [port(name, ["batch_size", kv_heads, "total_sequence_length", head]) for name in present]
         h = norm(x)
-        qkv = [project(h, width, n * head) for n in (HEADS, KV_HEADS, KV_HEADS)]
-        options = {"domain": "com.microsoft", "num_heads": HEADS, "kv_num_heads": KV_HEADS, "do_rotary": 1}
+        qkv = [project(h, width, n * head) for n in (heads, kv_heads, kv_heads)]
+        options = {"domain": "com.microsoft", "num_heads": heads, "kv_num_heads": kv_heads, "do_rotary": 1}
         context = b.op("GroupQueryAttention", *qkv, *past, last, total, *rotary, **options)
         b.nodes[-1].output.extend(present)
         x = b.op("Add", x, project(context, width, width))
@@ -105,12 +114,12 @@ def granite(path: Path, size: str, storage: str) -> onnx.ModelProto:
         gate = project(h, width, inner)
         h = b.op("Mul", b.op("Mul", gate, b.op("Sigmoid", gate)), project(h, width, inner))
         x = b.op("Add", x, project(h, inner, width))
-    project(norm(x), width, VOCABULARY)
+    project(norm(x), width, vocabulary)
     b.nodes[-1].output[0] = "logits"
     if storage in ("float", "int4"):
         with data.open("wb") as file:
             file.truncate(end)
-    return assemble(b, inputs, [port("logits", ["batch_size", "sequence_length", VOCABULARY]), *outputs])
+    return assemble(b, inputs, [port("logits", ["batch_size", "sequence_length", vocabulary]), *outputs])
 
 
 def tall_matmul(b: Builder) -> tuple[list, list[str]]:
@@ -167,8 +176,10 @@ PROBES: dict[str, Callable[..., tuple[list, list[str]]]] = {
 
 
 def build(path: Path) -> onnx.ModelProto:
-    if decoder := re.fullmatch(r"granite_(2b|8b)(?:_(int4|constant|absent))?", path.stem):
-        return granite(path, decoder[1], decoder[2] or "float")
+    if granite := re.fullmatch(r"(granite_[28]b)(?:_(int4|constant|absent))?", path.stem):
+        return decoder(path, granite[1], granite[2] or "float")
+    if path.stem in DECODERS:
+        return decoder(path, path.stem, "random")
     family, _, count = path.stem.rpartition("_")
     name, sizes = (f"{family}_N", [int(count)]) if count.isdigit() else (path.stem, [])
     if name not in PROBES or count == "N":
