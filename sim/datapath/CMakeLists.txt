@@ -1,2 +1,3 @@
 nnpa_layer(nnpa_datapath PUBLIC nnpa_isa PRIVATE nnpa_kernels)
-nnpa_dispatched(nnpa_datapath codec.cpp diagonal_convolution.cpp ordering.cpp rounded_sums.cpp)
+nnpa_dispatched(nnpa_datapath codec.cpp codes.cpp diagonal_convolution.cpp ordering.cpp rounded_sums.cpp
+                row_product.cpp)

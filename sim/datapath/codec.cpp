@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "nnpa/firmware/isa/float16-inl.hpp"
 #include "nnpa/sim/kernels/elementary-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,57 +61,98 @@ struct Binary16 {
 };
 
 template <typename Format>
-HWY_INLINE void decode_as(const Sticks& sticks, float* values, Index stride, Index group_stride) {
+HWY_INLINE bool decode_as(const Sticks& sticks, float* values, Index stride, Index group_stride) {
   const hn::Rebind<std::int16_t, FloatTag> halves;
   const auto [data, pitch, count, lanes] = sticks;
+  auto numbers = hn::FirstN(FloatTag(), kLanes);
   for (Index i = 0; i < count; ++i, values += stride) {
     const auto* cells = reinterpret_cast<const std::int16_t*>(data + i * pitch);
 #pragma GCC unroll 8
     for (Index lane = 0; lane < kCells; lane += kLanes) {
-      if (lane >= lanes) break;
-      hn::StoreU(Format::decode(hn::PromoteTo(IntegerTag(), hn::LoadU(halves, cells + lane))), FloatTag(),
-                 values + lane / kGroup * group_stride + lane % kGroup);
+      if (lane % kGroup == 0 && lane >= lanes) break;
+      const Floats x = Format::decode(hn::PromoteTo(IntegerTag(), hn::LoadU(halves, cells + lane)));
+      numbers = hn::And(numbers, hn::Eq(x, x));
+      hn::StoreU(x, FloatTag(), values + lane / kGroup * group_stride + lane % kGroup);
     }
   }
+  return hn::AllTrue(FloatTag(), numbers);
 }
 
 #if HWY_TARGET != HWY_SCALAR
-/// Dlfloat16::decode on the upper and lower halves of the results apart, which takes twice the cells at once.
-void decode_whole_dlfloat16(const Sticks& sticks, float* values, Index stride, Index group_stride) {
+using isa::HWY_NAMESPACE::encode_numbers;
+using isa::HWY_NAMESPACE::is_any_ninf;
+using isa::HWY_NAMESPACE::store_numbers;
+
+/// Returns false, having written the wrong values, if a cell is NINF.
+template <Index kGroups>
+HWY_INLINE bool decode_groups(const Sticks& sticks, float* values, Index stride, Index group_stride) {
   const hn::CappedTag<std::int16_t, kGroup> d;
   constexpr Index kWidth = hn::MaxLanes(d);
   const auto [data, pitch, count, lanes] = sticks;
+  auto largest = hn::Zero(d);
   for (Index i = 0; i < count; ++i, values += stride) {
     const auto* cells = reinterpret_cast<const std::int16_t*>(data + i * pitch);
 #pragma GCC unroll 8
-    for (Index lane = 0; lane < kCells; lane += kWidth) {
-      const auto cell = hn::LoadU(d, cells + lane);
-      const auto magnitude = hn::And(cell, hn::Set(d, 0x7FFF));
-      const auto fields = hn::And(hn::ShiftRight<2>(cell), hn::Set(d, ~0x6000));
-      const auto bias = hn::IfThenZeroElse(hn::Eq(magnitude, hn::Zero(d)), hn::Set(d, 0x3000));
-      const auto upper = hn::Or(fields + bias, hn::VecFromMask(d, hn::Eq(magnitude, hn::Set(d, isa::kNinf))));
-      float* target = values + lane / kGroup * group_stride + lane % kGroup;
-      hn::StoreInterleaved2(hn::ShiftLeft<14>(cell), upper, d, reinterpret_cast<std::int16_t*>(target));
+    for (Index lane = 0; lane < kGroups * kGroup; lane += kWidth)
+      store_numbers(hn::LoadU(d, cells + lane), largest,
+                    values + lane / kGroup * group_stride + lane % kGroup);
+  }
+  return !is_any_ninf(largest);
+}
+
+/// Returns false, having written the wrong cells, if a value is too large or is not a number.
+template <typename Prepare>
+HWY_INLINE bool encode_quickly(const float* values, Index stride, const Sticks& sticks, Prepare prepare) {
+  const hn::ScalableTag<std::int16_t> d;
+  const auto [data, pitch, count, lanes] = sticks;
+  auto largest = hn::Zero(d);
+  for (Index i = 0; i < count; ++i, values += stride) {
+    auto* cells = reinterpret_cast<std::int16_t*>(data + i * pitch);
+    const auto prepared = [&](Index lane)
+                              HWY_ATTR { return prepare(hn::LoadU(FloatTag(), values + lane), lane); };
+    const auto ragged = [&](Index lane) HWY_ATTR {
+      return lane < lanes ? hn::IfThenElseZero(hn::FirstN(FloatTag(), lanes - lane), prepared(lane))
+                          : splat(0);
+    };
+    Index lane = 0;
+#pragma GCC unroll 4
+    for (; lane < kCells && lane + 2 * kLanes <= lanes; lane += 2 * kLanes)
+      hn::StoreU(encode_numbers(prepared(lane), prepared(lane + kLanes), largest), d, cells + lane);
+    if (lane < lanes) {
+      hn::StoreU(encode_numbers(ragged(lane), ragged(lane + kLanes), largest), d, cells + lane);
+      lane += 2 * kLanes;
+    }
+#pragma GCC unroll 4
+    for (Index zeros = 0; zeros < kCells; zeros += 2 * kLanes) {
+      if (zeros >= lane) hn::StoreU(hn::Zero(d), d, cells + zeros);
     }
   }
+  return !is_any_ninf(largest);
 }
 #endif
 
-void decode_sticks(isa::CellFormat format, const Sticks& sticks, float* values, Index stride,
+bool decode_sticks(isa::CellFormat format, const Sticks& sticks, float* values, Index stride,
                    Index group_stride) {
+  if (format == isa::CellFormat::binary16) return decode_as<Binary16>(sticks, values, stride, group_stride);
 #if HWY_TARGET != HWY_SCALAR
-  if (format == isa::CellFormat::dlfloat16 && sticks.lanes == kCells) {
-    return decode_whole_dlfloat16(sticks, values, stride, group_stride);
-  }
+  const auto quickly = [&]() HWY_ATTR {
+    if (sticks.lanes > 3 * kGroup) return decode_groups<4>(sticks, values, stride, group_stride);
+    if (sticks.lanes > 2 * kGroup) return decode_groups<3>(sticks, values, stride, group_stride);
+    if (sticks.lanes > kGroup) return decode_groups<2>(sticks, values, stride, group_stride);
+    return sticks.lanes == 0 || decode_groups<1>(sticks, values, stride, group_stride);
+  };
+  if (quickly()) return true;
 #endif
-  if (format == isa::CellFormat::dlfloat16) return decode_as<Dlfloat16>(sticks, values, stride, group_stride);
-  decode_as<Binary16>(sticks, values, stride, group_stride);
+  return decode_as<Dlfloat16>(sticks, values, stride, group_stride);
 }
 
 /// `prepare(values, lane)` gives what to round. Bit patterns below `negative` get a sign.
 template <typename Format, typename Prepare>
 HWY_INLINE bool encode_prepared(const float* values, Index stride, const Sticks& sticks,
                                 std::int32_t negative, Prepare prepare) {
+#if HWY_TARGET != HWY_SCALAR
+  if (std::is_same_v<Format, Dlfloat16> && encode_quickly(values, stride, sticks, prepare)) return false;
+#endif
   const hn::Rebind<std::uint16_t, FloatTag> halves;
   Integers largest = splat_integer(0);
   const auto store = [&](Floats value, std::uint16_t* cells) HWY_ATTR {
@@ -173,55 +215,6 @@ bool encode_sticks(isa::CellFormat format, const float* values, Index stride, co
   return encode_as<Binary16>(values, stride, sticks, encoding);
 }
 
-template <typename Format>
-HWY_INLINE bool quantize_as(const Sticks& sticks, Quantizer quantizer, kernels::Pair* words, Index stride) {
-  const hn::Rebind<std::int16_t, FloatTag> halves;
-  const auto [data, pitch, count, lanes] = sticks;
-  auto numbers = hn::FirstN(FloatTag(), kLanes);
-  for (Index i = 0; i < count; ++i, words += stride) {
-    const auto* cells = reinterpret_cast<const std::int16_t*>(data + i * pitch);
-    for (Index lane = 0; lane < lanes; lane += kLanes) {
-      const Floats x = Format::decode(hn::PromoteTo(IntegerTag(), hn::LoadU(halves, cells + lane)));
-      const auto number = hn::Eq(x, x);
-      numbers = hn::And(numbers, number);
-      const Floats scaled = hn::IfThenElseZero(number, x * splat(quantizer.scale) + splat(quantizer.offset));
-      const Floats limited = hn::Min(hn::Max(scaled, splat(quantizer.low)), splat(quantizer.high));
-      const Integers code = bits_of(limited + splat(kRounder)) - bits_of(splat(kRounder));
-      hn::StoreU(hn::DemoteTo(halves, code), halves, reinterpret_cast<std::int16_t*>(words) + lane);
-    }
-  }
-  return !hn::AllTrue(FloatTag(), numbers);
-}
-
-bool quantize_sticks(isa::CellFormat format, const Sticks& sticks, const Quantizer& quantizer,
-                     kernels::Pair* words, Index stride) {
-  if (format == isa::CellFormat::dlfloat16) return quantize_as<Dlfloat16>(sticks, quantizer, words, stride);
-  return quantize_as<Binary16>(sticks, quantizer, words, stride);
-}
-
-void widen_sticks(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride) {
-  const hn::ScalableTag<std::int16_t> d;
-  const hn::Rebind<std::int8_t, decltype(d)> narrow;
-  constexpr std::size_t kWidth = hn::MaxLanes(d);
-  constexpr std::size_t kGroupValues = 2 * kGroup;
-  const auto [data, pitch, count, width] = sticks;
-  const auto lanes = static_cast<std::size_t>(width);
-  for (Index i = 0; i < count; ++i, words += stride) {
-    const auto* bytes = reinterpret_cast<const std::int8_t*>(data + i * pitch);
-    const auto place = [&](std::size_t lane) {
-      return reinterpret_cast<std::int16_t*>(words + lane / kGroupValues * group_stride) +
-             lane % kGroupValues;
-    };
-    std::size_t lane = 0;
-#pragma GCC unroll 8
-    for (; lane < 2 * kCells; lane += kWidth) {
-      if (lane + kWidth > lanes) break;
-      hn::StoreU(hn::PromoteTo(d, hn::LoadU(narrow, bytes + lane)), d, place(lane));
-    }
-    for (; lane < lanes; ++lane) std::copy_n(bytes + lane, 1, place(lane));
-  }
-}
-
 }  // namespace
 }  // namespace nnpa::datapath::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -231,29 +224,18 @@ namespace nnpa::datapath {
 
 HWY_EXPORT(decode_sticks);
 HWY_EXPORT(encode_sticks);
-HWY_EXPORT(quantize_sticks);
-HWY_EXPORT(widen_sticks);
 
 float Codec::value(std::uint16_t cell) const {
   return isa::is_finite_cell(format_, cell) ? isa::decode_cell(format_, cell)
                                             : std::numeric_limits<float>::quiet_NaN();
 }
 
-void Codec::decode(const Sticks& sticks, float* values, Index stride, Index group_stride) const {
-  HWY_DYNAMIC_DISPATCH(decode_sticks)(format_, sticks, values, stride, group_stride);
+bool Codec::decode(const Sticks& sticks, float* values, Index stride, Index group_stride) const {
+  return HWY_DYNAMIC_DISPATCH(decode_sticks)(format_, sticks, values, stride, group_stride);
 }
 
 bool Codec::encode(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding) const {
   return HWY_DYNAMIC_DISPATCH(encode_sticks)(format_, values, stride, sticks, encoding);
-}
-
-bool Codec::quantize(const Sticks& sticks, const Quantizer& quantizer, kernels::Pair* words,
-                     Index stride) const {
-  return HWY_DYNAMIC_DISPATCH(quantize_sticks)(format_, sticks, quantizer, words, stride);
-}
-
-void widen(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride) {
-  HWY_DYNAMIC_DISPATCH(widen_sticks)(sticks, words, stride, group_stride);
 }
 
 }  // namespace nnpa::datapath

@@ -35,11 +35,6 @@ struct Encoding {
   bool conversion = false;
 };
 
-/// q = round(x * scale + offset), ties to even, limited to [low, high]. A non-number counts as zero there.
-struct Quantizer {
-  float scale = 1, offset = 0, low = 0, high = 0;
-};
-
 class Codec {
  public:
   explicit Codec(isa::CellFormat format) : format_(format) {}
@@ -48,22 +43,15 @@ class Codec {
   float value(std::uint16_t cell) const;
 
   /// Writes stick i's values at i * stride, with their groups `group_stride` apart. It may read and write on
-  /// to the end of the last group.
-  void decode(const Sticks& sticks, float* values, Index stride, Index group_stride = kGroup) const;
+  /// to the end of the last group. Returns whether all that it read are finite numbers.
+  bool decode(const Sticks& sticks, float* values, Index stride, Index group_stride = kGroup) const;
 
   /// Rounds values into whole sticks, with zeros past `lanes`; it may read to the end of the last group.
   /// Returns whether any cell holds no finite number, which is a range violation.
   bool encode(const float* values, Index stride, const Sticks& sticks, const Encoding& encoding = {}) const;
 
-  /// Quantizes whole groups of cells into pairs, stick i's at i * stride. Returns whether it met a
-  /// non-number.
-  bool quantize(const Sticks& sticks, const Quantizer& quantizer, kernels::Pair* words, Index stride) const;
-
  private:
   isa::CellFormat format_;
 };
-
-/// Widens the first `lanes` bytes of each stick, placed as by `decode` but with groups of kGroup pairs.
-void widen(const Sticks& sticks, kernels::Pair* words, Index stride, Index group_stride = kGroup);
 
 }  // namespace nnpa::datapath

@@ -39,12 +39,14 @@ class StickConvolution final : public StickProduct<float, float> {
     return {buffer, kernels::kLeftStride};
   }
 
-  const float* right(const Patch& patch, float* buffer) const override {
+  kernels::Panels<float> right(const Patch& patch, float* buffer) const override {
+    bool is_finite = true;
     for_each_tap(patch, [&](Index kh, Index kw, Range channels, Index offset) {
-      codec_.decode(down_rows(kernel_, {kh, kw, channels.begin}, channels.size, columns_of(patch)),
-                    buffer + offset * kGroup, kGroup, patch.depth.size * kGroup);
+      is_finite &=
+          codec_.decode(down_rows(kernel_, {kh, kw, channels.begin}, channels.size, columns_of(patch)),
+                        buffer + offset * kGroup, kGroup, patch.depth.size * kGroup);
     });
-    return buffer;
+    return {buffer, is_finite};
   }
 
   void add(const Patch& patch, const kernels::Strip<float, float>& strip) const override {

@@ -43,6 +43,6 @@ bool run_norm(const ComputeStep& step, Carry carry);
 bool run_reduce(const ComputeStep& step, Carry carry);
 
 /// Returns whether it has done the whole step, with no range violation. It adds the bias to `encoding`.
-bool try_diagonal_convolution(const ComputeStep& step, Encoding encoding);
+bool try_diagonal_convolution(const ComputeStep& step, const Encoding& encoding);
 
 }  // namespace nnpa::datapath

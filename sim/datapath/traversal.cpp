@@ -13,16 +13,15 @@ Row nth_row(const Block& block, Index index) {
           block.origin.e2 + index % block.dims.e2};
 }
 
-void decode_from_lane(const Codec& codec, const Sticks& sticks, Index lane, float* values, Index stride) {
-  if (lane % kGroup == 0) {
-    codec.decode(sticks, values, stride);
-    return;
-  }
+bool decode_from_lane(const Codec& codec, const Sticks& sticks, Index lane, float* values, Index stride) {
+  if (lane % kGroup == 0) return codec.decode(sticks, values, stride);
+  bool is_finite = true;
   for (Index i = 0; i < sticks.count; ++i) {
     float whole[kCells];
-    codec.decode({sticks.data + i * sticks.stride - 2 * lane, 0, 1, kCells}, whole, kCells);
+    is_finite &= codec.decode({sticks.data + i * sticks.stride - 2 * lane, 0, 1, kCells}, whole, kCells);
     std::copy_n(whole + lane, sticks.lanes, values + i * stride);
   }
+  return is_finite;
 }
 
 void decode_row(const Codec& codec, const Block& block, const Row& row, Range columns, float* values) {

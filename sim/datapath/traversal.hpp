@@ -46,7 +46,7 @@ inline Sticks down_rows(const Block& block, Row first, Index count, Range column
 }
 
 /// As Codec::decode, for sticks that begin `lane` cells in: whole groups from there might leave the buffer.
-void decode_from_lane(const Codec& codec, const Sticks& sticks, Index lane, float* values, Index stride);
+bool decode_from_lane(const Codec& codec, const Sticks& sticks, Index lane, float* values, Index stride);
 
 /// Some columns of a row, from a stick's start, as consecutive values. `values` holds whole sticks.
 void decode_row(const Codec& codec, const Block& block, const Row& row, Range columns, float* values);

@@ -13,7 +13,7 @@ function(nnpa_dispatched target)
 endfunction()
 
 nnpa_layer(nnpa_kernels PRIVATE TBB::tbb)
-nnpa_dispatched(nnpa_kernels microkernel.cpp quantize.cpp vector_math.cpp)
+nnpa_dispatched(nnpa_kernels microkernel.cpp phased_plane.cpp quantize.cpp sparse_rows.cpp vector_math.cpp)
 # These files leave their packing loops to the compiler's vectoriser.
-set_source_files_properties(convolution.cpp depthwise.cpp gemm.cpp
+set_source_files_properties(convolution.cpp gemm.cpp phased_plane.cpp pixel_rows.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

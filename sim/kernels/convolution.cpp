@@ -8,10 +8,14 @@
 
 #include "nnpa/sim/kernels/depthwise.hpp"
 #include "nnpa/sim/kernels/packing.hpp"
+#include "nnpa/sim/kernels/pixel_rows.hpp"
 #include "nnpa/sim/kernels/product.hpp"
 
 namespace nnpa::kernels {
 namespace {
+
+/// With fewer, a strip of filters would be too narrow to leave out the image's zeros.
+constexpr Index kLeastFiltersAsColumns = kStripColumns;
 
 /// Packed filters are, group by group, blocks of depth one after another, each with all the group's rows.
 /// Filters of one block or less therefore keep their order.
@@ -21,10 +25,6 @@ Index filter_offset(Index rows, Index filter_size, Index group, Range depth, Ind
 
 bool within(Index position, Index size) {
   return static_cast<std::uint64_t>(position) < static_cast<std::uint64_t>(size);
-}
-
-bool is_identity(const ConvAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.output == axis.input;
 }
 
 /// Where in a plane one tap reads, for each output pixel of a strip.
@@ -55,17 +55,17 @@ class FilterProduct final : public FloatProduct {
     if (problem_.packed_weights == nullptr) {
       return {problem_.weights + (group * m + patch.rows.begin) * k + patch.depth.begin, k};
     }
-    return {problem_.packed_weights->data() + filter_offset(m, k, group, patch.depth, patch.rows.begin),
+    return {problem_.packed_weights->rows() + filter_offset(m, k, group, patch.depth, patch.rows.begin),
             patch.depth.size};
   }
 
-  const float* right(const Patch& patch, float* buffer) const override {
+  Panels<float> right(const Patch& patch, float* buffer) const override {
     const ConvAxis& height = problem_.height;
     const ConvAxis& width = problem_.width;
-    if (is_identity(height) && is_identity(width)) {
+    if (height.is_identity() && width.is_identity()) {
       pack_panels({problem_.input, plane_size_, 1, k * plane_size_}, patch.batch, patch.depth, patch.columns,
                   buffer);
-      return buffer;
+      return {buffer};
     }
     // Columns past the patch's end read as padding.
     Index tops[kStripColumns];
@@ -100,7 +100,7 @@ class FilterProduct final : public FloatProduct {
       reads.first = reads.consecutive ? least : 0;
       gather_tap(patch, row, reads, buffer);
     }
-    return buffer;
+    return {buffer};
   }
 
   Bytes prefetch(const Patch& patch) const override {
@@ -115,14 +115,8 @@ class FilterProduct final : public FloatProduct {
     const Index first_channel = patch.batch % problem_.groups * m;
     for (Index row = patch.rows.begin; row < patch.rows.end(); ++row, sums += kStripColumns) {
       const float bias = problem_.bias != nullptr ? problem_.bias[first_channel + row] : 0.0F;
-      const Index at = (patch.batch * m + row) * n + patch.columns.begin;
-      float* output = problem_.output + at;
-      if (problem_.residual == nullptr) {
-        for (Index i = 0; i < count; ++i) output[i] = clamped(sums[i] + bias, limits);
-      } else {
-        const float* residual = problem_.residual + at;
-        for (Index i = 0; i < count; ++i) output[i] = clamped(sums[i] + bias + residual[i], limits);
-      }
+      float* output = problem_.output + (patch.batch * m + row) * n + patch.columns.begin;
+      for (Index i = 0; i < count; ++i) output[i] = clamped(sums[i] + bias, limits);
     }
   }
 
@@ -165,13 +159,20 @@ class FilterProduct final : public FloatProduct {
 
 PackedFilters::PackedFilters(const float* weights, Index out_channels, Index filter_size, Index groups)
     : bytes_(static_cast<std::size_t>(out_channels * filter_size) * sizeof(float)) {
-  data_ = allocate_packed(bytes_);
   const Index rows = out_channels / groups;
+  if (rows >= kLeastFiltersAsColumns) {
+    for (Index group = 0; group < groups; ++group)
+      columns_.emplace_back(Matrix<const float>{weights + group * rows * filter_size, 1, filter_size},
+                            filter_size, rows);
+    bytes_ = groups * columns_[0].bytes();
+    return;
+  }
+  rows_ = allocate_packed(bytes_);
   for (Index channel = 0; channel < out_channels; ++channel) {
     for (Index begin = 0; begin < filter_size; begin += kBlockDepth) {
       const Range depth{begin, std::min(kBlockDepth, filter_size - begin)};
       std::copy_n(weights + channel * filter_size + begin, depth.size,
-                  data_.get() + filter_offset(rows, filter_size, channel / rows, depth, channel % rows));
+                  rows_.get() + filter_offset(rows, filter_size, channel / rows, depth, channel % rows));
     }
   }
 }
@@ -180,7 +181,9 @@ void convolve(const Convolution& problem) {
   if (problem.height.output == 0 || problem.width.output == 0) return;
   if (suits_depthwise(problem)) {
     convolve_depthwise(problem,
-                       problem.packed_weights != nullptr ? problem.packed_weights->data() : problem.weights);
+                       problem.packed_weights != nullptr ? problem.packed_weights->rows() : problem.weights);
+  } else if (problem.packed_weights != nullptr && !problem.packed_weights->columns().empty()) {
+    convolve_pixel_rows(problem);
   } else {
     multiply(FilterProduct(problem));
   }

@@ -3,8 +3,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
-#include "nnpa/sim/kernels/parallel.hpp"
+#include "nnpa/sim/kernels/gemm.hpp"
 #include "nnpa/sim/kernels/vector_math.hpp"
 
 namespace nnpa::kernels {
@@ -13,22 +14,11 @@ namespace nnpa::kernels {
 /// o * stride + t * dilation - pad_before, or zero if there is none, so `output` implies the padding after.
 struct ConvAxis {
   Index input = 1, output = 1, kernel = 1, stride = 1, dilation = 1, pad_before = 0;
+
+  bool is_identity() const { return kernel == 1 && stride == 1 && pad_before == 0 && output == input; }
 };
 
-/// Constant weights, copied into the order in which convolve reads them. Copies share the storage.
-class PackedFilters {
- public:
-  PackedFilters() = default;
-  /// `filter_size` is the weights of one output channel: channels / groups * kernel height * kernel width.
-  PackedFilters(const float* weights, Index out_channels, Index filter_size, Index groups);
-
-  const float* data() const { return data_.get(); }
-  std::size_t bytes() const { return bytes_; }
-
- private:
-  std::shared_ptr<float> data_;
-  std::size_t bytes_ = 0;
-};
+class PackedFilters;
 
 struct Convolution {
   /// Both counts of channels cover all the groups.
@@ -41,10 +31,26 @@ struct Convolution {
   const PackedFilters* packed_weights = nullptr;
   /// One value an output channel, or null.
   const float* bias = nullptr;
-  /// Optional, shaped like the output: added after the bias and before the clamp. It may be the output.
-  const float* residual = nullptr;
   Clamp clamp;
   float* output = nullptr;
+};
+
+/// Constant weights, copied into the order in which convolve reads them. Copies share the storage.
+class PackedFilters {
+ public:
+  PackedFilters() = default;
+  /// `filter_size` is the weights of one output channel: channels / groups * kernel height * kernel width.
+  PackedFilters(const float* weights, Index out_channels, Index filter_size, Index groups);
+
+  /// A group that has many filters holds them as the columns of a right operand, and any other as rows.
+  const std::vector<PackedMatrix>& columns() const { return columns_; }
+  const float* rows() const { return rows_.get(); }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<PackedMatrix> columns_;
+  std::shared_ptr<float> rows_;
+  std::size_t bytes_ = 0;
 };
 
 void convolve(const Convolution& problem);

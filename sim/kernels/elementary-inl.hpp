@@ -38,8 +38,14 @@ HWY_INLINE Integers bits_of(Floats x) { return hn::BitCast(IntegerTag(), x); }
 HWY_INLINE Floats with_bits(Integers bits) { return hn::BitCast(FloatTag(), bits); }
 
 // Highway's Min and Max treat NaN differently on each instruction set. These keep a NaN in `x`.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+// x86's instructions give their second operand unless the first lies beyond it.
+HWY_INLINE Floats at_least(Floats x, Floats low) { return hn::Max(low, x); }
+HWY_INLINE Floats at_most(Floats x, Floats high) { return hn::Min(high, x); }
+#else
 HWY_INLINE Floats at_least(Floats x, Floats low) { return hn::IfThenElse(hn::Lt(x, low), low, x); }
 HWY_INLINE Floats at_most(Floats x, Floats high) { return hn::IfThenElse(hn::Gt(x, high), high, x); }
+#endif
 
 /// Coefficients come constant term first.
 template <typename... Rest>

@@ -2,6 +2,7 @@
 #include "nnpa/sim/kernels/gemm.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "nnpa/sim/kernels/copy.hpp"
@@ -62,15 +63,14 @@ class FloatGemm final : public FloatProduct {
     return {buffer, kLeftStride};
   }
 
-  const float* right(const Patch& patch, float* buffer) const override {
-    if (problem_.packed_b != nullptr) return packed(patch);
+  Panels<float> right(const Patch& patch, float* buffer) const override {
+    if (problem_.packed_b != nullptr) return problem_.packed_b->panels(patch);
     if (k > 0) pack_panels(problem_.b, patch.batch, patch.depth, patch.columns, buffer);
-    return buffer;
+    return {buffer};
   }
 
   Bytes prefetch(const Patch& patch) const override {
-    if (problem_.packed_b == nullptr) return {};
-    return {packed(patch), patch.depth.size * padded_columns(patch.columns.size) * Index{sizeof(float)}};
+    return problem_.packed_b != nullptr ? problem_.packed_b->bytes_of(patch) : Bytes{};
   }
 
   void finish(const Patch& patch, float* sums) const override {
@@ -92,10 +92,6 @@ class FloatGemm final : public FloatProduct {
   }
 
  private:
-  const float* packed(const Patch& patch) const {
-    return problem_.packed_b->data() + packed_offset(n, patch.depth, patch.columns.begin);
-  }
-
   const Gemm& problem_;
 };
 
@@ -122,7 +118,7 @@ void widen_row(const IntegerOperand& operand, Index batch, Index row, Index colu
   }
 }
 
-class ExactGemm final : public IntegerProduct {
+class ExactGemm final : public IntegerProduct<Pair> {
  public:
   explicit ExactGemm(const IntegerGemm& problem) : problem_(problem) {
     batches = problem.batches;
@@ -141,7 +137,7 @@ class ExactGemm final : public IntegerProduct {
     return {buffer, kLeftStride};
   }
 
-  const Pair* right(const Patch& patch, Pair* buffer) const override {
+  Panels<Pair> right(const Patch& patch, Pair* buffer) const override {
     std::int16_t even[kStripColumns] = {};
     std::int16_t odd[kStripColumns] = {};
     for (Index word = 0; word < patch.depth.size; ++word) {
@@ -156,7 +152,7 @@ class ExactGemm final : public IntegerProduct {
         for (Index i = 0; i < kPanelColumns; ++i) words[i] = {even[column + i], odd[column + i]};
       }
     }
-    return buffer;
+    return {buffer};
   }
 
   void finish(const Patch& patch, std::int32_t* sums) const override {
@@ -192,7 +188,7 @@ void pack_panels(const Matrix<const float>& b, Index batch, Range depth, Range c
 }
 
 PackedMatrix::PackedMatrix(Matrix<const float> b, Index k, Index n)
-    : bytes_(static_cast<std::size_t>(k * padded_columns(n)) * sizeof(float)) {
+    : columns_(n), bytes_(static_cast<std::size_t>(k * padded_columns(n)) * sizeof(float)) {
   data_ = allocate_packed(bytes_);
   parallel_for(divide_up(k, kBlockDepth), 1, [&](Index begin, Index end) {
     for (Index row = begin * kBlockDepth; row < std::min(k, end * kBlockDepth); row += kBlockDepth) {
@@ -203,6 +199,16 @@ PackedMatrix::PackedMatrix(Matrix<const float> b, Index k, Index n)
       }
     }
   });
+  // A sum in double precision cannot overflow, so it is finite if all its terms are.
+  is_finite_ = std::isfinite(sums(data_.get(), k * padded_columns(n)).values);
+}
+
+Panels<float> PackedMatrix::panels(const Patch& patch) const {
+  return {data_.get() + packed_offset(columns_, patch.depth, patch.columns.begin), is_finite_};
+}
+
+Bytes PackedMatrix::bytes_of(const Patch& patch) const {
+  return {panels(patch).data, patch.depth.size * padded_columns(patch.columns.size) * Index{sizeof(float)}};
 }
 
 void gemm(const Gemm& problem) { multiply(FloatGemm(problem)); }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "nnpa/sim/kernels/parallel.hpp"
+#include "nnpa/sim/kernels/product.hpp"
 #include "nnpa/sim/kernels/vector_math.hpp"
 
 namespace nnpa::kernels {
@@ -25,12 +25,15 @@ class PackedMatrix {
   PackedMatrix() = default;
   PackedMatrix(Matrix<const float> b, Index k, Index n);
 
-  const float* data() const { return data_.get(); }
+  Panels<float> panels(const Patch& patch) const;
+  Bytes bytes_of(const Patch& patch) const;
   std::size_t bytes() const { return bytes_; }
 
  private:
   std::shared_ptr<float> data_;
+  Index columns_ = 0;
   std::size_t bytes_ = 0;
+  bool is_finite_ = false;
 };
 
 /// c = clamp(alpha * a b + beta * bias), with a m x k, b k x n, and bias and c m x n.

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "nnpa/sim/kernels/microkernel.hpp"
+#include "nnpa/sim/kernels/sparse_rows.hpp"
 
 namespace nnpa::kernels {
 namespace {
@@ -21,7 +23,16 @@ struct alignas(64) ProductBuffers {
   Word left[kTaskRows * kLeftStride];
   Word right[kBlockDepth * kStripColumns];
   Sum sums[kTaskStrips][kTaskRows * kStripColumns];
+  NonzeroMasks nonzeros[kTaskRows];
 };
+
+/// Ends the strip before columns that are all zero, whose sums stay as they are.
+template <typename Word, typename Sum>
+void leave_out_columns(Strip<Word, Sum>& strip, Index from) {
+  for (Index row = 0; !strip.resume && row < strip.rows; ++row)
+    std::fill(strip.sums + row * kStripColumns + from, strip.sums + (row + 1) * kStripColumns, Sum{});
+  strip.columns = from;
+}
 
 /// Part `index` of [0, size) cut into `parts` nearly equal parts, on multiples of `unit`.
 Range even_part(Index size, Index unit, Index parts, Index index) {
@@ -43,6 +54,7 @@ void run_product_task(const Product<Word, Sum>& product, Index batch, Range rows
 
   Patch patch{batch, rows, strip_at(columns.begin), depth_at(0)};
   Rows<Word> left;
+  std::optional<bool> is_sparse;
   for (bool done = false; !done;) {
     const bool first_depth = patch.depth.begin == 0;
     const bool last_depth = patch.depth.end() == product.k;
@@ -52,17 +64,31 @@ void run_product_task(const Product<Word, Sum>& product, Index batch, Range rows
     if (last_strip) next.depth = depth_at(patch.depth.end());
     done = last_strip && last_depth;
 
-    const Index strip = (patch.columns.begin - columns.begin) / kStripColumns;
-    Sum* sums = buffers->sums[first_depth && last_depth ? 0 : strip];
-    if (strip == 0) left = product.left(patch, buffers->left);
-    product.add(patch, {.rows = rows.size,
-                        .columns = patch.columns.size,
-                        .depth = patch.depth.size,
-                        .left = left,
-                        .panels = product.right(patch, buffers->right),
-                        .sums = sums,
-                        .resume = !first_depth || product.resume(patch, sums),
-                        .prefetch = done ? Bytes{} : product.prefetch(next)});
+    const Index place = (patch.columns.begin - columns.begin) / kStripColumns;
+    Sum* sums = buffers->sums[first_depth && last_depth ? 0 : place];
+    if (place == 0) {
+      left = product.left(patch, buffers->left);
+      is_sparse.reset();
+    }
+    Strip<Word, Sum> strip{.rows = rows.size,
+                           .columns = patch.columns.size,
+                           .depth = patch.depth.size,
+                           .left = left,
+                           .sums = sums,
+                           .resume = !first_depth || product.resume(patch, sums),
+                           .prefetch = done ? Bytes{} : product.prefetch(next)};
+    if (!product.add_unfetched(patch, strip)) {
+      const Panels<Word> right = product.right(patch, buffers->right);
+      strip.panels = right.data;
+      if (left.known_finite && right.zeros_from < strip.columns) leave_out_columns(strip, right.zeros_from);
+      if constexpr (std::is_same_v<Word, float>) {
+        if (right.known_finite && suits_sparse_rows(strip)) {
+          if (!is_sparse) is_sparse = mark_nonzeros(strip, buffers->nonzeros);
+          if (*is_sparse) strip.nonzeros = buffers->nonzeros;
+        }
+      }
+      product.add(patch, strip);
+    }
     if (last_depth) product.finish(patch, sums);
     patch = next;
   }
@@ -106,6 +132,7 @@ void run_product(const Product<Word, Sum>& product) {
 }  // namespace
 
 void multiply(const FloatProduct& product) { run_product(product); }
-void multiply(const IntegerProduct& product) { run_product(product); }
+void multiply(const IntegerProduct<Pair>& product) { run_product(product); }
+void multiply(const IntegerProduct<Quad>& product) { run_product(product); }
 
 }  // namespace nnpa::kernels

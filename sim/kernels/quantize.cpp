@@ -44,28 +44,49 @@ ValueRange range_loop(const float* x, Index count) {
   return {range.min + 0.0F, range.max + 0.0F};
 }
 
+/// round(x / scale) limited to [low, high], plus kRounder. A NaN quotient counts as zero.
+HWY_INLINE Floats shifted_steps(Floats x, Floats scale, Floats low, Floats high) {
+  const Floats quotient = x / scale;
+  const Floats number = hn::IfThenElseZero(hn::Eq(quotient, quotient), quotient);
+  return hn::Min(hn::Max(number, low), high) + splat(kRounder);
+}
+
+/// Calls `convert(values, results)` for each vector of values. The last call overlaps the one before it, or
+/// works on copies.
+template <typename Result, typename Convert>
+HWY_INLINE void convert_all(const float* x, Result* y, Index count, Convert convert) {
+  if (count >= kLanes) {
+    for (Index i = 0; i < count; i += kLanes)
+      convert(x + std::min(i, count - kLanes), y + std::min(i, count - kLanes));
+    return;
+  }
+  float values[kLanes] = {};
+  Result results[kLanes];
+  std::copy_n(x, count, values);
+  convert(values, results);
+  std::copy_n(results, count, y);
+}
+
 /// Stores the low byte of round(x / scale) + zero_point, limited to [low, high].
 void quantize_loop(const float* x, float scale, std::int32_t zero_point, std::int32_t low, std::int32_t high,
                    std::uint8_t* q, Index count) {
-  const FloatTag d;
   const hn::Rebind<std::uint8_t, FloatTag> bytes;
   const Floats lowest = splat(static_cast<float>(low - zero_point));
   const Floats highest = splat(static_cast<float>(high - zero_point));
-  const auto convert = [&](const float* source, std::uint8_t* target) HWY_ATTR {
-    const Floats quotient = hn::LoadU(d, source) / splat(scale);
-    const Floats number = hn::IfThenElseZero(hn::Eq(quotient, quotient), quotient);
-    const Integers rounded = bits_of(hn::Min(hn::Max(number, lowest), highest) + splat(kRounder));
-    const Integers code = hn::And(rounded + splat_integer(zero_point), splat_integer(0xFF));
-    hn::StoreU(hn::DemoteTo(bytes, code), bytes, target);
-  };
-  Index i = 0;
-  for (; i + kLanes <= count; i += kLanes) convert(x + i, q + i);
-  if (i == count) return;
-  float values[kLanes] = {};
-  std::uint8_t codes[kLanes];
-  std::copy(x + i, x + count, values);
-  convert(values, codes);
-  std::copy_n(codes, count - i, q + i);
+  convert_all(x, q, count, [=](const float* source, std::uint8_t* target) HWY_ATTR {
+    const Integers rounded =
+        bits_of(shifted_steps(hn::LoadU(FloatTag(), source), splat(scale), lowest, highest));
+    const auto code = hn::BitCast(hn::RebindToUnsigned<FloatTag>(), rounded + splat_integer(zero_point));
+    hn::StoreU(hn::TruncateTo(bytes, code), bytes, target);
+  });
+}
+
+void steps_loop(const float* x, float scale, float low, float high, float* steps, Index count) {
+  convert_all(x, steps, count, [=](const float* source, float* target) HWY_ATTR {
+    const Floats shifted =
+        shifted_steps(hn::LoadU(FloatTag(), source), splat(scale), splat(low), splat(high));
+    hn::StoreU(shifted - splat(kRounder), FloatTag(), target);
+  });
 }
 
 template <typename Code>
@@ -104,6 +125,7 @@ namespace nnpa::kernels {
 
 HWY_EXPORT(range_loop);
 HWY_EXPORT(quantize_loop);
+HWY_EXPORT(steps_loop);
 HWY_EXPORT(dequantize_signed);
 HWY_EXPORT(dequantize_unsigned);
 HWY_EXPORT(dequantize_sums);
@@ -147,6 +169,11 @@ void quantize(const float* x, float scale, std::int32_t zero_point, std::int8_t*
 
 void quantize(const float* x, float scale, std::int32_t zero_point, std::uint8_t* q, Index count) {
   quantize_codes(x, scale, zero_point, q, count);
+}
+
+void count_steps(const float* x, float scale, std::int32_t low, std::int32_t high, float* steps,
+                 Index count) {
+  HWY_DYNAMIC_DISPATCH(steps_loop)(x, scale, static_cast<float>(low), static_cast<float>(high), steps, count);
 }
 
 void round_to_int8(const float* x, std::int8_t low, std::int8_t high, std::int8_t* q, Index count) {

@@ -18,6 +18,9 @@ ValueRange value_range(const float* x, Index count);
 void quantize(const float* x, float scale, std::int32_t zero_point, std::int8_t* q, Index count);
 void quantize(const float* x, float scale, std::int32_t zero_point, std::uint8_t* q, Index count);
 
+/// The same as a code less its zero point: steps = round(x / scale), limited to [low, high]. On one thread.
+void count_steps(const float* x, float scale, std::int32_t low, std::int32_t high, float* steps, Index count);
+
 /// q = round(x) limited to [low, high], ties to even; NaN counts as zero. On one thread.
 void round_to_int8(const float* x, std::int8_t low, std::int8_t high, std::int8_t* q, Index count);
 

@@ -66,20 +66,24 @@ Prepared prepare_conv(const NodeView& node) {
 
 }  // namespace
 
-std::optional<kernels::Convolution> planar_convolution(const ConvShape& shape, const Shape& input) {
-  const Window& window = shape.patches.window();
-  const std::size_t axes = window.kernel.size();
-  if (axes > 2 || element_count(input) == 0) return {};
+std::optional<std::array<kernels::ConvAxis, 2>> planar_axes(const Window& window, const Shape& plane) {
+  if (plane.size() > 2) return {};
   const auto axis = [&](std::size_t i) {
-    return kernels::ConvAxis{input[i + 2],      window.output[i],    window.kernel[i],
+    return kernels::ConvAxis{plane[i],          window.output[i],    window.kernel[i],
                              window.strides[i], window.dilations[i], window.pads_begin[i]};
   };
+  return std::array{plane.size() == 2 ? axis(0) : kernels::ConvAxis{}, axis(plane.size() - 1)};
+}
+
+std::optional<kernels::Convolution> planar_convolution(const ConvShape& shape, const Shape& input) {
+  const auto axes = planar_axes(shape.patches.window(), spatial_axes(input));
+  if (!axes || element_count(input) == 0) return {};
   return kernels::Convolution{.batch = shape.batch,
                               .channels = shape.channels,
                               .out_channels = shape.out_channels,
                               .groups = shape.groups,
-                              .height = axes == 2 ? axis(0) : kernels::ConvAxis{},
-                              .width = axis(axes - 1)};
+                              .height = (*axes)[0],
+                              .width = (*axes)[1]};
 }
 
 void register_conv(Registry& registry) {

@@ -3,8 +3,11 @@
 #include <cmath>
 #include <limits>
 
+#include "nnpa/runtime/ops/nn/conv.hpp"
 #include "nnpa/runtime/ops/nn/operands.hpp"
 #include "nnpa/runtime/ops/nn/window.hpp"
+#include "nnpa/sim/kernels/phased_plane.hpp"
+#include "nnpa/sim/kernels/quantize.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -57,6 +60,18 @@ struct PoolShape {
     positions = element_count(window.output);
     taps = element_count(window.kernel);
     reads = element_count(std::array{element_count(output), std::min(taps, plane_size)});
+    if (const auto axes = planar_axes(window, plane); axes && !global && plane_size > 0 && positions > 0 &&
+                                                      kernels::PhasedPlane::suits((*axes)[0], (*axes)[1]))
+      phased_axes = axes;
+  }
+
+  /// Calls `visit(phased, plane)` for every plane. It needs `phased_axes`.
+  void for_each_plane(float padding, kernels::FunctionRef<void(kernels::PhasedPlane&, Index)> visit) const {
+    const kernels::ConvAxis &height = (*phased_axes)[0], &width = (*phased_axes)[1];
+    kernels::parallel_for(planes, kernels::PhasedPlane::grain(height, width), [&](Index begin, Index end) {
+      kernels::PhasedPlane phased(height, width, padding);
+      for (Index i = begin; i < end; ++i) visit(phased, i);
+    });
   }
 
   TapSpan span(std::size_t axis, Index position) const {
@@ -106,15 +121,40 @@ struct PoolShape {
   Shape plane, strides, output;
   Window window;
   Index planes, plane_size, positions, taps, reads;
+  /// Set if the vector kernels can take the windows.
+  std::optional<std::array<kernels::ConvAxis, 2>> phased_axes;
 };
 
 bool is_global_pool(const NodeView& node) { return node.op().starts_with("Global"); }
+
+/// 8-bit codes go by way of fp32, where the padding's -inf becomes the least code again.
+template <typename T>
+void max_pool_phased(const PoolShape& shape, const T* x, T* y) {
+  shape.for_each_plane(
+      -std::numeric_limits<float>::infinity(), [&](kernels::PhasedPlane& phased, Index plane) {
+        if constexpr (std::is_same_v<T, float>) {
+          phased.load(x + plane * shape.plane_size);
+          phased.maxima();
+          phased.store(y + plane * shape.positions);
+        } else {
+          std::vector<float> values(std::max(shape.plane_size, shape.positions));
+          kernels::dequantize(x + plane * shape.plane_size, 1, 0, values.data(), shape.plane_size);
+          phased.load(values.data());
+          phased.maxima();
+          phased.store(values.data());
+          kernels::quantize(values.data(), 1, 0, y + plane * shape.positions, shape.positions);
+        }
+      });
+}
 
 template <typename T>
 void max_pool(const PoolShape& shape, const KernelArgs& args) {
   using Limits = std::numeric_limits<T>;
   const T* x = args.in<T>(0);
   T* y = args.out<T>();
+  if constexpr (!std::is_same_v<T, double>) {
+    if (shape.phased_axes) return max_pool_phased(shape, x, y);
+  }
   shape.for_each_window([&](Index output, Index plane, const PoolTaps& taps) {
     const T least = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
     y[output] =
@@ -151,10 +191,36 @@ Prepared prepare_max_pool(const NodeView& node) {
   return prepared;
 }
 
+void average_pool_phased(const PoolShape& shape, bool with_padding, const float* x, float* y) {
+  const auto [height, width] = *shape.phased_axes;
+  const auto taps_at = [&](std::size_t axis, Index position) {
+    const TapSpan span = shape.span(axis, position);
+    return with_padding ? span.padded : span.count;
+  };
+  std::vector<Index> across(width.output);
+  for (Index column = 0; column < width.output; ++column)
+    across[column] = taps_at(shape.plane.size() - 1, column);
+  const Index pitch = kernels::PhasedPlane::pitch(width);
+  std::vector<double> divisors(height.output * pitch, 1);
+  for (Index row = 0; row < height.output; ++row) {
+    const Index down = shape.plane.size() == 2 ? taps_at(0, row) : 1;
+    for (Index column = 0; column < width.output; ++column)
+      divisors[row * pitch + column] = std::max<Index>(1, down * across[column]);
+  }
+  shape.for_each_plane(0, [&](kernels::PhasedPlane& phased, Index plane) {
+    phased.load(x + plane * shape.plane_size);
+    phased.means(divisors);
+    phased.store(y + plane * shape.positions);
+  });
+}
+
 template <typename T>
 void average_pool(const PoolShape& shape, bool with_padding, const KernelArgs& args) {
   const T* x = args.in<T>(0);
   T* y = args.out<T>();
+  if constexpr (std::is_same_v<T, float>) {
+    if (shape.phased_axes) return average_pool_phased(shape, with_padding, x, y);
+  }
   shape.for_each_window([&](Index output, Index plane, const PoolTaps& taps) {
     const double sum =
         taps.fold(0.0, [from = x + plane](double total, Index at) { return total + from[at]; });

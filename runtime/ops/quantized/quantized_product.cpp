@@ -2,11 +2,10 @@
 
 #include <cstring>
 
-#include "nnpa/firmware/isa/tensor.hpp"
 #include "nnpa/runtime/ops/nn/patches.hpp"
 #include "nnpa/runtime/ops/nn/product.hpp"
 #include "nnpa/runtime/ops/quantized/codes.hpp"
-#include "nnpa/runtime/ops/quantized/depthwise_sums.hpp"
+#include "nnpa/runtime/ops/quantized/quantized_depthwise.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -181,18 +180,11 @@ struct QuantizedConv {
   ConvShape shape;
   kernels::Clamp clamp;
   Spread scale_b, zero_b;
-  std::optional<DepthwiseSums> depthwise;
-  /// Where the scratch memory for the sums starts, after A's codes.
+  /// Where the scratch memory for the patches starts, after A's codes.
   std::size_t work_at;
 
   void operator()(const KernelArgs& args) const {
-    const kernels::IntegerOperand images = operand_a(args);
-    if (depthwise) {
-      depthwise->compute(images, operand_b(args), zero_b.step, args.scratch + work_at,
-                         args.out<std::int32_t>());
-    } else {
-      sum_patches(images, args);
-    }
+    sum_patches(operand_a(args), args);
     if (args.has(kScaleA)) rescale(args);
   }
 
@@ -237,19 +229,20 @@ Prepared prepare_quantized_conv(const NodeView& node) {
   const ConvShape shape(node.attributes(), node.shape(kOperandA), node.shape(kOperandB));
   require_one_step_for_a(node);
   Prepared prepared = prepared_product(node, shape.output, shape.out_channels, shape.multiply_adds());
-  const QuantizedConv conv{shape,
-                           fused_clamp(node.attributes()),
+  const QuantizedConv conv{shape, fused_clamp(node.attributes()),
                            spread_of(node, kScaleB, shape.out_channels),
-                           spread_of(node, kZeroB, shape.out_channels),
-                           DepthwiseSums::of(shape, node.shape(kOperandA)),
-                           isa::round_up(prepared.scratch_bytes, sizeof(float))};
+                           spread_of(node, kZeroB, shape.out_channels), prepared.scratch_bytes};
   Index patch_bytes = 0;
   if (!shape.patches.is_identity()) {
     patch_bytes = element_count(Shape{shape.groups, shape.patch_elements()});
     prepared.cost.push_back({HostKernel::copy, element_count(Shape{shape.batch, patch_bytes})});
   }
-  prepared.scratch_bytes = conv.work_at + (conv.depthwise ? conv.depthwise->scratch_bytes() : patch_bytes);
+  prepared.scratch_bytes += patch_bytes;
   prepared.kernel = conv;
+  if (const auto depthwise = QuantizedDepthwise::of(shape, node.shape(kOperandA), conv.clamp)) {
+    prepared.scratch_bytes = 0;
+    prepared.kernel = *depthwise;
+  }
   return prepared;
 }
 

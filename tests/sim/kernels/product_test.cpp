@@ -172,7 +172,6 @@ std::vector<Expected> plain_convolution(const Convolution& p) {
       }
     }
     if (p.bias != nullptr) want[i].add(p.bias[filter]);
-    if (p.residual != nullptr) want[i].add(p.residual[i]);
   }
   return want;
 }
@@ -189,11 +188,10 @@ TEST(HostConvolution, MatchesPlainLoops) {
     const Index filter_size = p.channels / p.groups * p.height.kernel * p.width.kernel;
     const auto input = random.reals(p.batch * p.channels * p.height.input * p.width.input);
     const auto weights = random.reals(p.out_channels * filter_size);
-    const auto addends = random.reals(p.batch * p.out_channels * p.height.output * p.width.output);
+    const auto addends = random.reals(p.out_channels);
     p.input = input.data();
     p.weights = weights.data();
     if (random.chance()) p.bias = addends.data();
-    if (random.chance(3)) p.residual = addends.data();
     if (random.chance(3)) p.clamp = {0, 1};
     const auto want = plain_convolution(p);
     const PackedFilters packed(p.weights, p.out_channels, filter_size, p.groups);
