@@ -4,14 +4,23 @@
 #include <pthread.h>
 
 #include <cfenv>
+#include <chrono>
 #include <csignal>
 #include <new>
+#include <thread>
 #include <utility>
 
 namespace nnpa::zdnn {
 namespace {
 
 void wait_for(sem_t& semaphore) {
+  // Sleeping and waking take several times as long as a small call, so both sides stay awake for a moment.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+  do {
+    if (sem_trywait(&semaphore) == 0) return;
+    std::this_thread::yield();
+  } while (std::chrono::steady_clock::now() < deadline);
+
   // The work refers to the caller's stack, so neither a signal nor a cancellation may end the wait.
   int cancel_state = 0;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
