@@ -4,6 +4,7 @@
 
 #include "nnpa/runtime/execution/executor.hpp"
 #include "nnpa/runtime/graph/signature.hpp"
+#include "nnpa/runtime/ops/elementwise/cast.hpp"
 #include "nnpa/runtime/passes/folding.hpp"
 
 namespace nnpa::execution {
@@ -36,7 +37,7 @@ Tensor convert_input(const ValueInfo& input, const Tensor& given) {
   Tensor tensor = shaped_for_input(input, given);
   if (!is_half(tensor.dtype())) return tensor;
   return Tensor::deferred({DType::float32, tensor.shape()}, [half = tensor](Tensor& wide) {
-    std::copy_n(cast_to(half, DType::float32).bytes(), wide.byte_size(), wide.bytes());
+    ops::cast_elements(half, 0, half.size(), DType::float32, wide.bytes());
   });
 }
 

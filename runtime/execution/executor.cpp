@@ -22,6 +22,7 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
                arena_.reserve(context_.backend(), region.schedule.arena_bytes,
                               needs_memory ? backend::Backing::memory : backend::Backing::addresses_only),
                attempt_.has_rounded);
+  if (!is_timing_only()) frame_.allocate_results();
 
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (hooks.progress) hooks.progress(static_cast<double>(i) / static_cast<double>(steps.size()));
@@ -51,9 +52,8 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
     } else if (location.kind == Location::Kind::input) {
       result = frame_.input(location.index).reshaped(type.shape);
     } else {
-      result = !is_timing_only() || region.schedule.essential_results[i]
-                   ? Tensor::borrow(type, frame_.address(location)).clone()
-                   : not_computed(type);
+      result = !is_timing_only() || region.schedule.essential_results[i] ? frame_.result(location, type)
+                                                                         : not_computed(type);
     }
     Tensor& named = results[region.result_names[i]];
     if (region.result_is_item[i]) {
@@ -62,6 +62,7 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
     }
     named = std::move(result);
   }
+  frame_.release_results();
   return results;
 }
 

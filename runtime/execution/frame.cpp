@@ -11,14 +11,39 @@ void Frame::enter(const plan::Region& region, const plan::Scope& scope, std::byt
   base_ = base;
   inputs_.clear();
   for (const auto& input : scope) inputs_.push_back(&input.second);
+  results_.clear();
   spills_.clear();
   rounded_.assign(region.program.value_count(), false);
   for (const passes::ValueId input : region.inputs) rounded_[input] = rounded;
 }
 
+void Frame::allocate_results() {
+  constexpr std::uint64_t kLeastBytes = 1 << 16;
+  for (std::size_t i = 0; i < schedule().results.size(); ++i) {
+    const Location& location = schedule().results[i];
+    // The item of a sequence takes its simulated address from its buffer's.
+    if (location.kind != Location::Kind::buffer || region_->result_is_item[i]) continue;
+    const TensorType& type = program().type(program().results()[i]);
+    if (type.dtype == DType::string || type.byte_size() < kLeastBytes ||
+        type.byte_size() != schedule().buffers[location.index].bytes)
+      continue;
+    results_.resize(schedule().buffers.size());
+    if (!results_[location.index]) results_[location.index] = Tensor(type);
+  }
+}
+
+Tensor Frame::result(const Location& location, const TensorType& type) const {
+  if (results_.empty() || !results_[location.index] || results_[location.index].dtype() != type.dtype)
+    return Tensor::borrow(type, address(location)).clone();
+  return results_[location.index].reshaped(type.shape);
+}
+
 std::byte* Frame::address(const Location& location) const {
-  if (location.kind == Location::Kind::buffer)
+  if (location.kind == Location::Kind::buffer) {
+    if (!results_.empty() && results_[location.index])
+      return const_cast<std::byte*>(results_[location.index].bytes());
     return base_ + region_->schedule.buffers[location.index].offset;
+  }
   // Kernels do not write to their inputs.
   return const_cast<std::byte*>(inputs_[location.index]->bytes());
 }

@@ -25,6 +25,13 @@ class Frame {
   /// `base` is where the region's buffers start. `rounded` says whether its inputs may have been rounded.
   void enter(const plan::Region& region, const plan::Scope& scope, std::byte* base, bool rounded);
 
+  /// Gives each large result a tensor of its own in place of its buffer, so that it need not be copied out.
+  void allocate_results();
+  /// The elements at a result's location, as a tensor that owns them.
+  Tensor result(const plan::Location& location, const TensorType& type) const;
+  /// Lets go of those tensors, or whoever gets them would have to copy them after all.
+  void release_results() { results_.clear(); }
+
   const passes::Program& program() const { return region_->program; }
   const plan::Schedule& schedule() const { return region_->schedule; }
   isa::CellFormat cell_format() const { return format_; }
@@ -61,6 +68,8 @@ class Frame {
   const plan::Region* region_ = nullptr;
   std::byte* base_ = nullptr;
   std::vector<const Tensor*> inputs_;
+  /// By buffer. It is empty if no result has a tensor.
+  std::vector<Tensor> results_;
   std::map<passes::ValueId, Spill> spills_;
   std::vector<bool> rounded_;
   std::vector<sim::Access> accesses_;

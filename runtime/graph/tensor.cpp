@@ -1,10 +1,11 @@
 #include "nnpa/runtime/graph/tensor.hpp"
 
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cstring>
 #include <limits>
 #include <mutex>
-#include <new>
 
 #include "nnpa/runtime/graph/half.hpp"
 #include "nnpa/runtime/graph/hash.hpp"
@@ -14,9 +15,13 @@
 namespace nnpa {
 namespace {
 
-constexpr std::align_val_t kCacheLine{64};
+constexpr std::size_t kCacheLine = 64, kPage = 4096, kWorthHugePages = 4 << 20;
 // Up to this size a tensor is identified by its contents, so that equal shapes and scales are equal.
 constexpr std::size_t kHashedBytes = 1024;
+
+std::byte* aligned_up(std::byte* address, std::size_t alignment) {
+  return address + -reinterpret_cast<std::uintptr_t>(address) % alignment;
+}
 
 std::uint64_t fresh_identity() {
   static std::atomic<std::uint64_t> next{1};
@@ -53,12 +58,9 @@ std::vector<To> convert_elements(const Tensor& tensor) {
 }  // namespace
 
 struct Tensor::Storage {
-  struct Free {
-    void operator()(std::byte* buffer) const { operator delete(buffer, kCacheLine); }
-  };
-
   std::uint64_t identity = fresh_identity();
-  std::unique_ptr<std::byte, Free> buffer;
+  /// The elements start at its first cache line.
+  std::unique_ptr<std::byte[]> buffer;
   std::shared_ptr<void> referents;
 
   // Deferred tensors only. `fill` gets the type that it was promised, whatever shape a sharer has.
@@ -84,8 +86,12 @@ Tensor::Tensor(TensorType type, std::shared_ptr<Storage> storage, std::byte* dat
 
 Tensor::Tensor(TensorType type) : Tensor(std::move(type), std::make_shared<Storage>(), nullptr) {
   MemoryLimit::check(byte_size(), "a tensor");
-  data_ = static_cast<std::byte*>(operator new(byte_size(), kCacheLine));
-  storage_->buffer.reset(data_);
+  // glibc maps each large aligned block afresh, but reuses plain ones, whose pages then need no faults.
+  storage_->buffer = std::make_unique_for_overwrite<std::byte[]>(byte_size() + kCacheLine);
+  data_ = aligned_up(storage_->buffer.get(), kCacheLine);
+#ifdef MADV_HUGEPAGE
+  if (byte_size() >= kWorthHugePages) madvise(aligned_up(data_, kPage), byte_size() - kPage, MADV_HUGEPAGE);
+#endif
 }
 
 Tensor Tensor::zeros(TensorType type) {
@@ -131,7 +137,7 @@ std::byte* Tensor::load() const {
     target.own_strings();
     storage_->referents = target.referents();
     storage_->buffer = std::move(target.storage_->buffer);
-    storage_->filled = storage_->buffer.get();
+    storage_->filled = target.data_;
   }
   return storage_->filled;
 }

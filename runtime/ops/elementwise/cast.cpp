@@ -148,7 +148,12 @@ Prepared prepare_bit_cast(const NodeView& node) {
 
 void cast_elements(const Tensor& source, Index offset, Index count, DType to, void* target) {
   const std::byte* first = source.bytes() + offset * element_size(source.dtype());
-  cast_loop(source.dtype(), to)({.inputs = {first}, .output = target, .count = count});
+  const RunFunction loop = cast_loop(source.dtype(), to);
+  kernels::parallel_for(count, grain_for(1), [&](Index begin, Index end) {
+    loop({.inputs = {first + begin * element_size(source.dtype())},
+          .output = static_cast<std::byte*>(target) + begin * element_size(to),
+          .count = end - begin});
+  });
 }
 
 void register_cast(Registry& registry) {

@@ -1,6 +1,7 @@
 // OneHot.
 #include "nnpa/runtime/ops/elementwise/cast.hpp"
 #include "nnpa/runtime/ops/support/checks.hpp"
+#include "nnpa/runtime/ops/support/movement.hpp"
 
 namespace nnpa::ops {
 namespace {

@@ -2,6 +2,7 @@
 #include "nnpa/runtime/ops/elementwise/cast.hpp"
 #include "nnpa/runtime/ops/indexing/sort_keys.hpp"
 #include "nnpa/runtime/ops/support/checks.hpp"
+#include "nnpa/runtime/ops/support/movement.hpp"
 
 namespace nnpa::ops {
 namespace {
