@@ -22,7 +22,7 @@ Interval piece_of(std::uint32_t whole, std::uint32_t piece, std::uint64_t index)
 
 }  // namespace
 
-MatrixSchedule::MatrixSchedule(const isa::Instruction& instruction, const Target& target)
+MatrixSchedule::MatrixSchedule(const isa::Instruction& instruction, const Target& target, KnownCuts& known)
     : instruction_(&instruction),
       scratchpad_sticks_(target.scratchpad_sticks),
       array_(instruction.inputs[1].type == isa::DataType::int8 ? target.s8_array : target.fp16_array),
@@ -35,7 +35,7 @@ MatrixSchedule::MatrixSchedule(const isa::Instruction& instruction, const Target
   height_ = {a.e3, output_.e3, depth_.height, p.stride_h, p.padding};
   width_ = {a.e2, output_.e2, depth_.width, is_convolution_ ? p.stride_w : 1, p.padding};
 
-  cut_ = choose_cut();
+  cut_ = known.cut_for(*this, target);
   positions_ = Grid({{}, {1, output_.e3, output_.e2, 1}}, cut_.block);
   column_blocks_ = pieces(output_.e1, cut_.block.e1);
 }

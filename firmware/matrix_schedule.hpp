@@ -9,7 +9,9 @@ namespace nnpa::firmware {
 
 class MatrixSchedule final : public Schedule {
  public:
-  MatrixSchedule(const isa::Instruction& instruction, const Target& target);
+  class KnownCuts;
+
+  MatrixSchedule(const isa::Instruction& instruction, const Target& target, KnownCuts& known);
 
   Buffers buffers() const override { return buffers_for(cut_); }
   std::uint64_t tiles() const override { return output_.e4 * positions_.size() * column_blocks_; }
@@ -61,6 +63,24 @@ class MatrixSchedule final : public Schedule {
   Cut cut_;
   Grid positions_;
   std::uint64_t column_blocks_ = 0;
+};
+
+/// The latest results of the search, which takes longer than most programs take to simulate. A model has few
+/// different shapes.
+class MatrixSchedule::KnownCuts {
+ public:
+  Cut cut_for(const MatrixSchedule& schedule, const Target& target);
+
+ private:
+  struct Entry {
+    /// It has no addresses.
+    isa::Instruction instruction;
+    Target target;
+    Cut cut;
+  };
+
+  std::array<Entry, 64> entries_{};
+  std::size_t oldest_ = 0;
 };
 
 }  // namespace nnpa::firmware

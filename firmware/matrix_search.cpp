@@ -20,6 +20,17 @@ constexpr std::uint32_t kSmallSide = 128;
 
 }  // namespace
 
+MatrixSchedule::Cut MatrixSchedule::KnownCuts::cut_for(const MatrixSchedule& schedule, const Target& target) {
+  isa::Instruction shape = *schedule.instruction_;
+  for (isa::TensorView& input : shape.inputs) input.data = nullptr;
+  for (isa::TensorView& output : shape.outputs) output.data = nullptr;
+  shape.save_area = nullptr;
+  for (const Entry& entry : entries_) {
+    if (entry.instruction == shape && entry.target == target) return entry.cut;
+  }
+  return (entries_[oldest_++ % entries_.size()] = {shape, target, schedule.choose_cut()}).cut;
+}
+
 MatrixSchedule::Cut MatrixSchedule::choose_cut() const {
   const Cut whole{{1, output_.e3, output_.e2, output_.e1}, depth_};
   const bool is_small = std::uint64_t{output_.e3} * output_.e2 <= kSmallSide && output_.e1 <= kSmallSide &&

@@ -23,7 +23,7 @@ void Program::start(const isa::Instruction& instruction, const Target& target, s
   instruction_ = &instruction;
   compute_opcode_ = Opcode::vector;
   if (isa::find_function(instruction.function)->uses_matrix_array()) {
-    schedule_ = &storage_.emplace<MatrixSchedule>(instruction, target);
+    schedule_ = &storage_.emplace<MatrixSchedule>(instruction, target, known_cuts_);
     compute_opcode_ =
         instruction.inputs[1].type == isa::DataType::int8 ? Opcode::s8_matmul : Opcode::fp16_matmul;
   } else if (isa::is_pooling(instruction.function)) {

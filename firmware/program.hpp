@@ -74,6 +74,7 @@ class Program {
   const isa::Instruction* instruction_ = nullptr;
   std::variant<std::monostate, VectorSchedule, PoolingSchedule, MatrixSchedule> storage_;
   const Schedule* schedule_ = nullptr;
+  MatrixSchedule::KnownCuts known_cuts_;
   Opcode compute_opcode_{};
 
   /// The coming step.

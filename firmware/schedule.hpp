@@ -15,11 +15,15 @@ namespace nnpa::firmware {
 struct Target {
   struct Array {
     std::uint32_t rows = 0, columns = 0;
+
+    bool operator==(const Array&) const = default;
   };
 
   std::uint64_t scratchpad_sticks = 0;
   Array fp16_array, s8_array;
   std::uint64_t yield_after_steps = 0;
+
+  bool operator==(const Target&) const = default;
 };
 
 /// What a step does with the running state of a tile whose inputs do not fit at once.

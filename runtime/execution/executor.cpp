@@ -51,6 +51,8 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
       result = region.program.elements(value);
     } else if (location.kind == Location::Kind::input) {
       result = frame_.input(location.index).reshaped(type.shape);
+      // An input that is yet to be widened then goes straight into the caller's result.
+      if (region.barrier == nullptr && !is_timing_only()) result = result.snapshot();
     } else {
       result = !is_timing_only() || region.schedule.essential_results[i] ? frame_.result(location, type)
                                                                          : not_computed(type);
@@ -67,10 +69,12 @@ plan::Scope Executor::run(plan::Region& region, const plan::Scope& scope, const 
 }
 
 void Executor::bind(Step& step) const {
+  const bool is_view = step.kind == Step::Kind::host && step.placed->op->is_view();
   const auto bind_all = [&](const std::vector<StepOperand>& operands, std::vector<Tensor>& host,
                             std::vector<isa::TensorView>& tiled) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
-      if (operands[i].host)
+      // A view reads nothing, and asking for a deferred input's address would compute it.
+      if (operands[i].host && !(is_view && operands[i].host.kind == Location::Kind::input))
         host[i].rebind(context_.computes_values() ? frame_.address(operands[i].host) : nullptr);
       if (operands[i].tiled) tiled[i].data = frame_.address(operands[i].tiled);
     }

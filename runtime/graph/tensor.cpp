@@ -1,7 +1,5 @@
 #include "nnpa/runtime/graph/tensor.hpp"
 
-#include <sys/mman.h>
-
 #include <atomic>
 #include <cstring>
 #include <limits>
@@ -11,17 +9,13 @@
 #include "nnpa/runtime/graph/hash.hpp"
 #include "nnpa/runtime/graph/memory_limit.hpp"
 #include "nnpa/runtime/graph/string_pool.hpp"
+#include "nnpa/runtime/graph/tensor_memory.hpp"
 
 namespace nnpa {
 namespace {
 
-constexpr std::size_t kCacheLine = 64, kPage = 4096, kWorthHugePages = 4 << 20;
 // Up to this size a tensor is identified by its contents, so that equal shapes and scales are equal.
 constexpr std::size_t kHashedBytes = 1024;
-
-std::byte* aligned_up(std::byte* address, std::size_t alignment) {
-  return address + -reinterpret_cast<std::uintptr_t>(address) % alignment;
-}
 
 std::uint64_t fresh_identity() {
   static std::atomic<std::uint64_t> next{1};
@@ -59,8 +53,7 @@ std::vector<To> convert_elements(const Tensor& tensor) {
 
 struct Tensor::Storage {
   std::uint64_t identity = fresh_identity();
-  /// The elements start at its first cache line.
-  std::unique_ptr<std::byte[]> buffer;
+  TensorMemory buffer;
   std::shared_ptr<void> referents;
 
   // Deferred tensors only. `fill` gets the type that it was promised, whatever shape a sharer has.
@@ -86,12 +79,8 @@ Tensor::Tensor(TensorType type, std::shared_ptr<Storage> storage, std::byte* dat
 
 Tensor::Tensor(TensorType type) : Tensor(std::move(type), std::make_shared<Storage>(), nullptr) {
   MemoryLimit::check(byte_size(), "a tensor");
-  // glibc maps each large aligned block afresh, but reuses plain ones, whose pages then need no faults.
-  storage_->buffer = std::make_unique_for_overwrite<std::byte[]>(byte_size() + kCacheLine);
-  data_ = aligned_up(storage_->buffer.get(), kCacheLine);
-#ifdef MADV_HUGEPAGE
-  if (byte_size() >= kWorthHugePages) madvise(aligned_up(data_, kPage), byte_size() - kPage, MADV_HUGEPAGE);
-#endif
+  storage_->buffer = allocate_tensor_memory(byte_size());
+  data_ = storage_->buffer.get();
 }
 
 Tensor Tensor::zeros(TensorType type) {
@@ -137,7 +126,7 @@ std::byte* Tensor::load() const {
     target.own_strings();
     storage_->referents = target.referents();
     storage_->buffer = std::move(target.storage_->buffer);
-    storage_->filled = target.data_;
+    storage_->filled = storage_->buffer.get();
   }
   return storage_->filled;
 }

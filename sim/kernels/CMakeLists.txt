@@ -17,3 +17,6 @@ nnpa_dispatched(nnpa_kernels microkernel.cpp phased_plane.cpp quantize.cpp spars
 # These files leave their packing loops to the compiler's vectoriser.
 set_source_files_properties(convolution.cpp gemm.cpp phased_plane.cpp pixel_rows.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# GCC interleaves independent chains of operations on x86 only if it is asked to.
+set_source_files_properties(vector_math.cpp
+                            PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

@@ -84,12 +84,22 @@ void max_taps(const float* x, std::span<const Index> offsets, std::span<float> y
 }
 
 void mean_taps(const float* x, std::span<const Index> offsets, const double* divisors, std::span<float> y) {
-  for (std::size_t first = 0; first < y.size(); first += kStripColumns) {
-    double sums[kStripColumns] = {};
-    for (const Index offset : offsets)
-      for (Index i = 0; i < kStripColumns; ++i) sums[i] += x[offset + first + i];
-    const std::size_t count = std::min<std::size_t>(kStripColumns, y.size() - first);
-    for (std::size_t i = 0; i < count; ++i) y[first + i] = static_cast<float>(sums[i] / divisors[first + i]);
+  const hn::ScalableTag<double> wide;
+  const hn::Rebind<float, decltype(wide)> narrow;
+  constexpr int kWidth = hn::MaxLanes(wide), kVectors = 4;
+  for (std::size_t i = 0; i < y.size(); i += kVectors * kWidth) {
+    hn::Vec<decltype(wide)> sums[kVectors];
+#pragma GCC unroll 4
+    for (auto& sum : sums) sum = hn::Zero(wide);
+    for (const Index offset : offsets) {
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) sums[v] = sums[v] + hn::PromoteTo(wide, hn::LoadU(narrow, x + offset + i + v * kWidth));
+    }
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) {
+      const std::size_t at = i + v * kWidth;
+      hn::StoreU(hn::DemoteTo(narrow, sums[v] / hn::LoadU(wide, divisors + at)), narrow, y.data() + at);
+    }
   }
 }
 
@@ -129,8 +139,6 @@ bool PhasedPlane::suits(const ConvAxis& height, const ConvAxis& width) {
   return compact(height) && compact(width) && height.kernel * width.kernel <= kBlockDepth;
 }
 
-Index PhasedPlane::pitch(const ConvAxis& width) { return phase_length(width); }
-
 Index PhasedPlane::grain(const ConvAxis& height, const ConvAxis& width) {
   constexpr Index kOutputsPerThread = 1 << 13;
   return divide_up(kOutputsPerThread, height.output * width.output);
@@ -139,7 +147,7 @@ Index PhasedPlane::grain(const ConvAxis& height, const ConvAxis& width) {
 PhasedPlane::PhasedPlane(const ConvAxis& height, const ConvAxis& width, float padding)
     : height_(height),
       width_(width),
-      pitch_(pitch(width)),
+      pitch_(phase_length(width)),
       count_((height.output - 1) * pitch_ + width.output) {
   const Index phase_size = phase_length(height) * pitch_;
   const auto phase_at = [&](Index y, Index x) { return (y * width.stride + x) * phase_size; };
@@ -177,6 +185,16 @@ std::span<float> PhasedPlane::weighted_sums(const float* weights, float bias, Cl
 }
 
 void PhasedPlane::maxima() { HWY_DYNAMIC_DISPATCH(max_taps)(phases_.data(), offsets_, results()); }
+
+std::vector<double> PhasedPlane::divisors(const ConvAxis& height, const ConvAxis& width,
+                                          FunctionRef<Index(Index, Index)> divisor) {
+  const Index pitch = phase_length(width);
+  std::vector<double> all(height.output * pitch + kStripColumns, 1);
+  for (Index y = 0; y < height.output; ++y) {
+    for (Index x = 0; x < width.output; ++x) all[y * pitch + x] = static_cast<double>(divisor(y, x));
+  }
+  return all;
+}
 
 void PhasedPlane::means(std::span<const double> divisors) {
   HWY_DYNAMIC_DISPATCH(mean_taps)(phases_.data(), offsets_, divisors.data(), results());

@@ -15,20 +15,22 @@ class PhasedPlane {
  public:
   /// False if strides or dilations would make the phases much larger than the work.
   static bool suits(const ConvAxis& height, const ConvAxis& width);
-  /// Results lie this far apart from one output row to the next. Those between the rows mean nothing.
-  static Index pitch(const ConvAxis& width);
   /// How many planes are worth handing to another thread.
   static Index grain(const ConvAxis& height, const ConvAxis& width);
+
+  /// What `means` takes, from `divisor(output row, output column)`.
+  static std::vector<double> divisors(const ConvAxis& height, const ConvAxis& width,
+                                      FunctionRef<Index(Index, Index)> divisor);
 
   PhasedPlane(const ConvAxis& height, const ConvAxis& width, float padding);
 
   void load(const float* plane);
 
-  /// The caller may change the results before they are stored.
+  /// The caller may change the results before they are stored. Some between their rows mean nothing.
   std::span<float> weighted_sums(const float* weights, float bias, Clamp limits);
   /// NaN is ignored, and of equal values the first wins.
   void maxima();
-  /// Sums in double precision, each divided by the divisor that lies as its result does.
+  /// Sums in double precision, each divided by its divisor.
   void means(std::span<const double> divisors);
 
   /// Writes the results as a dense plane.

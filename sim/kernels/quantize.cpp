@@ -2,6 +2,7 @@
 #include "nnpa/sim/kernels/quantize.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
 #include "nnpa/sim/kernels/share.hpp"
@@ -27,11 +28,13 @@ ValueRange range_loop(const float* x, Index count) {
     lows[v] = splat(kInfinity);
     highs[v] = splat(-kInfinity);
   }
+  auto numbers = hn::FirstN(d, kLanes);
   Index i = 0;
   for (; i + kChains * kLanes <= count; i += kChains * kLanes) {
 #pragma GCC unroll 4
     for (int v = 0; v < kChains; ++v) {
       const Floats value = hn::LoadU(d, x + i + v * kLanes);
+      numbers = hn::And(numbers, hn::Eq(value, value));
       lows[v] = at_most(lows[v], value);
       highs[v] = at_least(highs[v], value);
     }
@@ -39,9 +42,13 @@ ValueRange range_loop(const float* x, Index count) {
   ValueRange range{
       hn::GetLane(hn::MinOfLanes(d, hn::Min(hn::Min(lows[0], lows[1]), hn::Min(lows[2], lows[3])))),
       hn::GetLane(hn::MaxOfLanes(d, hn::Max(hn::Max(highs[0], highs[1]), hn::Max(highs[2], highs[3]))))};
-  for (; i < count; ++i) range = {std::min(range.min, x[i]), std::max(range.max, x[i])};
+  bool has_nan = !hn::AllTrue(d, numbers);
+  for (; i < count; ++i) {
+    range = {std::min(range.min, x[i]), std::max(range.max, x[i])};
+    has_nan |= std::isnan(x[i]);
+  }
   // Which of two zeros was met first depends on the vector width; adding zero makes both +0.
-  return {range.min + 0.0F, range.max + 0.0F};
+  return {range.min + 0.0F, range.max + 0.0F, has_nan};
 }
 
 /// round(x / scale) limited to [low, high], plus kRounder. A NaN quotient counts as zero.
@@ -158,7 +165,7 @@ ValueRange value_range(const float* x, Index count) {
   share_elements(count, kCheapElements, [&](Index at, Index size) {
     const ValueRange part = loop(x + at, size);
     const std::lock_guard lock(mutex);
-    range = {std::min(range.min, part.min), std::max(range.max, part.max)};
+    range = {std::min(range.min, part.min), std::max(range.max, part.max), range.has_nan || part.has_nan};
   });
   return range;
 }

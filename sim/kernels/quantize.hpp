@@ -9,9 +9,10 @@ namespace nnpa::kernels {
 
 struct ValueRange {
   float min, max;
+  bool has_nan = false;
 };
 
-/// Ignores NaN. With no number to look at, min is +inf and max is -inf.
+/// The limits ignore NaN. With no number to look at, min is +inf and max is -inf.
 ValueRange value_range(const float* x, Index count);
 
 /// q = saturate(round(x / scale) + zero_point), ties to even. A NaN quotient gives the zero point.

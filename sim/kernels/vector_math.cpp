@@ -10,6 +10,9 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+// This one must follow highway.h.
+#include <hwy/contrib/math/math-inl.h>
+
 #include "nnpa/sim/kernels/elementary-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,16 +48,50 @@ HWY_INLINE void map(const float* x, float* y, Index count, Function function) {
   map(x, 1, x, 1, y, count, [&](Floats a, Floats /*same*/) HWY_ATTR { return function(a); });
 }
 
+/// A long formula is one chain of operations that each wait for the last. This keeps several chains in flight.
+template <typename Function>
+HWY_INLINE void map_long(const float* x, float* y, Index count, Function function) {
+  constexpr int kChains = HWY_TARGET == HWY_SCALAR ? 1 : 4;
+  const Index whole = count - count % (kChains * kLanes);
+  for (Index i = 0; i < whole; i += kChains * kLanes) {
+    Floats values[kChains];
+#pragma GCC unroll 4
+    for (int v = 0; v < kChains; ++v) values[v] = function(hn::LoadU(FloatTag(), x + i + v * kLanes));
+#pragma GCC unroll 4
+    for (int v = 0; v < kChains; ++v) hn::StoreU(values[v], FloatTag(), y + i + v * kLanes);
+  }
+  map(x + whole, y + whole, count - whole, function);
+}
+
+/// Highway's functions fuse multiply and add where the processor can. Computed in double precision, that is too
+/// small a difference to outlast the rounding to fp32.
+template <typename Function>
+HWY_INLINE void map_widened(const float* x, float* y, Index count, Function function) {
+  const hn::ScalableTag<double> wide;
+  const hn::Rebind<float, decltype(wide)> narrow;
+  map(x, y, count, [&](Floats v) HWY_ATTR {
+    const auto of = [&](auto half) HWY_ATTR { return hn::DemoteTo(narrow, function(wide, hn::PromoteTo(wide, half))); };
+#if HWY_TARGET == HWY_SCALAR
+    return of(v);
+#else
+    return hn::Combine(FloatTag(), of(hn::UpperHalf(narrow, v)), of(hn::LowerHalf(narrow, v)));
+#endif
+  });
+}
+
 void unary_loop(Unary op, const float* x, float* y, Index count) {
   switch (op) {
-    case Unary::exp: return map(x, y, count, [](Floats v) HWY_ATTR { return exp(v); });
-    case Unary::log: return map(x, y, count, [](Floats v) HWY_ATTR { return log(v); });
+    case Unary::exp: return map_long(x, y, count, [](Floats v) HWY_ATTR { return exp(v); });
+    case Unary::log: return map_long(x, y, count, [](Floats v) HWY_ATTR { return log(v); });
     case Unary::sqrt: return map(x, y, count, [](Floats v) HWY_ATTR { return hn::Sqrt(v); });
-    case Unary::tanh: return map(x, y, count, [](Floats v) HWY_ATTR { return tanh(v); });
-    case Unary::sigmoid: return map(x, y, count, [](Floats v) HWY_ATTR { return sigmoid(v); });
-    case Unary::erf: return map(x, y, count, [](Floats v) HWY_ATTR { return erf(v); });
-    case Unary::gelu_erf: return map(x, y, count, [](Floats v) HWY_ATTR { return gelu_erf(v); });
-    case Unary::gelu_tanh: return map(x, y, count, [](Floats v) HWY_ATTR { return gelu_tanh(v); });
+    case Unary::tanh: return map_long(x, y, count, [](Floats v) HWY_ATTR { return tanh(v); });
+    case Unary::sigmoid: return map_long(x, y, count, [](Floats v) HWY_ATTR { return sigmoid(v); });
+    case Unary::erf: return map_long(x, y, count, [](Floats v) HWY_ATTR { return erf(v); });
+    case Unary::gelu_erf: return map_long(x, y, count, [](Floats v) HWY_ATTR { return gelu_erf(v); });
+    case Unary::gelu_tanh: return map_long(x, y, count, [](Floats v) HWY_ATTR { return gelu_tanh(v); });
+    case Unary::asin: return map_widened(x, y, count, [](auto d, auto v) HWY_ATTR { return hn::Asin(d, v); });
+    case Unary::acos: return map_widened(x, y, count, [](auto d, auto v) HWY_ATTR { return hn::Acos(d, v); });
+    case Unary::atan: return map_widened(x, y, count, [](auto d, auto v) HWY_ATTR { return hn::Atan(d, v); });
   }
 }
 

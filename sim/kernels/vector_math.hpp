@@ -12,7 +12,7 @@
 
 namespace nnpa::kernels {
 
-enum class Unary : std::uint8_t { exp, log, sqrt, tanh, sigmoid, erf, gelu_erf, gelu_tanh };
+enum class Unary : std::uint8_t { exp, log, sqrt, tanh, sigmoid, erf, gelu_erf, gelu_tanh, asin, acos, atan };
 
 /// `min` and `max` give NaN if either operand is NaN. Of two zeros they give the first.
 enum class Binary : std::uint8_t { add, sub, mul, div, min, max };

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "nnpa/runtime/ops/support/movement.hpp"
+#include "nnpa/runtime/ops/support/wide_vectors.hpp"
 
 namespace nnpa::ops {
 
@@ -49,8 +50,10 @@ inline constexpr bool kWorthVectors = std::is_same_v<T, float> || std::is_same_v
 template <bool kVectors, typename Body>
 [[gnu::always_inline]] inline void for_each_element(Index count, Body body) {
   if constexpr (kVectors) {
+    with_wide_vectors([=] {
 #pragma omp simd
-    for (Index i = 0; i < count; ++i) body(i);
+      for (Index i = 0; i < count; ++i) body(i);
+    });
   } else {
     for (Index i = 0; i < count; ++i) body(i);
   }

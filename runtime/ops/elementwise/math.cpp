@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "nnpa/runtime/ops/elementwise/unary.hpp"
+#include "nnpa/sim/kernels/quantize.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -58,9 +59,7 @@ void sine_fp32(const ElementRun& run) {
   constexpr float kLargest = 1e5F, kShift = kCosine ? 0.5F : 0;
   const float* x = run.in<float>(0);
   float* y = run.out<float>();
-  int beyond = 0;
-#pragma omp simd reduction(| : beyond)
-  for (Index i = 0; i < run.count; ++i) {
+  for_each_element<true>(run.count, [=](Index i) {
     const bool within = std::abs(x[i]) <= kLargest;
     const float angle = within ? x[i] : 0,
                 turns = nearest_whole(angle * std::numbers::inv_pi_v<float> + kShift);
@@ -69,9 +68,10 @@ void sine_fp32(const ElementRun& run) {
     const float sine = rest * (1 + s * (-1 / 6.0F + s * (1 / 120.0F + s * (-1 / 5040.0F + s * high))));
     const float bounded = std::min(std::max(sine, -1.0F), 1.0F);
     y[i] = (static_cast<int>(turns) & 1) != 0 ? -bounded : bounded;
-    beyond |= within ? 0 : 1;
-  }
-  for (Index i = 0; beyond != 0 && i < run.count; ++i) {
+  });
+  const kernels::ValueRange range = kernels::value_range(x, run.count);
+  const bool beyond = range.has_nan || range.min < -kLargest || range.max > kLargest;
+  for (Index i = 0; beyond && i < run.count; ++i) {
     if (!(std::abs(x[i]) <= kLargest)) y[i] = kCosine ? std::cos(x[i]) : std::sin(x[i]);
   }
 }
@@ -121,9 +121,9 @@ void register_math(Registry& registry) {
   add("Sin", prepare_sine<false>, periodic);
   add("Cos", prepare_sine<true>, periodic);
   add("Tan", with_libm<tanh, [](auto x) { return std::tan(x); }>, periodic);
-  add("Asin", with_libm<erf, [](auto x) { return std::asin(x); }>, singular);
-  add("Acos", with_libm<erf, [](auto x) { return std::acos(x); }>, singular);
-  add("Atan", with_libm<erf, [](auto x) { return std::atan(x); }>);
+  add("Asin", with_kernel<Unary::asin, erf, [](auto x) { return std::asin(x); }>, singular);
+  add("Acos", with_kernel<Unary::acos, erf, [](auto x) { return std::acos(x); }>, singular);
+  add("Atan", with_kernel<Unary::atan, erf, [](auto x) { return std::atan(x); }>);
   add("Sinh", with_libm<tanh, [](auto x) { return std::sinh(x); }>);
   add("Cosh", with_libm<tanh, [](auto x) { return std::cosh(x); }>);
   add("Asinh", with_libm<pow, [](auto x) { return std::asinh(x); }>);

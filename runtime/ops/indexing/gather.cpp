@@ -1,9 +1,29 @@
 // Gather, GatherElements, GatherND and ReverseSequence.
 #include "nnpa/runtime/ops/indexing/indices.hpp"
 #include "nnpa/runtime/ops/support/checks.hpp"
+#include "nnpa/runtime/ops/support/numeric.hpp"
 
 namespace nnpa::ops {
 namespace {
+
+/// Every row takes the same single elements, so the indices are checked once.
+template <typename Word>
+void gather_columns(const KernelArgs& args, const AroundAxis& around, Index count) {
+  const IndexReader indices(args.inputs[1]);
+  std::vector<Index> positions(count);
+  for (Index i = 0; i < count; ++i) positions[i] = indices.position(i, around.length);
+  kernels::parallel_for(around.outer, grain_for(count), [&](Index begin, Index end) {
+    std::byte* target = args.out<std::byte>() + begin * count * sizeof(Word);
+    for (Index row = begin; row < end; ++row) {
+      const std::byte* source = args.in<std::byte>(0) + row * around.length * sizeof(Word);
+#pragma GCC unroll 4
+      for (const Index position : positions) {
+        std::memcpy(target, source + position * sizeof(Word), sizeof(Word));
+        target += sizeof(Word);
+      }
+    }
+  });
+}
 
 Prepared prepare_gather(const NodeView& node) {
   check_index_type(node, 1);
@@ -18,6 +38,9 @@ Prepared prepare_gather(const NodeView& node) {
     const IndexReader indices(args.inputs[1]);
     const auto* source = args.in<std::byte>(0);
     auto* target = args.out<std::byte>();
+    if (around.inner == 1 && around.outer > 1) {
+      return dispatch_size(bytes, [&]<typename Word>(Word) { gather_columns<Word>(args, around, count); });
+    }
     kernels::parallel_for(around.outer * count, grain_for(around.inner), [&](Index begin, Index end) {
       Index slab = begin / count * around.length, next = begin % count;
       for (Index i = begin; i < end; ++i) {

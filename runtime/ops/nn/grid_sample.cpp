@@ -56,6 +56,24 @@ struct GridSampler {
     }
     return sum;
   }
+
+  /// Samples `count` points. Most are bilinear and inside the image, and need no loops.
+  template <typename T>
+  void sample_all(const T* x, const SampleTaps* along, Index count, T* y) const {
+    const std::size_t axes = plane.size();
+    const Index pitch = plane.back();
+    for (Index i = 0; i < count; ++i, along += axes) {
+      if (axes != 2 || along[0].count != 2 || along[1].count != 2) {
+        y[i] = sample(x, along);
+        continue;
+      }
+      const auto row = [&](int tap) {
+        const T* line = x + along[0].index[tap] * pitch;
+        return 0 + along[1].weight[0] * line[along[1].index[0]] + along[1].weight[1] * line[along[1].index[1]];
+      };
+      y[i] = 0 + along[0].weight[0] * row(0) + along[0].weight[1] * row(1);
+    }
+  }
 };
 
 GridSampler read_sampler(const NodeView& node) {
@@ -91,14 +109,19 @@ Prepared prepare_grid_sample(const NodeView& node) {
     return [=, batch = x[0]](const KernelArgs& args) {
       const T *images = args.in<T>(0), *coordinates = args.in<T>(1);
       T* y = args.out<T>();
-      kernels::parallel_for(batch * points, grain_for(8 * channels), [&](Index begin, Index end) {
-        std::array<SampleTaps, kMaxRank> along;
-        for (Index point = begin; point < end; ++point) {
+      // A block of points goes through one plane after another, each of which then stays in the cache.
+      constexpr Index kBlock = 1024;
+      const Index blocks = (points + kBlock - 1) / kBlock;
+      kernels::parallel_for(batch * blocks, 1, [&](Index begin, Index end) {
+        std::vector<SampleTaps> along(std::min(kBlock, points) * axes);
+        for (Index block = begin; block < end; ++block) {
+          const Index image = block / blocks, first = block % blocks * kBlock, count = std::min(kBlock, points - first);
           // A grid lists the innermost coordinate first.
-          for (Index axis = 0; axis < axes; ++axis)
-            along[axis] = sampler.taps(coordinates[(point + 1) * axes - 1 - axis], sampler.plane[axis]);
-          for (Index plane = point / points * channels, last = plane + channels; plane < last; ++plane)
-            y[plane * points + point % points] = sampler.sample(images + plane * plane_size, along.data());
+          const T* innermost = coordinates + (image * points + first) * axes;
+          for (Index i = 0; i < count * axes; ++i)
+            along[i] = sampler.taps(innermost[i - i % axes + axes - 1 - i % axes], sampler.plane[i % axes]);
+          for (Index plane = image * channels; plane < (image + 1) * channels; ++plane)
+            sampler.sample_all(images + plane * plane_size, along.data(), count, y + plane * points + first);
         }
       });
     };

@@ -192,21 +192,17 @@ Prepared prepare_max_pool(const NodeView& node) {
 }
 
 void average_pool_phased(const PoolShape& shape, bool with_padding, const float* x, float* y) {
-  const auto [height, width] = *shape.phased_axes;
-  const auto taps_at = [&](std::size_t axis, Index position) {
-    const TapSpan span = shape.span(axis, position);
-    return with_padding ? span.padded : span.count;
-  };
-  std::vector<Index> across(width.output);
-  for (Index column = 0; column < width.output; ++column)
-    across[column] = taps_at(shape.plane.size() - 1, column);
-  const Index pitch = kernels::PhasedPlane::pitch(width);
-  std::vector<double> divisors(height.output * pitch, 1);
-  for (Index row = 0; row < height.output; ++row) {
-    const Index down = shape.plane.size() == 2 ? taps_at(0, row) : 1;
-    for (Index column = 0; column < width.output; ++column)
-      divisors[row * pitch + column] = std::max<Index>(1, down * across[column]);
+  const auto& axes = *shape.phased_axes;
+  // The taps of each output along the height and along the width. A plane of one axis is one row.
+  std::array<std::vector<Index>, 2> taps{{{1}, {}}};
+  for (std::size_t axis = 0; axis < shape.plane.size(); ++axis) {
+    std::vector<Index>& counts = taps[axis + 2 - shape.plane.size()];
+    counts.resize(shape.window.output[axis]);
+    for (Index i = 0; i < std::ssize(counts); ++i)
+      counts[i] = with_padding ? shape.span(axis, i).padded : shape.span(axis, i).count;
   }
+  const std::vector<double> divisors = kernels::PhasedPlane::divisors(
+      axes[0], axes[1], [&](Index row, Index column) { return std::max<Index>(1, taps[0][row] * taps[1][column]); });
   shape.for_each_plane(0, [&](kernels::PhasedPlane& phased, Index plane) {
     phased.load(x + plane * shape.plane_size);
     phased.means(divisors);

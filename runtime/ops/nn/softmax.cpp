@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "nnpa/runtime/ops/nn/operands.hpp"
+#include "nnpa/sim/kernels/quantize.hpp"
 
 namespace nnpa::ops {
 namespace {
@@ -48,14 +49,26 @@ Prepared prepare_softmax(const NodeView& node) {
   return {{node.type(0)}, kernel, {{HostKernel::softmax, size}}};
 }
 
+template <typename T>
+Index first_largest(const T* x, Index count) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (!std::isnan(*x)) return std::find(x, x + count, kernels::value_range(x, count).max) - x;
+  }
+  return std::max_element(x, x + count) - x;
+}
+
 Prepared prepare_hardmax(const NodeView& node) {
   const Index size = node.type(0).size(), columns = node.type(0).dim(-1);
   const auto make = [&]<typename T>(T) {
     return [=](const KernelArgs& args) {
       const T* x = args.in<T>(0);
       T* y = args.out<T>();
-      std::fill_n(y, size, T{});
-      for (Index at = 0; at < size; at += columns) y[std::max_element(x + at, x + at + columns) - x] = 1;
+      kernels::parallel_for(size / columns, grain_for(columns), [=](Index begin, Index end) {
+        for (Index at = begin * columns; at < end * columns; at += columns) {
+          std::fill_n(y + at, columns, T{});
+          y[at + first_largest(x + at, columns)] = 1;
+        }
+      });
     };
   };
   return {{node.type(0)}, float_kernel(shared_float_dtype(node), make), {{HostKernel::reduce, size}}};

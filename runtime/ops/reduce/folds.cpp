@@ -2,6 +2,7 @@
 
 #include "nnpa/runtime/ops/elementwise/broadcast.hpp"
 #include "nnpa/runtime/ops/support/numeric.hpp"
+#include "nnpa/sim/kernels/quantize.hpp"
 #include "nnpa/sim/kernels/vector_math.hpp"
 
 namespace nnpa::ops {
@@ -89,6 +90,10 @@ auto fold_row(const T* x, Index length) {
     }
   } else if constexpr (std::is_same_v<T, float> && (kFold == Fold::max || kFold == Fold::min)) {
     if (length >= 2 * kLanes) {
+      // The range leaves out NaN, and does not tell which zero came first.
+      const kernels::ValueRange range = kernels::value_range(x, length);
+      const float extreme = kFold == Fold::max ? range.max : range.min;
+      if (extreme != 0 && !range.has_nan) return extreme;
       float lanes[kLanes];
       fold_columns<T, kFold>(x, length / kLanes, kLanes, kLanes, lanes);
       for (const float lane : lanes) state = F::step(state, lane);
