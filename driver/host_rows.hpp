@@ -124,6 +124,11 @@ class HostRows {
     // The last square of each side overlaps the one before it.
     for (std::int64_t next_lane = 0; next_lane < lanes; next_lane += kSide) {
       const std::int64_t lane = std::min(next_lane, lanes - kSide);
+      // There are too many streams for the processor to see that the next block continues each of them.
+      for (std::int64_t i = lane; i < lane + kSide; ++i) {
+        for (std::int64_t ahead = rows; ahead < 2 * rows; ahead += 64 / sizeof(T))
+          __builtin_prefetch(host + i * stride + ahead, kIsSource ? 0 : 1, 2);
+      }
       for (std::int64_t next_row = 0; next_row < rows; next_row += kSide) {
         const std::int64_t row = std::min(next_row, rows - kSide);
         if constexpr (kIsSource) {

@@ -16,7 +16,9 @@ constexpr std::size_t kPageBytes = 4096, kLeastKept = 1 << 20, kMostKept = 1 << 
 std::array<std::atomic<std::byte*>, 4> kept_blocks;
 std::atomic<std::size_t> next_slot;
 
-std::align_val_t alignment_for(std::size_t bytes) { return std::align_val_t{bytes < kLeastKept ? 64 : kPageBytes}; }
+std::align_val_t alignment_for(std::size_t bytes) {
+  return std::align_val_t{bytes < kLeastKept ? 64 : kPageBytes};
+}
 
 void free_block(std::byte* block, std::size_t bytes) { operator delete(block, alignment_for(bytes)); }
 

@@ -1,5 +1,5 @@
-// The memory behind tensors. Faulting in fresh pages takes ten times as long as most operators do to fill them,
-// so the last few large blocks are kept for the next run.
+// The memory behind tensors. Faulting in fresh pages takes ten times as long as most operators do to fill
+// them, so the last few large blocks are kept for the next run.
 #pragma once
 
 #include <cstddef>

@@ -137,9 +137,9 @@ class DiagonalConvolution {
     const Index widest = std::clamp<Index>(
         (kWindowValues / pitch_ / height_.size - width_.size) / width_.stride + 1, 1, kRunValues / pitch_);
     const Index runs = kernels::divide_up(box.e2, widest), count = kernels::divide_up(box.e2, runs);
-    constexpr Index kBandRows = 14;
+    constexpr Index kBandRows = 7;
     const Index bands = kernels::divide_up(box.e3, kBandRows);
-    return !any_index(box.e4 * bands * runs, kBandRows * count, [&](Index index) {
+    return !any_index(box.e4 * bands * runs, kBandRows * count * height_.size, [&](Index index) {
       const Range rows{output_.origin.e3 + index / runs % bands * kBandRows, kBandRows};
       const Range columns{output_.origin.e2 + index % runs * count, count};
       return convolve_band(output_.origin.e4 + index / runs / bands, overlap(rows, e3_range(output_)),

@@ -79,7 +79,8 @@ void repeat(const std::byte* element, std::byte* target, Index count) {
   T copies[64 / sizeof(T)];
   for (T& copy : copies) std::memcpy(&copy, element, sizeof copy);
   Index i = 0;
-  for (; i + std::ssize(copies) <= count; i += std::ssize(copies)) std::memcpy(target + i * sizeof(T), copies, sizeof copies);
+  for (; i + std::ssize(copies) <= count; i += std::ssize(copies))
+    std::memcpy(target + i * sizeof(T), copies, sizeof copies);
   for (; i < count; ++i) std::memcpy(target + i * sizeof(T), copies, sizeof(T));
 }
 
@@ -91,7 +92,8 @@ void copy_tile(const std::byte* source, std::byte* target, CopyAxis outer, CopyA
       std::memcpy(target + i * outer.target, source + i * outer.source, inner.size * kBytes);
     }
   } else if (inner.source == 0 && inner.target == kBytes) {
-    for (Index i = 0; i < outer.size; ++i) repeat<T>(source + i * outer.source, target + i * outer.target, inner.size);
+    for (Index i = 0; i < outer.size; ++i)
+      repeat<T>(source + i * outer.source, target + i * outer.target, inner.size);
   } else if (outer.source == kBytes && inner.target == kBytes) {
     transpose_elements<T>(source, target, outer, inner);
   } else {

@@ -39,8 +39,7 @@ HWY_INLINE Floats multiply_add(float /*word*/, Floats a, Floats b, Floats sum) {
 
 template <typename Word>
 HWY_INLINE Integers broadcast(const Word& word) {
-  // On AMD's processors a broadcast of floats is a plain load, and one of integers also takes a vector unit.
-  return hn::BitCast(Tag<std::int32_t>(), hn::Set(Tag<float>(), std::bit_cast<float>(word)));
+  return hn::Set(Tag<std::int32_t>(), std::bit_cast<std::int32_t>(word));
 }
 
 #if HWY_TARGET == HWY_SCALAR

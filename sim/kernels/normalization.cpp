@@ -23,8 +23,7 @@ void softmax(const float* x, float* y, Index rows, Index columns) {
   for_each_row(rows, columns, [&](Index row) {
     const float* in = x + row * columns;
     float* out = y + row * columns;
-    binary(Binary::sub, in, value_range(in, columns).max, out, columns);
-    unary(Unary::exp, out, out, columns);
+    shifted_exp(in, value_range(in, columns).max, out, columns);
     binary(Binary::mul, out, static_cast<float>(1 / sums(out, columns).values), out, columns);
   });
 }

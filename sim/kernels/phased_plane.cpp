@@ -93,7 +93,8 @@ void mean_taps(const float* x, std::span<const Index> offsets, const double* div
     for (auto& sum : sums) sum = hn::Zero(wide);
     for (const Index offset : offsets) {
 #pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) sums[v] = sums[v] + hn::PromoteTo(wide, hn::LoadU(narrow, x + offset + i + v * kWidth));
+      for (int v = 0; v < kVectors; ++v)
+        sums[v] = sums[v] + hn::PromoteTo(wide, hn::LoadU(narrow, x + offset + i + v * kWidth));
     }
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {

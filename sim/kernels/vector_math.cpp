@@ -48,10 +48,11 @@ HWY_INLINE void map(const float* x, float* y, Index count, Function function) {
   map(x, 1, x, 1, y, count, [&](Floats a, Floats /*same*/) HWY_ATTR { return function(a); });
 }
 
-/// A long formula is one chain of operations that each wait for the last. This keeps several chains in flight.
+/// A long formula is one chain of operations that each wait for the last. This keeps several chains in
+/// flight.
 template <typename Function>
 HWY_INLINE void map_long(const float* x, float* y, Index count, Function function) {
-  constexpr int kChains = HWY_TARGET == HWY_SCALAR ? 1 : 4;
+  constexpr int kChains = HWY_TARGET == HWY_SCALAR ? 1 : 2;
   const Index whole = count - count % (kChains * kLanes);
   for (Index i = 0; i < whole; i += kChains * kLanes) {
     Floats values[kChains];
@@ -63,14 +64,15 @@ HWY_INLINE void map_long(const float* x, float* y, Index count, Function functio
   map(x + whole, y + whole, count - whole, function);
 }
 
-/// Highway's functions fuse multiply and add where the processor can. Computed in double precision, that is too
-/// small a difference to outlast the rounding to fp32.
+/// Highway's functions fuse multiply and add where the processor can. Computed in double precision, that is
+/// too small a difference to outlast the rounding to fp32.
 template <typename Function>
 HWY_INLINE void map_widened(const float* x, float* y, Index count, Function function) {
   const hn::ScalableTag<double> wide;
   const hn::Rebind<float, decltype(wide)> narrow;
-  map(x, y, count, [&](Floats v) HWY_ATTR {
-    const auto of = [&](auto half) HWY_ATTR { return hn::DemoteTo(narrow, function(wide, hn::PromoteTo(wide, half))); };
+  map_long(x, y, count, [&](Floats v) HWY_ATTR {
+    const auto of = [&](auto half)
+                        HWY_ATTR { return hn::DemoteTo(narrow, function(wide, hn::PromoteTo(wide, half))); };
 #if HWY_TARGET == HWY_SCALAR
     return of(v);
 #else
@@ -134,6 +136,19 @@ void leaky_relu_loop(const float* x, float slope, Clamp limits, float* y, Index 
   });
 }
 
+void shifted_exp_loop(const float* x, float shift, float* y, Index count) {
+  // The next row comes from memory while this one computes.
+  constexpr Index kPiece = 128;
+  for (Index i = 0; i < count; i += kPiece) {
+    for (Index ahead = count + i; ahead < count + i + kPiece; ahead += 16) {
+      __builtin_prefetch(x + ahead);
+      __builtin_prefetch(y + ahead, 1);
+    }
+    map_long(x + i, y + i, std::min(kPiece, count - i),
+             [=](Floats v) HWY_ATTR { return exp(v - splat(shift)); });
+  }
+}
+
 /// Element i goes to partial sum i mod 8 whatever the vector width; those are then added as a tree.
 Sums sums_loop(const float* x, Index count) {
   constexpr int kPartials = 8;
@@ -182,6 +197,7 @@ HWY_EXPORT(binary_loop);
 HWY_EXPORT(clamp_loop);
 HWY_EXPORT(affine_loop);
 HWY_EXPORT(leaky_relu_loop);
+HWY_EXPORT(shifted_exp_loop);
 HWY_EXPORT(sums_loop);
 
 namespace {
@@ -227,6 +243,12 @@ void affine(const float* x, float scale, float shift, Clamp limits, float* y, In
 void leaky_relu(const float* x, float slope, Clamp limits, float* y, Index count) {
   share_elements(count, kCheapElements, [&](Index at, Index size) {
     HWY_DYNAMIC_DISPATCH(leaky_relu_loop)(x + at, slope, limits, y + at, size);
+  });
+}
+
+void shifted_exp(const float* x, float shift, float* y, Index count) {
+  share_elements(count, kCostlyElements, [&](Index at, Index size) {
+    HWY_DYNAMIC_DISPATCH(shifted_exp_loop)(x + at, shift, y + at, size);
   });
 }
 

@@ -37,6 +37,9 @@ void affine(const float* x, float scale, float shift, Clamp limits, float* y, In
 /// y = x < 0 ? x * slope : x, then clamped.
 void leaky_relu(const float* x, float slope, Clamp limits, float* y, Index count);
 
+/// y = exp(x - shift).
+void shifted_exp(const float* x, float shift, float* y, Index count);
+
 struct Sums {
   double values = 0, squares = 0;
 };

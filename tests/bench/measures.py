@@ -111,7 +111,8 @@ def tokens(bench: Bench) -> Iterator[Row]:
     """a token that a 135M-parameter Llama generates"""
     for threads in bench.threads:
         sides = bench.alternate(
-            partial(bench.simulator_tokens, LLAMA, threads), partial(bench.onnx_runtime_tokens, LLAMA, threads)
+            partial(bench.simulator_tokens, LLAMA, threads),
+            partial(bench.onnx_runtime_tokens, LLAMA, threads),
         )
         # A median would leave out the tokens that need a new plan.
         ours, theirs = (median(mean(turn.run_s[1:]) for turn in turns) for turns in sides)
@@ -125,7 +126,9 @@ def timing(bench: Bench) -> Iterator[Row]:
     bench = replace(bench, threads=[max(bench.threads)])
     for stack in ("nnpa-sim", "onnx-mlir", "onnx-mlir-2023"):
         options = ("--mode", "timing", "--stack", stack, "--placement", "auto")
-        yield from beside_onnx_runtime(bench, f"`timing` mode, `{stack}`", [(RESNET, 0.05), (BERT, 0.05)], *options)
+        yield from beside_onnx_runtime(
+            bench, f"`timing` mode, `{stack}`", [(RESNET, 0.05), (BERT, 0.05)], *options
+        )
 
 
 @measure
@@ -195,7 +198,9 @@ def call(bench: Bench) -> Iterator[Row]:
     """what libzdnn.so adds to a tiny call of the simulator"""
     (turns,) = bench.alternate(bench.tiny_call_seconds)
     library, direct = (median(turn[name] for turn in turns) for name in ("library", "direct"))
-    yield Row("An addition of 64 elements: `libzdnn.so`", library, direct + 3e-6, "a direct call + 3 us", 1, "us")
+    yield Row(
+        "An addition of 64 elements: `libzdnn.so`", library, direct + 3e-6, "a direct call + 3 us", 1, "us"
+    )
 
 
 @measure

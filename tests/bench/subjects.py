@@ -143,7 +143,9 @@ class Bench:
 
     def matmul_rates(self) -> dict[str, Any]:
         library = self.build / "lib" / "libzdnn.so"
-        return json.loads(self.python("run_matmuls.py", library, 8 * self.rounds, NNPA_SIM_THREADS="1").output)
+        return json.loads(
+            self.python("run_matmuls.py", library, 8 * self.rounds, NNPA_SIM_THREADS="1").output
+        )
 
     def s390x_seconds(self) -> dict[str, float]:
         """The median times of instructions under `nnpa-sim exec`, as the program sees them."""

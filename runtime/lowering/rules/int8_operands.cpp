@@ -141,25 +141,27 @@ void CodeProduct::arrange_a(DeviceCall& call, const std::int8_t* codes, std::int
                             std::int8_t* rows) const {
   const std::int64_t pitch = depth();
   const std::uint8_t shift = codes_a_ == DType::uint8 ? kSignBit : 0;
-  if (!convolution_) {
-    const std::array<std::int64_t, 3> strides{m * k, transpose_a_ ? 1 : k, transpose_a_ ? m : 1};
-    kernels::strided_copy(std::array{a_stack, m, k}, 1, codes, strides, rows,
-                          std::array<std::int64_t, 3>{m * pitch, pitch, 1});
-  } else {
+  const bool unfolds = convolution_ && !convolution_->patches.is_identity();
+  if (unfolds) {
     const ops::Patches& patches = convolution_->patches;
     const std::int64_t channels = convolution_->channels, plane = patches.plane_size();
-    std::fill_n(rows, a_stack * m * pitch, static_cast<std::int8_t>(zero_a(call) ^ shift));
     for (std::int64_t image = 0; image < a_stack; ++image) {
       kernels::strided_copy(std::array{plane, channels}, 1, codes + image * channels * plane,
                             std::array<std::int64_t, 2>{1, plane}, pixels,
                             std::array<std::int64_t, 2>{channels, 1});
-      patches.unfold_rows(pixels, channels, rows + image * m * pitch, pitch);
+      if (shift != 0) ops::flip_bits(pixels, shift, pixels, channels * plane);
+      patches.unfold_rows(pixels, channels, static_cast<std::int8_t>(zero_a(call)), rows + image * m * pitch,
+                          pitch);
     }
+  } else {
+    const bool by_column = transpose_a_ || convolution_;
+    const std::array<std::int64_t, 3> strides{m * k, by_column ? 1 : k, by_column ? m : 1};
+    kernels::strided_copy(std::array{a_stack, m, k}, 1, codes, strides, rows,
+                          std::array<std::int64_t, 3>{m * pitch, pitch, 1});
+    if (shift != 0) ops::flip_bits(rows, shift, rows, a_stack * m * pitch);
   }
-  for (std::int8_t* row = rows; row != rows + a_stack * m * pitch; row += pitch) {
-    if (shift != 0) ops::flip_bits(row, shift, row, k);
-    if (doubled) ops::flip_bits(row, kAllBits, row + k, k);
-  }
+  for (std::int8_t* row = rows; doubled && row != rows + a_stack * m * pitch; row += pitch)
+    ops::flip_bits(row, kAllBits, row + k, k);
 }
 
 isa::TensorView CodeProduct::tile_a(DeviceCall& call) const {

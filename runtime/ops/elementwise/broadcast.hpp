@@ -43,9 +43,11 @@ struct ElementLoop {
 Prepared map_elements(const NodeView& node, DType output, ElementLoop loop,
                       const std::vector<HostKernel>& work);
 
-/// Vector code takes long to compile, so only the types of large tensors get it: fp32, and bytes for masks.
+/// Vector code takes long to compile, so only the types of large tensors get it: fp32, int32, and bytes for
+/// masks.
 template <typename T>
-inline constexpr bool kWorthVectors = std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>;
+inline constexpr bool kWorthVectors =
+    std::is_same_v<T, float> || std::is_same_v<T, std::int32_t> || std::is_same_v<T, std::uint8_t>;
 
 template <bool kVectors, typename Body>
 [[gnu::always_inline]] inline void for_each_element(Index count, Body body) {

@@ -2,7 +2,7 @@
 #include "nnpa/runtime/ops/elementwise/cast.hpp"
 
 #include "nnpa/runtime/graph/half.hpp"
-#include "nnpa/runtime/ops/elementwise/broadcast.hpp"
+#include "nnpa/runtime/ops/elementwise/binary16.hpp"
 #include "nnpa/runtime/ops/elementwise/text_cast.hpp"
 #include "nnpa/runtime/ops/support/checks.hpp"
 #include "nnpa/runtime/ops/support/numeric.hpp"
@@ -10,40 +10,22 @@
 namespace nnpa::ops {
 namespace {
 
-// isa::from_binary16 with masks for its branches, so that it vectorises: fp16 weights all pass through it.
-struct WidenBinary16 {
-  float operator()(std::uint16_t cell) const {
-    constexpr std::int32_t kRebias = (127 - 15) << 23;
-    const std::int32_t size = cell & 0x7FFF;
-    const std::int32_t is_special = -static_cast<std::int32_t>(size >= 0x7C00);
-    const std::int32_t is_subnormal = -static_cast<std::int32_t>(size < 0x0400);
-    const std::int32_t normal = (size << 13) + kRebias + (kRebias & is_special);
-    const auto subnormal = std::bit_cast<std::int32_t>(static_cast<float>(size) * 0x1p-24F);
-    return std::bit_cast<float>(((cell & 0x8000U) << 16) | (subnormal & is_subnormal) |
-                                (normal & ~is_subnormal));
-  }
-};
-
 using WidenBfloat16 = decltype([](std::uint16_t cell) { return widen_half(DType::bfloat16, cell); });
-
-// isa::to_binary16, likewise.
-struct NarrowBinary16 {
-  std::uint16_t operator()(float x) const {
-    const auto bits = std::bit_cast<std::int32_t>(x);
-    const std::int32_t size = bits & 0x7FFFFFFF;
-    const std::int32_t subnormal = std::bit_cast<std::int32_t>(std::abs(x) + 0.5F) - 0x3F000000;
-    const std::int32_t normal = (size - 0x38000000 + 0xFFF + ((size >> 13) & 1)) >> 13;
-    const std::int32_t special = size > 0x7F800000 ? 0x7E00 : 0x7C00;
-    const std::int32_t finite = size < 0x38800000 ? subnormal : normal;
-    return ((bits >> 16) & 0x8000) | (size >= 0x477FF000 ? special : finite);
-  }
-};
 
 using NarrowBfloat16 = decltype([](float x) { return narrow_to_half(DType::bfloat16, x); });
 
 template <typename To>
 struct ConvertTo {
   To operator()(auto x) const { return convert_number<To>(x); }
+
+  // Without branches this vectorises. The limits of a narrow integer are exact in fp32.
+  To operator()(float x) const
+    requires(std::is_integral_v<To> && sizeof(To) < 4)
+  {
+    constexpr float kLeast = std::numeric_limits<To>::min(), kMost = std::numeric_limits<To>::max();
+    const float number = is_nan(x) ? 0 : x, floored = number > kLeast ? number : kLeast;
+    return static_cast<To>(static_cast<std::int32_t>(floored < kMost ? floored : kMost));
+  }
 };
 
 using IsNonzero = decltype([](auto x) { return x != 0; });
@@ -51,9 +33,9 @@ using IsNonzero = decltype([](auto x) { return x != 0; });
 // A half type goes only to and from fp32.
 RunFunction cast_loop(DType from, DType to) {
   from = held_as(from);
-  if (from == DType::float16) return map_one<std::uint16_t, float, WidenBinary16, true>;
+  if (from == DType::float16) return widen_binary16;
   if (from == DType::bfloat16) return map_one<std::uint16_t, float, WidenBfloat16, true>;
-  if (to == DType::float16) return map_one<float, std::uint16_t, NarrowBinary16>;
+  if (to == DType::float16) return narrow_to_binary16;
   if (to == DType::bfloat16) return map_one<float, std::uint16_t, NarrowBfloat16>;
   if (from == DType::boolean) {
     return dispatch_number(bool_as_byte(to), []<typename To>(To) -> RunFunction {

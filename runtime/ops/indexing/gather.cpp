@@ -62,12 +62,14 @@ Prepared prepare_gather_elements(const NodeView& node) {
   const auto kernel = [=, addressing = ElementAddressing(node)](const KernelArgs& args) {
     const auto* source = args.in<std::byte>(0);
     auto* target = args.out<std::byte>();
-    kernels::parallel_for(
-        count / addressing.width(), grain_for(addressing.width()), [&](Index begin, Index end) {
-          addressing.for_rows(IndexReader(args.inputs[1]), begin, end, [=](Index to, Index from) {
-            move_bytes(target + to * size, source + from * size, size);
+    dispatch_size(size, [&]<typename Word>(Word) {
+      kernels::parallel_for(
+          count / addressing.width(), grain_for(addressing.width()), [&](Index begin, Index end) {
+            addressing.for_rows(IndexReader(args.inputs[1]), begin, end, [=](Index to, Index from) {
+              std::memcpy(target + to * sizeof(Word), source + from * sizeof(Word), sizeof(Word));
+            });
           });
-        });
+    });
   };
   return {
       .outputs = {{node.dtype(0), node.shape(1)}}, .kernel = kernel, .cost = {{HostKernel::gather, count}}};

@@ -37,7 +37,7 @@ class ElementAddressing {
 
   /// Calls visit(position among the indices, position in the data) for the rows [begin, end) of the indices.
   template <typename Visit>
-  void for_rows(const IndexReader& indices, Index begin, Index end, Visit visit) const {
+  void for_rows(const IndexReader indices, Index begin, Index end, Visit visit) const {
     const Index columns = width(), step = strides_.back(), length = axis_length_, stride = axis_stride_;
     for (Index row = begin; row < end; ++row) {
       const Index base = row_offset(row), first = row * columns;

@@ -69,7 +69,8 @@ struct GridSampler {
       }
       const auto row = [&](int tap) {
         const T* line = x + along[0].index[tap] * pitch;
-        return 0 + along[1].weight[0] * line[along[1].index[0]] + along[1].weight[1] * line[along[1].index[1]];
+        return 0 + along[1].weight[0] * line[along[1].index[0]] +
+               along[1].weight[1] * line[along[1].index[1]];
       };
       y[i] = 0 + along[0].weight[0] * row(0) + along[0].weight[1] * row(1);
     }
@@ -110,12 +111,13 @@ Prepared prepare_grid_sample(const NodeView& node) {
       const T *images = args.in<T>(0), *coordinates = args.in<T>(1);
       T* y = args.out<T>();
       // A block of points goes through one plane after another, each of which then stays in the cache.
-      constexpr Index kBlock = 1024;
+      constexpr Index kBlock = 4096;
       const Index blocks = (points + kBlock - 1) / kBlock;
       kernels::parallel_for(batch * blocks, 1, [&](Index begin, Index end) {
         std::vector<SampleTaps> along(std::min(kBlock, points) * axes);
         for (Index block = begin; block < end; ++block) {
-          const Index image = block / blocks, first = block % blocks * kBlock, count = std::min(kBlock, points - first);
+          const Index image = block / blocks, first = block % blocks * kBlock,
+                      count = std::min(kBlock, points - first);
           // A grid lists the innermost coordinate first.
           const T* innermost = coordinates + (image * points + first) * axes;
           for (Index i = 0; i < count * axes; ++i)

@@ -36,6 +36,45 @@ void Patches::visit_axis(std::size_t axis, Index tap, Index position, Index offs
   }
 }
 
+void Patches::unfold_rows(const std::int8_t* image, Index channels, std::int8_t padding, std::int8_t* rows,
+                          Index pitch) const {
+  const std::size_t last = plane_.size() - 1;
+  const Index width = plane_[last], outputs = window_.output[last], across = window_.kernel[last];
+  // Without dilation, the taps along the last axis are one stretch of the image.
+  const Index joined = window_.dilations[last] == 1 ? across : 1;
+  kernels::parallel_for(
+      positions_ / outputs, grain_for(outputs * taps_ * channels), [&](Index begin, Index end) {
+        for (Index line = begin; line < end; ++line) {
+          for (Index tap = 0; tap < taps_; tap += joined) {
+            const std::optional<Index> input_line = line_under(line, tap / across);
+            std::int8_t* target = rows + line * outputs * pitch + tap * channels;
+            Index x = tap % across * window_.dilations[last] - window_.pads_begin[last];
+            for (Index i = 0; i < outputs; ++i, x += window_.strides[last], target += pitch) {
+              const Index first = std::max<Index>(x, 0),
+                          count = input_line ? std::min(x + joined, width) - first : 0;
+              if (count < joined) std::fill_n(target, joined * channels, padding);
+              if (count > 0)
+                std::copy_n(image + (*input_line * width + first) * channels, count * channels,
+                            target + (first - x) * channels);
+            }
+          }
+        }
+      });
+}
+
+std::optional<Index> Patches::line_under(Index line, Index tap) const {
+  Index found = 0, lines = 1;
+  for (std::size_t axis = plane_.size() - 1; axis-- > 0; lines *= plane_[axis]) {
+    const Index at = line % window_.output[axis] * window_.strides[axis] +
+                     tap % window_.kernel[axis] * window_.dilations[axis] - window_.pads_begin[axis];
+    if (at < 0 || at >= plane_[axis]) return {};
+    found += at * lines;
+    line /= window_.output[axis];
+    tap /= window_.kernel[axis];
+  }
+  return found;
+}
+
 Ints kernel_of(const Attributes& attributes, const Shape& weights) {
   Ints kernel = spatial_axes(weights);
   const Ints declared = attributes.ints("kernel_shape");

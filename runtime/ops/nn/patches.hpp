@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "nnpa/runtime/ops/nn/operands.hpp"
 #include "nnpa/runtime/ops/nn/window.hpp"
@@ -59,17 +60,10 @@ class Patches {
     });
   }
 
-  /// The transpose of unfold, for one image with its channels innermost: row p, `pitch` elements after the
-  /// one before, gets the channels under each tap in turn. What lies in the padding is not written.
-  template <typename T>
-  void unfold_rows(const T* image, Index channels, T* rows, Index pitch) const {
-    const Index step = window_.strides.back() * channels;
-    for_each_run([&](Index patch_offset, Index plane_offset, Index count) {
-      const T* source = image + plane_offset * channels;
-      T* target = rows + patch_offset % positions_ * pitch + patch_offset / positions_ * channels;
-      for (Index i = 0; i < count; ++i) std::copy_n(source + i * step, channels, target + i * pitch);
-    });
-  }
+  /// The transpose of unfold, for one image of bytes with its channels innermost: row p, `pitch` bytes after
+  /// the one before, gets the channels under each tap in turn.
+  void unfold_rows(const std::int8_t* image, Index channels, std::int8_t padding, std::int8_t* rows,
+                   Index pitch) const;
 
  private:
   using RunVisitor = kernels::FunctionRef<void(Index patch_offset, Index plane_offset, Index count)>;
@@ -77,6 +71,9 @@ class Patches {
   /// Visits the stretches along the last axis that lie inside the plane.
   void for_each_run(RunVisitor visit) const { visit_axis(0, 0, 0, 0, visit); }
   void visit_axis(std::size_t axis, Index tap, Index position, Index offset, RunVisitor visit) const;
+  /// The line of the plane that a line of positions reads under a line of taps, unless that is padding. A
+  /// line runs along the last axis.
+  std::optional<Index> line_under(Index line, Index tap) const;
 
   Window window_;
   Shape plane_;

@@ -202,7 +202,8 @@ void average_pool_phased(const PoolShape& shape, bool with_padding, const float*
       counts[i] = with_padding ? shape.span(axis, i).padded : shape.span(axis, i).count;
   }
   const std::vector<double> divisors = kernels::PhasedPlane::divisors(
-      axes[0], axes[1], [&](Index row, Index column) { return std::max<Index>(1, taps[0][row] * taps[1][column]); });
+      axes[0], axes[1],
+      [&](Index row, Index column) { return std::max<Index>(1, taps[0][row] * taps[1][column]); });
   shape.for_each_plane(0, [&](kernels::PhasedPlane& phased, Index plane) {
     phased.load(x + plane * shape.plane_size);
     phased.means(divisors);

@@ -259,10 +259,11 @@ Prepared prepare_interpolate(const NodeView& node) {
   const auto make = [&]<typename T>(T) {
     return [=](const KernelArgs& args) {
       const Filter<T> filter{args.in<Index>(1), args.in<T>(2), outputs, taps, inner};
-      kernels::parallel_for(size / inner / outputs, grain_for(outputs * inner * taps), [&](Index begin, Index end) {
-        for (Index outer = begin; outer < end; ++outer)
-          filter(args.in<T>(0) + outer * length * inner, args.out<T>() + outer * outputs * inner);
-      });
+      kernels::parallel_for(
+          size / inner / outputs, grain_for(outputs * inner * taps), [&](Index begin, Index end) {
+            for (Index outer = begin; outer < end; ++outer)
+              filter(args.in<T>(0) + outer * length * inner, args.out<T>() + outer * outputs * inner);
+          });
     };
   };
   const HostKernel kind = inner == 1 ? HostKernel::gather : HostKernel::arithmetic;

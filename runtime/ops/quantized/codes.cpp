@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "nnpa/runtime/ops/elementwise/broadcast.hpp"
+
 namespace nnpa::ops {
 
 QuantizationStep step_for(kernels::ValueRange range, DType codes, bool symmetric) {
@@ -32,8 +34,11 @@ void dequantize_as(DType codes, const std::byte* source, QuantizationStep step, 
 }
 
 void flip_bits(const std::int8_t* source, std::uint8_t mask, std::int8_t* target, Index count) {
-#pragma omp simd
-  for (Index i = 0; i < count; ++i) target[i] = static_cast<std::int8_t>(source[i] ^ mask);
+  kernels::parallel_for(count, 1 << 17, [=](Index begin, Index end) {
+    for_each_element<true>(end - begin, [=](Index i) {
+      target[begin + i] = static_cast<std::int8_t>(source[begin + i] ^ mask);
+    });
+  });
 }
 
 }  // namespace nnpa::ops
