@@ -15,7 +15,7 @@ endfunction()
 nnpa_layer(nnpa_kernels PRIVATE TBB::tbb)
 nnpa_dispatched(nnpa_kernels microkernel.cpp phased_plane.cpp quantize.cpp sparse_rows.cpp vector_math.cpp)
 # These files leave their packing loops to the compiler's vectoriser.
-set_source_files_properties(convolution.cpp gemm.cpp phased_plane.cpp pixel_rows.cpp
+set_source_files_properties(convolution.cpp gemm.cpp integer_gemm.cpp phased_plane.cpp pixel_rows.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # GCC interleaves independent chains of operations on x86 only if it is asked to.
 set_source_files_properties(vector_math.cpp

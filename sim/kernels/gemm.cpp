@@ -1,4 +1,4 @@
-// Strided host matrices as operands of the blocked product.
+// Strided fp32 matrices as operands of the blocked product.
 #include "nnpa/sim/kernels/gemm.hpp"
 
 #include <algorithm>
@@ -11,11 +11,6 @@
 
 namespace nnpa::kernels {
 namespace {
-
-template <typename T>
-T* element(const Matrix<T>& matrix, Index batch, Index row, Index column) {
-  return matrix.data + batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
-}
 
 /// Copies a block of a matrix to rows `stride` apart.
 void copy_block(const Matrix<const float>& matrix, Index batch, Range rows, Range columns, float* target,
@@ -95,76 +90,6 @@ class FloatGemm final : public FloatProduct {
   const Gemm& problem_;
 };
 
-/// Widens `count` values of an operand along a row, less their zero points.
-void widen_row(const IntegerOperand& operand, Index batch, Index row, Index column, Index count,
-               std::int16_t* __restrict target) {
-  // Flipping the top bit maps unsigned codes onto signed ones, and keeps their differences.
-  const std::int8_t flip = operand.is_unsigned ? -128 : 0;
-  const auto as_signed = [flip](std::int8_t code) { return static_cast<std::int8_t>(code ^ flip); };
-  const std::int8_t* values = element(operand.values, batch, row, column);
-  const Index stride = operand.values.column_stride;
-  const std::int8_t no_zero_point = 0;
-  const bool has_zeros = operand.zero_points.data != nullptr;
-  const std::int8_t* zeros = has_zeros ? element(operand.zero_points, batch, row, column) : &no_zero_point;
-  const Index zero_stride = has_zeros ? operand.zero_points.column_stride : 0;
-  if (zero_stride == 0) {
-    const std::int8_t zero = as_signed(*zeros);
-    for (Index i = 0; i < count; ++i)
-      target[i] = static_cast<std::int16_t>(as_signed(values[i * stride]) - zero);
-    return;
-  }
-  for (Index i = 0; i < count; ++i) {
-    target[i] = static_cast<std::int16_t>(as_signed(values[i * stride]) - as_signed(zeros[i * zero_stride]));
-  }
-}
-
-class ExactGemm final : public IntegerProduct<Pair> {
- public:
-  explicit ExactGemm(const IntegerGemm& problem) : problem_(problem) {
-    batches = problem.batches;
-    m = problem.m;
-    n = problem.n;
-    k = divide_up(problem.k, 2);
-  }
-
-  Rows<Pair> left(const Patch& patch, Pair* buffer) const override {
-    const Index count = std::min(2 * patch.depth.end(), problem_.k) - 2 * patch.depth.begin;
-    for (Index row = 0; row < patch.rows.size && count > 0; ++row) {
-      Pair* words = buffer + row * kLeftStride;
-      words[patch.depth.size - 1].odd = 0;
-      widen_row(problem_.a, patch.batch, patch.rows.begin + row, 2 * patch.depth.begin, count, &words->even);
-    }
-    return {buffer, kLeftStride};
-  }
-
-  Panels<Pair> right(const Patch& patch, Pair* buffer) const override {
-    std::int16_t even[kStripColumns] = {};
-    std::int16_t odd[kStripColumns] = {};
-    for (Index word = 0; word < patch.depth.size; ++word) {
-      const Index row = 2 * (patch.depth.begin + word);
-      widen_row(problem_.b, patch.batch, row, patch.columns.begin, patch.columns.size, even);
-      // Past the last row, whatever is left here meets the left operand's zero.
-      if (row + 1 < problem_.k) {
-        widen_row(problem_.b, patch.batch, row + 1, patch.columns.begin, patch.columns.size, odd);
-      }
-      for (Index column = 0; column < patch.columns.size; column += kPanelColumns) {
-        Pair* words = buffer + column * patch.depth.size + word * kPanelColumns;
-        for (Index i = 0; i < kPanelColumns; ++i) words[i] = {even[column + i], odd[column + i]};
-      }
-    }
-    return {buffer};
-  }
-
-  void finish(const Patch& patch, std::int32_t* sums) const override {
-    for (Index row = patch.rows.begin; row < patch.rows.end(); ++row, sums += kStripColumns) {
-      std::copy_n(sums, patch.columns.size, element(problem_.c, patch.batch, row, patch.columns.begin));
-    }
-  }
-
- private:
-  const IntegerGemm& problem_;
-};
-
 }  // namespace
 
 void pack_panels(const Matrix<const float>& b, Index batch, Range depth, Range columns, float* panels) {
@@ -212,6 +137,5 @@ Bytes PackedMatrix::bytes_of(const Patch& patch) const {
 }
 
 void gemm(const Gemm& problem) { multiply(FloatGemm(problem)); }
-void gemm(const IntegerGemm& problem) { multiply(ExactGemm(problem)); }
 
 }  // namespace nnpa::kernels

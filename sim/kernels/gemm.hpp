@@ -57,8 +57,8 @@ struct IntegerOperand {
   /// The bytes are std::uint8_t if `is_unsigned`.
   Matrix<const std::int8_t> values;
   bool is_unsigned = false;
-  /// Optional, and of the operand's own type. `{zero, 0, 0}` is one for all, `{zeros, 1, 0}` one a row and
-  /// `{zeros}` one a column.
+  /// Optional, and of the operand's own type. `{zero, 0, 0}` is one for all, `{zeros, 1, 0}` one a row of
+  /// the left operand, and `{zeros}` one a column of the right.
   Matrix<const std::int8_t> zero_points;
 };
 

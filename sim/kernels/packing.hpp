@@ -1,4 +1,4 @@
-// What the fp32 matmul and convolution share: the packing of operands, and the finishing of a row.
+// What the host's matmuls and convolution share: the packing of operands, and the finishing of a row.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,11 @@
 #include "nnpa/sim/kernels/product.hpp"
 
 namespace nnpa::kernels {
+
+template <typename T>
+T* element(const Matrix<T>& matrix, Index batch, Index row, Index column) {
+  return matrix.data + batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
+}
 
 /// Uninitialised, and aligned to a cache line.
 inline std::shared_ptr<float> allocate_packed(std::size_t bytes) {

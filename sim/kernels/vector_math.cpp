@@ -52,7 +52,7 @@ HWY_INLINE void map(const float* x, float* y, Index count, Function function) {
 /// flight.
 template <typename Function>
 HWY_INLINE void map_long(const float* x, float* y, Index count, Function function) {
-  constexpr int kChains = HWY_TARGET == HWY_SCALAR ? 1 : 2;
+  constexpr int kChains = HWY_TARGET == HWY_SCALAR ? 1 : 4;
   const Index whole = count - count % (kChains * kLanes);
   for (Index i = 0; i < whole; i += kChains * kLanes) {
     Floats values[kChains];

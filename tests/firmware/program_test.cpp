@@ -58,5 +58,25 @@ TEST(Program, FitsEveryScratchpadAtTheArchitecturesLimits) {
   }
 }
 
+TEST(Program, CutsAnInstructionAlikeWhateverCameBefore) {
+  const auto first_result = [](firmware::Program& program, const Instruction& instruction,
+                               std::uint64_t sticks) {
+    program.start(instruction, {sticks, {16, 64}, {64, 64}, 50}, 0);
+    return program.head(Queue::compute)->regions[firmware::kInputs].box.dims;
+  };
+  firmware::Program used;
+  for (int round = 0; round < 2; ++round) {
+    for (std::uint32_t size = 100; size < 3000; size += 97) {
+      for (const Instruction& instruction :
+           {matmul(1, size, 512, size), quantized(matmul(1, size, 512, size))}) {
+        for (const std::uint64_t sticks : {512, 4096, 512}) {
+          firmware::Program fresh;
+          EXPECT_EQ(first_result(used, instruction, sticks), first_result(fresh, instruction, sticks));
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace nnpa::testing

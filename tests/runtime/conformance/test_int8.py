@@ -244,6 +244,24 @@ def test_depthwise_sums_are_exact(g, run, a_type, b_type, taps):
     assert np.array_equal(run(*HOST).outputs[0], want)
 
 
+@pytest.mark.parametrize("codes", [np.int8, np.uint8])
+def test_a_depthwise_bias_is_added_before_any_rounding(g, run, codes):
+    x, w = normal(g, 1, 4, 30), full_range(g, np.int8, 4, 1, 3)
+    scale, zero, scales = np.float32(0.01), codes(9), np.float32([0.5, 0.3, 0.2, 0.7])
+    bias = np.int32([5, -(2**24), 2**24 + 1, -(2**30) - 63])
+    steps = step(g, scale, zero, codes)
+    real = g.op("DequantizeLinear", g.op("QuantizeLinear", g.input(x), *steps), *steps)
+    filters = g.op("DequantizeLinear", g.constant(w), g.constant(scales), axis=0)
+    shifts = g.op("DequantizeLinear", g.constant(bias), g.constant(scale * scales), axis=0)
+    g.result("Conv", real, filters, shifts, group=4)
+    limits = np.iinfo(codes)
+    centred = np.int64(np.clip(np.round(x / scale) + zero, limits.min, limits.max)) - zero
+    sums = np.einsum("nmpt,mt->nmp", np.lib.stride_tricks.sliding_window_view(centred, 3, 2), w[:, 0])
+
+    want = np.float32(sums + bias[:, None]) * (scale * scales)[:, None]
+    assert np.array_equal(run(*HOST).outputs[0], want)
+
+
 @pytest.mark.parametrize(
     ("before", "after", "remaining", "precision"),
     [

@@ -25,6 +25,21 @@ def model_of(text):
     ).SerializeToString()
 
 
+@pytest.mark.parametrize("placement", ["host", "device"])
+def test_large_results_outlive_later_runs_and_share_no_memory(placement):
+    text = """main (float[512, 1024] x, float16[512, 1024] h) => (
+                  float[512, 1024] y, float[524288] flat, float[512, 1024] twice, float[512, 1024] wide) {
+                  y = Relu(x)  shape = Constant<value_ints = [-1]>()  flat = Reshape(y, shape)
+                  twice = Add(y, y)  wide = Cast<to = 1>(h) }"""
+    session = nnpa_sim.InferenceSession(model_of(text), placement=placement)
+    feeds = [np.random.default_rng(seed).integers(-99, 99, (512, 1024)) for seed in range(3)]
+    results = [session.run(None, {"x": np.float32(x), "h": np.float16(x)}) for x in feeds]
+    for x, (y, flat, twice, wide) in zip(feeds, results, strict=True):
+        assert not np.shares_memory(y, flat)
+        for got, want in ((y, x.clip(0)), (flat, x.clip(0).ravel()), (twice, 2 * x.clip(0)), (wide, x)):
+            np.testing.assert_array_equal(got, want)
+
+
 def test_declares_and_computes_what_onnx_runtime_does(model):
     ours = nnpa_sim.InferenceSession(model, providers=["CPUExecutionProvider"], placement="device")
     theirs = onnxruntime.InferenceSession(model)

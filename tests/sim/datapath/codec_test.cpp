@@ -2,6 +2,7 @@
 // boundary.
 #include "nnpa/sim/datapath/codec.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -10,8 +11,8 @@
 namespace nnpa::datapath {
 namespace {
 
-Sticks sticks_of(std::vector<std::uint16_t>& cells) {
-  return {reinterpret_cast<std::byte*>(cells.data()), 128, std::ssize(cells) / kCells, kCells};
+Sticks stick_at(std::vector<std::uint16_t>& cells, std::size_t first) {
+  return {reinterpret_cast<std::byte*>(&cells[first]), 0, 1, kCells};
 }
 
 TEST(Codec, DecodesEveryCell) {
@@ -20,7 +21,11 @@ TEST(Codec, DecodesEveryCell) {
   for (const isa::CellFormat format : {isa::CellFormat::dlfloat16, isa::CellFormat::binary16}) {
     kernels::for_each_instruction_set([&](const char* name) {
       std::vector<float> values(cells.size());
-      Codec(format).decode(sticks_of(cells), values.data(), kCells);
+      // One stick at a time, since a non-number sends all that come with it the slow way.
+      for (std::size_t first = 0; first < cells.size(); first += kCells) {
+        EXPECT_EQ(Codec(format).decode(stick_at(cells, first), &values[first], kCells),
+                  isa::is_finite_cell(format, cells[first + kCells - 1]));
+      }
       for (const std::uint16_t cell : cells) {
         const bool right = isa::is_finite_cell(format, cell)
                                ? std::bit_cast<std::uint32_t>(values[cell]) ==
@@ -47,7 +52,12 @@ TEST(Codec, RoundsAtEveryBoundary) {
     for (const float value : values) want.push_back(isa::encode_cell(format, value));
     kernels::for_each_instruction_set([&](const char* name) {
       std::vector<std::uint16_t> cells(values.size());
-      EXPECT_TRUE(Codec(format).encode(values.data(), kCells, sticks_of(cells), {.conversion = true}));
+      for (std::size_t first = 0; first < cells.size(); first += kCells) {
+        const bool fits = std::all_of(&want[first], &want[first] + kCells,
+                                      [&](std::uint16_t cell) { return isa::is_finite_cell(format, cell); });
+        ASSERT_NE(Codec(format).encode(&values[first], 0, stick_at(cells, first), {.conversion = true}),
+                  fits);
+      }
       EXPECT_TRUE(cells == want) << name;
     });
   }

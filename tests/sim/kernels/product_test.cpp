@@ -39,6 +39,11 @@ T at(Matrix<const T> matrix, Index batch, Index row, Index column) {
   return matrix.data[batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride];
 }
 
+std::vector<float> rectified(std::vector<float> values) {
+  for (float& value : values) value = std::max(value, 0.0F);
+  return values;
+}
+
 /// One size at a time is long enough to cross the blocking.
 template <typename Problem>
 Problem random_sizes(Random& random, int seed) {
@@ -94,6 +99,31 @@ TEST(Gemm, AccumulatesIntoItsBiasAndKeepsNan) {
   EXPECT_EQ(c[0], 119);
   EXPECT_EQ(c[1], 200);
   EXPECT_TRUE(std::isnan(c[2]) && std::isnan(c[3]));
+}
+
+// Only packed weights are known to be finite, so only they have the zeros left out.
+TEST(Gemm, LeavingOutZerosChangesNoBitAndHidesNoInfinity) {
+  for (int seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    Gemm p{.m = random.between(1, 20), .n = random.between(49, 200), .k = random.between(1, 600)};
+    const auto a = rectified(random.reals(p.m * p.k, -3, 1));
+    auto b = random.reals(p.k * p.n);
+    if (seed % 2 == 1) b[random.between(0, p.k - 1) * p.n] = INFINITY;
+    p.a = {a.data(), p.k};
+    p.b = {b.data(), p.n};
+    const PackedMatrix packed(p.b, p.k, p.n);
+    in_every_setting([&] {
+      std::vector<float> dense(p.m * p.n), sparse(dense.size());
+      for (auto* c : {&dense, &sparse}) {
+        p.packed_b = c == &sparse ? &packed : nullptr;
+        p.c = {c->data(), p.n};
+        gemm(p);
+      }
+      EXPECT_TRUE(std::ranges::equal(sparse, dense, same_value));
+      EXPECT_EQ(std::isfinite(sparse[0]), seed % 2 == 0);
+    });
+  }
 }
 
 TEST(IntegerGemm, IsExact) {
@@ -182,11 +212,13 @@ TEST(HostConvolution, MatchesPlainLoops) {
     Random random(seed);
     Convolution p{.batch = random.between(1, 2), .groups = random.between(1, 3)};
     p.channels = p.groups * random.one_of<Index>({1, 1, 3, 8, 70});
-    p.out_channels = p.groups * random.one_of<Index>({1, 2, 7, 13});
+    p.out_channels =
+        p.groups * (seed % 5 == 0 && p.channels < 100 ? 70 : random.one_of<Index>({1, 2, 7, 13}));
     p.height = random_axis(random);
     p.width = random_axis(random);
     const Index filter_size = p.channels / p.groups * p.height.kernel * p.width.kernel;
-    const auto input = random.reals(p.batch * p.channels * p.height.input * p.width.input);
+    auto input = random.reals(p.batch * p.channels * p.height.input * p.width.input);
+    if (random.chance()) input = rectified(input);
     const auto weights = random.reals(p.out_channels * filter_size);
     const auto addends = random.reals(p.out_channels);
     p.input = input.data();
@@ -195,12 +227,18 @@ TEST(HostConvolution, MatchesPlainLoops) {
     if (random.chance(3)) p.clamp = {0, 1};
     const auto want = plain_convolution(p);
     const PackedFilters packed(p.weights, p.out_channels, filter_size, p.groups);
-    if (random.chance()) p.packed_weights = &packed, p.weights = nullptr;
     in_every_setting([&] {
-      std::vector<float> output(want.size(), NAN);
+      std::vector<float> output(want.size(), NAN), from_packed(output);
       p.output = output.data();
       convolve(p);
       expect_close(output, want, p.clamp);
+
+      Convolution constant = p;
+      constant.weights = nullptr;
+      constant.packed_weights = &packed;
+      constant.output = from_packed.data();
+      convolve(constant);
+      EXPECT_TRUE(std::ranges::equal(from_packed, output, same_value));
     });
   }
 }

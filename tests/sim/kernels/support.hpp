@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <vector>
@@ -46,6 +48,10 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+inline bool same_value(float a, float b) {
+  return std::isnan(a) ? std::isnan(b) : std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b);
+}
 
 /// Runs `work` on each instruction set, with one thread and with all of them.
 template <typename Work>

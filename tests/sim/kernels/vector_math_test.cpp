@@ -13,10 +13,6 @@
 namespace nnpa::kernels {
 namespace {
 
-bool same_value(float a, float b) {
-  return std::isnan(a) ? std::isnan(b) : std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b);
-}
-
 double ulps_apart(float got, double want) {
   if (!std::isfinite(static_cast<float>(want)))
     return same_value(got, static_cast<float>(want)) ? 0 : INFINITY;
@@ -56,6 +52,9 @@ TEST(VectorMath, UnaryFunctionsAreWithinFourUlpsAndTheSameEverywhere) {
       {Unary::gelu_erf, [](double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); },
        [](double x) { return x * x / 2; }},
       {Unary::gelu_tanh, [](double x) { return x / (1 + std::exp(-gelu_argument(x))); }, gelu_argument},
+      {Unary::asin, [](double x) { return std::asin(x); }},
+      {Unary::acos, [](double x) { return std::acos(x); }},
+      {Unary::atan, [](double x) { return std::atan(x); }},
   };
   const std::vector<float> x = awkward_values();
   for (const UnaryCase& test : cases) {

@@ -119,11 +119,16 @@ TEST(VectorLoops, AgreeWithTheCLibraryOverTheWholeRange) {
   expect_like_libm("Ceil", std::ceil, 0, 0);
   expect_like_libm("Sin", std::sin, 3e-7, 1e-11);
   expect_like_libm("Cos", std::cos, 3e-7, 1e-11);
+  expect_like_libm("Asin", std::asin, 6e-8, 0);
+  expect_like_libm("Acos", std::acos, 6e-8, 0);
+  expect_like_libm("Atan", std::atan, 6e-8, 0);
   expect_like_libm("Softplus", [](double x) { return x > 100 ? x : std::log1p(std::exp(x)); }, 1e-6, 1e-37);
 }
 
 TEST(Cast, NarrowsAsTheScalarConversionDoes) {
-  const Tensor x = float_sweep();
+  Tensor x = float_sweep();
+  // NaN goes last, since it ends the use of the processor's own conversion.
+  std::partition(x.data<float>(), x.data<float>() + x.size(), [](float value) { return !std::isnan(value); });
   for (const DType half : {DType::float16, DType::bfloat16}) {
     const Tensor y = run("Cast", {x}, cast_to(half));
     for (I64 i = 0; i < x.size(); ++i) {
@@ -138,6 +143,7 @@ TEST(Cast, FloatsSaturateAnIntegerType) {
   EXPECT_EQ(run("Cast", {x}, cast_to(DType::int64)).to_ints(),
             (Ints{0, INT64_MAX, INT64_MIN, INT64_MAX, -2}));
   EXPECT_EQ(run("Cast", {x}, cast_to(DType::uint8)).to_ints(), (Ints{0, 255, 0, 255, 0}));
+  EXPECT_EQ(run("Cast", {x}, cast_to(DType::int8)).to_ints(), (Ints{0, 127, -128, 127, -2}));
 }
 
 TEST(Cast, WidensEveryHalfCode) {
