@@ -116,8 +116,10 @@ HWY_INLINE bool encode_quickly(const float* values, Index stride, const Sticks& 
     };
     Index lane = 0;
 #pragma GCC unroll 4
-    for (; lane < kCells && lane + 2 * kLanes <= lanes; lane += 2 * kLanes)
+    for (; lane < kCells; lane += 2 * kLanes) {
+      if (lane + 2 * kLanes > lanes) break;
       hn::StoreU(encode_numbers(prepared(lane), prepared(lane + kLanes), largest), d, cells + lane);
+    }
     if (lane < lanes) {
       hn::StoreU(encode_numbers(ragged(lane), ragged(lane + kLanes), largest), d, cells + lane);
       lane += 2 * kLanes;

@@ -39,10 +39,12 @@ class Int8Matmul final : public Matmul<Word, std::int32_t> {
       for_each_piece(depth, has_codes ? 2 * kCells : kCells, [&](Range piece) {
         const Sticks sticks = down_rows(a_, row_of_a(first), place.size, piece);
         Word* rows = buffer + place.begin * kLeftStride + (piece.begin - depth.begin) / kWordCodes;
-        if (has_codes) {
-          fetch_codes(sticks, rows);
-        } else if (quantize_cells(step_.extensions.cell_format, sticks, quantizer_, rows)) {
-          violate();
+        if (piece.begin % kGroup == 0) return fetch_left(sticks, has_codes, rows);
+        // Whole groups from here might leave the buffer.
+        for (Index i = 0; i < sticks.count; ++i) {
+          std::byte stick[isa::kStickBytes] = {};
+          std::copy_n(sticks.data + i * sticks.stride, piece.size * (has_codes ? 1 : 2), stick);
+          fetch_left({stick, 0, 1, piece.size}, has_codes, rows + i * kLeftStride);
         }
       });
     });
@@ -66,6 +68,11 @@ class Int8Matmul final : public Matmul<Word, std::int32_t> {
 
  private:
   static constexpr Index kWordCodes = std::is_same_v<Word, kernels::Pair> ? 2 : 4;
+
+  void fetch_left(const Sticks& sticks, bool has_codes, Word* rows) const {
+    if (has_codes) return fetch_codes(sticks, rows);
+    if (quantize_cells(step_.extensions.cell_format, sticks, quantizer_, rows)) violate();
+  }
 
   Range depth_of(const Patch& patch) const {
     return overlap({depth_.begin + kWordCodes * patch.depth.begin, kWordCodes * patch.depth.size}, depth_);
@@ -112,7 +119,9 @@ class Int8Matmul final : public Matmul<Word, std::int32_t> {
 }  // namespace
 
 bool run_int8_matmul(const ComputeStep& step, Carry carry) {
-  if (kernels::has_dot_product()) return Int8Matmul<kernels::Quad>(step, carry).run();
+  // A quad must not straddle two sticks of A.
+  if (kernels::has_dot_product() && step.inputs[1].origin.e2 % 4 == 0)
+    return Int8Matmul<kernels::Quad>(step, carry).run();
   return Int8Matmul<kernels::Pair>(step, carry).run();
 }
 
