@@ -17,7 +17,10 @@ def main() -> int:
     parser.add_argument("targets", nargs="*")
     args = parser.parse_args()
 
-    entries = json.loads((args.build / "compile_commands.json").read_text())
+    # Clang refuses this option of GCC's.
+    database = args.build / "compile_commands.json"
+    database.write_text(database.read_text().replace(" -fsched-pressure", ""))
+    entries = json.loads(database.read_text())
     files = sorted(
         {
             entry["file"]

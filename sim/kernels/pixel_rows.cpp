@@ -80,7 +80,8 @@ class PixelProduct final : public FloatProduct {
         for (Index i = 0; i < xs.size; ++i) std::fill_n(rows + at + i * kLeftStride, kCopiedTaps, 0.0F);
       }
       at += taps;
-      if ((kw += taps) < width_.kernel) continue;
+      kw += taps;
+      if (kw < width_.kernel) continue;
       kw = 0;
       if (++kh == height_.kernel) kh = 0, ++channel;
     }

@@ -1,4 +1,4 @@
-"""Time the operators of operator_cases.py on both sides in turn. Usage: NNPA_SIM THREADS ROUNDS [PATTERN]"""
+"""Time the operators of large_operators.py on both sides in turn. Usage: NNPA_SIM THREADS ROUNDS [PATTERN]"""
 
 import json
 import re
@@ -10,7 +10,7 @@ from statistics import median
 
 import numpy as np
 import run_onnx_runtime
-from operator_cases import CASES
+from large_operators import CASES
 
 WARM_UP_RUNS, RUNS = 2, 7
 

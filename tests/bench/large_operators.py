@@ -76,8 +76,9 @@ def weights(*shape: int) -> np.ndarray:
 
 def elementwise() -> Iterator[Case]:
     any_number = (
-        "Abs Neg Sign Ceil Floor Round Exp Erf Sin Cos Tan Atan Sinh Cosh Tanh Asinh Relu LeakyRelu Elu Selu Celu "
-        "ThresholdedRelu Sigmoid HardSigmoid HardSwish Softplus Softsign Mish Gelu Shrink IsNaN IsInf Identity"
+        "Abs Neg Sign Ceil Floor Round Exp Erf Sin Cos Tan Atan Sinh Cosh Tanh Asinh IsNaN IsInf Identity "
+        "Relu LeakyRelu Elu Selu Celu ThresholdedRelu Sigmoid HardSigmoid HardSwish Softplus Softsign Mish "
+        "Gelu Shrink"
     )
     yield from (Case(op, [X]) for op in any_number.split())
     yield from (Case(op, [POSITIVE]) for op in ("Log", "Sqrt", "Reciprocal", "Acosh"))
