@@ -156,6 +156,13 @@ void max_pool(const PoolShape& shape, const KernelArgs& args) {
     if (shape.phased_axes) return max_pool_phased(shape, x, y);
   }
   shape.for_each_window([&](Index output, Index plane, const PoolTaps& taps) {
+    if constexpr (std::is_same_v<T, float>) {
+      // The range does not tell which zero came first.
+      if (taps.count(false) == shape.plane_size && shape.positions == 1) {
+        y[output] = kernels::value_range(x + plane, shape.plane_size).max;
+        if (y[output] != 0) return;
+      }
+    }
     const T least = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
     y[output] =
         taps.fold(least, [from = x + plane](T best, Index at) { return from[at] > best ? from[at] : best; });
