@@ -28,8 +28,6 @@ using Tag = hn::CappedTag<Sum, kPanelColumns>;
 using Floats = hn::Vec<Tag<float>>;
 using Integers = hn::Vec<Tag<std::int32_t>>;
 constexpr int kLanes = hn::MaxLanes(Tag<float>());
-/// AVX-512 and 64-bit Arm have 32 vector registers, and the others 16.
-constexpr bool kHasManyRegisters = kLanes == 16 || HWY_ARCH_ARM_A64 != 0;
 
 HWY_INLINE Floats load(const float* words) { return hn::LoadU(Tag<float>(), words); }
 HWY_INLINE Floats broadcast(const float& word) { return hn::Set(Tag<float>(), word); }
@@ -107,10 +105,10 @@ HWY_NOINLINE void multiply_tile(const Strip<Word, Sum>& strip, Index row, Index 
   hn::Vec<Tag<Sum>> tile[kRows * kVectors];
   const auto place = [&](int i) { return sums + i / kVectors * kStripColumns + i % kVectors * kLanes; };
   if (strip.resume) {
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (int i = 0; i < kRows * kVectors; ++i) tile[i] = hn::Load(d, place(i));
   } else {
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (int i = 0; i < kRows * kVectors; ++i) tile[i] = hn::Zero(d);
   }
 
@@ -118,25 +116,26 @@ HWY_NOINLINE void multiply_tile(const Strip<Word, Sum>& strip, Index row, Index 
 #pragma GCC unroll 4
   for (const Word* end = left + strip.depth; left != end; ++left, right += kPanelColumns) {
     hn::Vec<Tag<Sum>> b[kVectors];
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (int v = 0; v < kVectors; ++v) {
       b[v] = load(right + v * kLanes / kPanelColumns * panel_words + v * kLanes % kPanelColumns);
     }
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (int r = 0; r < kRows; ++r) {
       const auto a = broadcast(left[r * left_stride]);
-#pragma GCC unroll 16
+#pragma GCC unroll 32
       for (int v = 0; v < kVectors; ++v)
         tile[r * kVectors + v] = multiply_add(Word{}, a, b[v], tile[r * kVectors + v]);
     }
   }
 
-#pragma GCC unroll 16
+#pragma GCC unroll 32
   for (int i = 0; i < kRows * kVectors; ++i) hn::Store(tile[i], d, place(i));
 }
 
-/// Vectors across a tile of full height, whose sums and operands fill the registers.
-constexpr int kTileVectors = kHasManyRegisters ? 4 : 2;
+/// Vectors across a tile of full height, whose sums and operands fill the registers. AVX-512 has twice as
+/// many of those.
+constexpr int kTileVectors = kLanes == 16 ? 4 : 2;
 
 /// Fewer rows take more columns, so that enough independent sums are in flight to hide the adder's latency.
 template <int kRows, typename Word, typename Sum>
