@@ -245,21 +245,23 @@ def test_depthwise_sums_are_exact(g, run, a_type, b_type, taps):
 
 
 @pytest.mark.parametrize("codes", [np.int8, np.uint8])
-def test_a_depthwise_bias_is_added_before_any_rounding(g, run, codes):
-    x, w = normal(g, 1, 4, 30), full_range(g, np.int8, 4, 1, 3)
-    scale, zero, scales = np.float32(0.01), codes(9), np.float32([0.5, 0.3, 0.2, 0.7])
-    bias = np.int32([5, -(2**24), 2**24 + 1, -(2**30) - 63])
-    steps = step(g, scale, zero, codes)
-    real = g.op("DequantizeLinear", g.op("QuantizeLinear", g.input(x), *steps), *steps)
-    filters = g.op("DequantizeLinear", g.constant(w), g.constant(scales), axis=0)
-    shifts = g.op("DequantizeLinear", g.constant(bias), g.constant(scale * scales), axis=0)
-    g.result("Conv", real, filters, shifts, group=4)
-    limits = np.iinfo(codes)
-    centred = np.int64(np.clip(np.round(x / scale) + zero, limits.min, limits.max)) - zero
-    sums = np.einsum("nmpt,mt->nmp", np.lib.stride_tricks.sliding_window_view(centred, 3, 2), w[:, 0])
+def test_a_depthwise_convolution_gives_the_bits_of_its_dense_form(g, run, codes):
+    x, w = g.input(normal(g, 1, 4, 30)), full_range(g, np.int8, 4, 1, 3)
+    scales = np.float32([0.5, 0.3, 2e-5, 7e-7])
+    # The last two are beyond the integers that fp32 holds.
+    bias = np.int32([5, -900, 2**24 + 1, -(2**30) - 63])
+    for filters, groups in ((w, 4), (w * np.eye(4, dtype=np.int8)[..., None], 1)):
+        steps = step(g, 0.01, 9, codes)
+        real = g.op("DequantizeLinear", g.op("QuantizeLinear", x, *steps), *steps)
+        weights = g.op("DequantizeLinear", g.constant(filters), g.constant(scales), axis=0)
+        g.result("Conv", real, weights, g.constant(bias * scales / 100, np.float32), group=groups)
+        operands = [g.op("QuantizeLinear", x, *steps), *steps, g.constant(filters), *step(g, scales, [0] * 4)]
+        g.result("QLinearConv", *operands, *step(g, 0.1, 100, codes), g.constant(bias), group=groups)
 
-    want = np.float32(sums + bias[:, None]) * (scale * scales)[:, None]
-    assert np.array_equal(run(*HOST).outputs[0], want)
+    outputs, theirs = run(*HOST).outputs, run_onnxruntime(g.model(), g.feeds)
+    assert np.array_equal(outputs[0], outputs[2]) and np.array_equal(outputs[1], outputs[3])
+    assert error(outputs[0], theirs[0]) < 1e-5
+    assert np.abs(np.int32(outputs[1]) - theirs[1]).max() <= 1
 
 
 @pytest.mark.parametrize(

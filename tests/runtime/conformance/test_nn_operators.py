@@ -37,6 +37,23 @@ def test_agrees_with_onnxruntime(op, opset, tmp_path):
         assert not fault, f"{fault}\n{onnx.printer.to_text(case.proto())[-1500:]}"
 
 
+def test_images_that_span_many_blocks_and_threads_agree_with_onnxruntime(tmp_path):
+    g = Graph(19, np.random.default_rng(SEED))
+    x = g.input(normal(g, 2, 5, 67, 131))
+    g.result("GridSample", x, g.input(np.float32(g.rng.uniform(-1.1, 1.1, (2, 70, 71, 2)))))
+    for op in ("MaxPool", "AveragePool"):
+        g.result(op, x, kernel_shape=[3, 4], strides=[1, 2], pads=[1, 2, 0, 1])
+    for mode in ("nearest", "linear", "cubic"):
+        g.result("Resize", x, "", g.constant([1, 1, 2, 0.5], np.float32), mode=mode)
+    for op in ("GlobalMaxPool", "Hardmax", "Softmax"):
+        g.result(op, x)
+
+    run = run_graph(g, tmp_path, "--placement", "host")
+    assert run.status == 0, run.message
+    for got, want in zip(run.outputs, run_onnxruntime(g.model(), g.feeds), strict=True):
+        assert not mismatch(got, want, rtol=1e-4, atol=1e-4)
+
+
 def test_attention_gives_zero_where_every_key_is_masked(tmp_path):
     g = Graph(23, np.random.default_rng(SEED))
     values = normal(g, 1, 1, 2, 4)

@@ -50,6 +50,13 @@ TEST(Reduce, NanWinsWhereverItLies) {
   }
 }
 
+TEST(Reduce, AMaximumOfZeroKeepsItsSign) {
+  Tensor x = counting({1, 1, 100});
+  for (float& value : std::span(x.data<float>(), 100)) value = -value;
+  EXPECT_TRUE(std::signbit(run("ReduceMax", {x}).to_doubles()[0]));
+  EXPECT_TRUE(std::signbit(run("GlobalMaxPool", {x}).to_doubles()[0]));
+}
+
 TEST(Reduce, LogSumExpSurvivesLargeAndMaskedScores) {
   EXPECT_FLOAT_EQ(run("ReduceLogSumExp", {floats({-INFINITY, 1000, 1000})}).to_doubles()[0],
                   1000 + std::log(2.0));
