@@ -70,7 +70,7 @@ template <typename Function>
 HWY_INLINE void map_widened(const float* x, float* y, Index count, Function function) {
   const hn::ScalableTag<double> wide;
   const hn::Rebind<float, decltype(wide)> narrow;
-  map_long(x, y, count, [&](Floats v) HWY_ATTR {
+  map(x, y, count, [&](Floats v) HWY_ATTR {
     const auto of = [&](auto half)
                         HWY_ATTR { return hn::DemoteTo(narrow, function(wide, hn::PromoteTo(wide, half))); };
 #if HWY_TARGET == HWY_SCALAR
@@ -81,7 +81,7 @@ HWY_INLINE void map_widened(const float* x, float* y, Index count, Function func
   });
 }
 
-void unary_loop(Unary op, const float* x, float* y, Index count) {
+HWY_FLATTEN void unary_loop(Unary op, const float* x, float* y, Index count) {
   switch (op) {
     case Unary::exp: return map_long(x, y, count, [](Floats v) HWY_ATTR { return exp(v); });
     case Unary::log: return map_long(x, y, count, [](Floats v) HWY_ATTR { return log(v); });
@@ -136,7 +136,7 @@ void leaky_relu_loop(const float* x, float slope, Clamp limits, float* y, Index 
   });
 }
 
-void shifted_exp_loop(const float* x, float shift, float* y, Index count) {
+HWY_FLATTEN void shifted_exp_loop(const float* x, float shift, float* y, Index count) {
   // The next row comes from memory while this one computes.
   constexpr Index kPiece = 128;
   for (Index i = 0; i < count; i += kPiece) {

@@ -139,9 +139,9 @@ def operators(bench: Bench) -> Iterator[Row]:
         rows = [Row(name, ours, theirs, "ONNX Runtime", 2) for name, (ours, theirs) in seconds.items()]
         rows.sort(key=lambda row: row.ours / row.theirs)
         slowest = [row for row in rows if row.ours > row.target * row.theirs] or rows[-1:]
-        for rank, chosen in (("The median", [rows[len(rows) // 2]]), ("Slowest", slowest)):
+        for rank, chosen in (("Median", [rows[len(rows) // 2]]), ("Slow", slowest)):
             for row in chosen:
-                what = f"{rank} of {len(rows)} host operators: {row.what}, {counted_threads(threads)}"
+                what = f"{rank} host operator of {len(rows)}: {row.what}, {counted_threads(threads)}"
                 yield replace(row, what=what)
 
 
@@ -188,7 +188,8 @@ def memory(bench: Bench) -> Iterator[Row]:
 def matmul(bench: Bench) -> Iterator[Row]:
     """a 1024-cubed matmul through libzdnn.so"""
     rates = bench.matmul_rates()
-    for kind, target in (("fp16", 0.9), ("s8", 1.4)):
+    has_dot_product = {"avx512_vnni", "avx_vnni", "asimddp"} & set(Path("/proc/cpuinfo").read_text().split())
+    for kind, target in (("fp16", 0.9), ("s8", 2.5 if has_dot_product else 1.4)):
         what = f"1024³ {kind} matmul: `libzdnn.so`, 1 thread"
         yield Row(what, rates[kind], rates["sgemm"], "OpenBLAS sgemm", target, "GOP/s", at_least=True)
 

@@ -29,17 +29,18 @@ int main(void) {
   const double add = median_seconds(ADD, &sum, 5000);
   check_sum(sum.outputs[0], 0);
 
-  enum { SIZE = 1024, CONVERSIONS = 200000 };
+  enum { SIZE = 1024, CONVERSIONS = 200000, NEGATIVE = 0x8000 };
   Block product = {.inputs = {matrix(SIZE, SIZE, 0), matrix(SIZE, SIZE, 0), matrix(1, SIZE, 0)},
                    .outputs = {matrix(SIZE, SIZE, 0)}};
+  // No operand is zero, or the simulator would leave its products out.
   for (int i = 0; i < SIZE; ++i) {
     for (int j = 0; j < SIZE; ++j) {
-      *at(product.inputs[0], i, j) = cell(j < i);
+      *at(product.inputs[0], i, j) = cell(1) | (j < i ? NEGATIVE : 0);
       *at(product.inputs[1], i, j) = cell(1);
     }
   }
   const double matmul = median_seconds(MATMUL, &product, 17);
-  for (int i = 0; i < SIZE; ++i) CHECK(*at(product.outputs[0], i, SIZE - 1 - i) == cell(i));
+  for (int i = 1; i <= SIZE / 2; ++i) CHECK(*at(product.outputs[0], i, SIZE - i) == cell(SIZE - 2 * i));
 
   const double start = now();
   convert_ones(CONVERSIONS);
