@@ -65,8 +65,7 @@ class MatrixSchedule final : public Schedule {
   std::uint64_t column_blocks_ = 0;
 };
 
-/// The latest results of the search, which takes longer than most programs take to simulate. A model has few
-/// different shapes.
+/// The latest results of the search for a cut. A model has few different shapes, and every run repeats them.
 class MatrixSchedule::KnownCuts {
  public:
   Cut cut_for(const MatrixSchedule& schedule, const Target& target);

@@ -7,8 +7,6 @@
 
 namespace nnpa::kernels {
 
-inline constexpr Index kCacheLineBytes = 64;
-
 /// Spreads the prefetching of some memory over a number of steps.
 class Prefetcher {
  public:
@@ -24,6 +22,8 @@ class Prefetcher {
   }
 
  private:
+  static constexpr Index kCacheLineBytes = 64;
+
   const char* data_;
   Index size_, share_, done_ = 0, next_ = 0;
 };

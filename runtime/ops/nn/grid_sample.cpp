@@ -118,10 +118,12 @@ Prepared prepare_grid_sample(const NodeView& node) {
         for (Index block = begin; block < end; ++block) {
           const Index image = block / blocks, first = block % blocks * kBlock,
                       count = std::min(kBlock, points - first);
-          // A grid lists the innermost coordinate first.
-          const T* innermost = coordinates + (image * points + first) * axes;
-          for (Index i = 0; i < count * axes; ++i)
-            along[i] = sampler.taps(innermost[i - i % axes + axes - 1 - i % axes], sampler.plane[i % axes]);
+          for (Index point = 0; point < count; ++point) {
+            // A grid lists the innermost coordinate first.
+            const T* position = coordinates + (image * points + first + point) * axes;
+            for (Index axis = 0; axis < axes; ++axis)
+              along[point * axes + axis] = sampler.taps(position[axes - 1 - axis], sampler.plane[axis]);
+          }
           for (Index plane = image * channels; plane < (image + 1) * channels; ++plane)
             sampler.sample_all(images + plane * plane_size, along.data(), count, y + plane * points + first);
         }
